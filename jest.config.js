@@ -1,0 +1,22 @@
+/** Tests named `*.system.test.ts` need more than npm (Chromium, moto, cfn-lint); `.ci/run` sets this to run them. */
+const system = process.env.GATEHOUSE_SYSTEM_TESTS === 'true';
+
+export default {
+  testMatch: system ? ['<rootDir>/test/**/*.system.test.ts'] : ['<rootDir>/test/**/*.test.ts', '!**/*.system.test.ts'],
+  roots: ['<rootDir>/test'],
+  setupFiles: ['<rootDir>/test/support/environment.ts'],
+  extensionsToTreatAsEsm: ['.ts'],
+  transform: {
+    '\\.ts$': ['ts-jest', { useESM: true, tsconfig: { module: 'esnext', target: 'es2023', isolatedModules: true } }],
+  },
+  moduleNameMapper: {
+    '^gatehouse-mcp$': '<rootDir>/src/index.ts',
+    '^gatehouse-mcp/lambda$': '<rootDir>/src/aws/index.ts',
+    '^gatehouse-mcp/cdk$': '<rootDir>/lib/index.ts',
+    '^gatehouse-mcp/testing$': '<rootDir>/src/testing/index.ts',
+    '^(\\.{1,2}/.*)\\.js$': ['$1.js', '$1.ts'],
+  },
+  testTimeout: 120_000,
+  maxWorkers: 2,
+  workerIdleMemoryLimit: '1GB',
+};

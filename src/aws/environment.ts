@@ -1,0 +1,38 @@
+import type { Deployment } from '../core/deployment.js';
+
+/** The function's own variables. The stack and the local gateway set them; none is needed for a plain call. */
+export const variables = {
+  /** A `Deployment`, as JSON. */
+  deployment: 'GATEHOUSE_DEPLOYMENT',
+  table: 'GATEHOUSE_TABLE',
+  queueUrl: 'GATEHOUSE_QUEUE_URL',
+  /** The ARN of the Secrets Manager secret that a page's answers are encrypted with. */
+  secretKey: 'GATEHOUSE_SECRET_KEY_ID',
+} as const;
+
+/** The table's key and TTL attributes. Both keys are strings. */
+export const tableAttributes = { partition: 'pk', sort: 'sk', ttl: 'ttl' } as const;
+
+/** A set of environment variables. */
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** The switches of the form `Modules__<Name>__Enabled=false`. */
+export function moduleSwitches(environment: Environment): Record<string, boolean> {
+  const switches: Record<string, boolean> = {};
+  for (const variable of Object.keys(environment)) {
+    const name = /^modules__(.+)__enabled$/i.exec(variable)?.[1];
+    if (name === undefined) continue;
+    const value = environment[variable]?.trim().toLowerCase();
+    if (value !== 'true' && value !== 'false') {
+      throw new Error(`${variable} is ${JSON.stringify(environment[variable])}. Set it to true or false.`);
+    }
+    switches[name] = value === 'true';
+  }
+  return switches;
+}
+
+/** The deployment that the environment describes. A module's own variable wins over the stack's setting. */
+export function deploymentOf(environment: Environment): Partial<Deployment> {
+  const deployment = JSON.parse(environment[variables.deployment] ?? '{}') as Partial<Deployment>;
+  return { ...deployment, modules: { ...deployment.modules, ...moduleSwitches(environment) } };
+}

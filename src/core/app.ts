@@ -1,0 +1,51 @@
+import { catalogOf } from './catalog.js';
+import type { Icon } from './content.js';
+import type { Limits } from './limits.js';
+import type { Module } from './module.js';
+import type { Middleware } from './outcome.js';
+
+/** A service: its identity, its modules and the settings that are the same wherever it is deployed. */
+export interface App<Modules extends readonly Module[] = readonly Module[]> {
+  /** The server's name, and the `service` of its logs and metrics. */
+  readonly name: string;
+  readonly version: string;
+  readonly modules: Modules;
+  readonly title?: string;
+  readonly description?: string;
+  readonly icons?: readonly Icon[];
+  readonly websiteUrl?: string;
+  /** Tells a model how to use the server. */
+  readonly instructions?: string;
+  /** Where MCP is served. Default `/mcp`. */
+  readonly path?: string;
+  /** Mounts JSON-RPC at `/rpc`, or at the given path. */
+  readonly rpc?: boolean | string;
+  readonly middleware?: readonly Middleware[];
+  /** The scope that every token needs. Default `mcp:tools`. */
+  readonly baseScope?: string;
+  /** The claims that hold roles, in place of the usual ones. A dot goes into an object. */
+  readonly roleClaims?: readonly string[];
+  /** Browser origins that may call, such as `https://app.example.com`. */
+  readonly allowedOrigins?: readonly string[];
+  /** Makes a tool's name from an operation's, such as `clients.create`. `toolName` wins over it. */
+  readonly toolNameTransform?: (name: string) => string;
+  /** `bare` puts only the data, or the problem, in a tool result's text. Default `envelope`. */
+  readonly resultText?: 'envelope' | 'bare';
+  /** Adds `{ code, message, data }` as a failed tool result's `structuredContent`. */
+  readonly includeErrorDetails?: boolean;
+  /** What comes before the slug in a problem's `type`. Default `urn:problem:`. */
+  readonly problemTypeBase?: string;
+  /** Whether to mend a model's usual slips in tool arguments. Default true. */
+  readonly repairArguments?: boolean;
+  /** Keys that a client adds to tool arguments by itself, besides `_meta` and `toolCallId`. Repair drops them. */
+  readonly clientArgumentKeys?: readonly string[];
+  /** How long a client may keep a list. Default 300. */
+  readonly listCacheSeconds?: number;
+  readonly limits?: Partial<Limits>;
+}
+
+/** Defines an app, and throws on a mistake in any of its definitions. It does no I/O. */
+export function defineApp<const Modules extends readonly Module[]>(app: App<Modules>): App<Modules> {
+  catalogOf(app);
+  return app;
+}

@@ -1,0 +1,31 @@
+import { digest } from './identifier.js';
+
+/** Who is calling, from a verified token. The token itself is never kept. */
+export interface Caller {
+  readonly issuer: string;
+  readonly subject: string;
+  readonly clientId: string | undefined;
+  readonly roles: readonly string[];
+  /** Short names, without the issuer's prefix. */
+  readonly scopes: readonly string[];
+  readonly claims: Readonly<Record<string, unknown>>;
+  hasRole(role: string): boolean;
+}
+
+/** A caller as plain data, which is how a task keeps it. */
+export type CallerRecord = Omit<Caller, 'hasRole'>;
+
+/** Gives a caller's record its methods. */
+export function createCaller(record: CallerRecord): Caller {
+  return { ...record, hasRole: (role) => record.roles.includes(role) };
+}
+
+/** Stands for one person using one client. Runs and idempotency keys belong to an owner. */
+export function ownerOf({ issuer, subject, clientId }: CallerRecord): string {
+  return digest([issuer, subject, clientId ?? null]);
+}
+
+/** Stands for one person, whatever their client. */
+export function personOf({ issuer, subject }: Pick<Caller, 'issuer' | 'subject'>): string {
+  return digest([issuer, subject]);
+}

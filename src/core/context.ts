@@ -1,0 +1,48 @@
+import type { Ask } from './asks.js';
+import type { Caller } from './caller.js';
+import type { Storage } from './storage.js';
+
+/** Writes to the service's log. Each line carries the call's ids. */
+export type Logger = Readonly<
+  Record<'debug' | 'info' | 'warn' | 'error', (message: string, fields?: Readonly<Record<string, unknown>>) => void>
+>;
+
+/** The levels of a message to the client, from the least severe (RFC 5424). */
+export const noticeLevels = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'] as const;
+
+/** The level of a message to the client. */
+export type NoticeLevel = (typeof noticeLevels)[number];
+
+/** Something that a handler tells the client while it works. */
+export type Notice =
+  | { readonly kind: 'progress'; readonly progress: number; readonly total?: number; readonly message?: string }
+  | { readonly kind: 'log'; readonly level: NoticeLevel; readonly data: unknown };
+
+/** What `check`, middleware and every handler know about one call. */
+export interface CallContext {
+  readonly caller: Caller;
+  /** The JSON-RPC id as a string; on REST, the correlation id. */
+  readonly requestId: string;
+  readonly correlationId: string;
+  readonly idempotencyKey: string | undefined;
+  readonly logger: Logger;
+  /** Aborts when time is up, or when a task is cancelled. */
+  readonly signal: AbortSignal;
+  /** The module's collections. It needs `storage: true` on the module. */
+  readonly storage: Storage;
+  /** Releases something that this call opened, whatever the outcome. Releases run last to first, before the answer. */
+  onFinish(release: () => unknown): void;
+  /** Answers a `url` question from your own page. False unless the ticket is open and the caller is who was asked. */
+  completeQuestion(ticket: string, answer: Readonly<Record<string, unknown>>): Promise<boolean>;
+}
+
+/** What a handler is given. `Q` is its `asks`. */
+export interface Context<Q = unknown> extends CallContext {
+  readonly ask: Ask<Q>;
+  /** Runs `work` once, however often the handler is replayed, and keeps its result as JSON. */
+  step<T>(name: string, work: () => T | Promise<T>): Promise<T>;
+  /** Reports progress to a client that asked for it. `progress` must grow. */
+  progress(progress: number, total?: number, message?: string): void;
+  /** Sends a log message to a client that asked for this level. */
+  notify(level: NoticeLevel, data: unknown): void;
+}

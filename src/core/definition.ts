@@ -1,0 +1,32 @@
+import type { Access } from './access.js';
+import type { Icon } from './content.js';
+import type { CallContext } from './context.js';
+import type { Middleware } from './outcome.js';
+import type { FieldError } from './problem.js';
+
+/** A value, or a promise of it. */
+export type Awaitable<T> = T | Promise<T>;
+
+/** What operations, resources and prompts share. */
+export interface Definition<Input, Q> {
+  /** What it does and when to use it. A model reads this. */
+  readonly description: string;
+  /** A name for people. */
+  readonly title?: string;
+  readonly icons?: readonly Icon[];
+  readonly access: Access;
+  /** Rules that the schema cannot express. Give the errors, or nothing if the input is fine. */
+  readonly check?: (input: Input, context: CallContext) => Awaitable<readonly FieldError[] | undefined>;
+  /** At most `calls` by one caller in a window of `perSeconds`, counted across instances. */
+  readonly rateLimit?: { readonly calls: number; readonly perSeconds: number };
+  readonly middleware?: readonly Middleware[];
+  /** The questions that the handler may ask. */
+  readonly asks?: Q;
+}
+
+/** Suggests values for an argument, from what has been typed and from the other arguments. */
+export type Completer = (
+  typed: string,
+  context: CallContext,
+  others: Readonly<Record<string, string>>,
+) => Awaitable<readonly string[]>;

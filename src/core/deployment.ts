@@ -1,0 +1,41 @@
+/** A client that signs in as itself, by client credentials. */
+export interface MachineClient {
+  /** Its scopes, for a token that has no scope claim. */
+  readonly scopes?: readonly string[];
+  /** The roles that it stands for. */
+  readonly roles?: readonly string[];
+}
+
+/** The settings that differ from one deployment of an app to the next. */
+export interface Deployment {
+  /** Where clients reach the service, such as `https://mcp.example.com`. The OAuth resource is this plus the path. */
+  readonly origin: string;
+  /** The issuer that clients sign in to. */
+  readonly issuer?: string;
+  /** Browser origins that may call, besides the app's own `allowedOrigins`. */
+  readonly allowedOrigins?: readonly string[];
+  /** What the issuer puts before a short scope name. It is added to what clients ask for and removed from tokens. */
+  readonly scopePrefix?: string;
+  /** Advertises every scope, so that clients never need to step up. */
+  readonly allScopesAtSignIn?: boolean;
+  readonly documentationUrl?: string;
+  /** By client id. */
+  readonly machineClients?: Readonly<Record<string, MachineClient>>;
+  /** Switches modules on or off by name. */
+  readonly modules?: Readonly<Record<string, boolean>>;
+  /** Serves an RFC 8414 document with these members at our own origin, and points clients to that. @internal */
+  readonly issuerMetadata?: Readonly<Record<string, unknown>>;
+  /** Verifies bearer tokens here, for routes that have no authorizer. @internal */
+  readonly verify?: { readonly audiences: readonly string[] };
+  /** The public OAuth client (PKCE) with which the hosted page signs visitors in. @internal */
+  readonly pageClientId?: string;
+}
+
+/** Throws unless the text is exactly what a browser would send as `Origin`. */
+export function checkOrigin(origin: string): void {
+  if (!/^[a-z][a-z0-9+.-]*:\/\/[^/?#*\sA-Z]+$/.test(origin)) {
+    throw new Error(
+      `"${origin}" is not an origin. Write it in lower case, with no path, slash or *: "https://app.example.com".`,
+    );
+  }
+}

@@ -1,0 +1,71 @@
+/** Every bound that Gatehouse enforces. A refusal names the one that was passed. */
+export interface Limits {
+  /** The request's body. Default 4 MiB. */
+  readonly requestBytes: number;
+  /** Levels of JSON nesting. Default 128. */
+  readonly nesting: number;
+  /** Messages in a batch. Default 20. */
+  readonly batch: number;
+  /** Field errors listed in a problem, 100 at most. Default 20. */
+  readonly validationErrors: number;
+  /** The response's body, after Lambda's JSON escaping. Default 6 MiB, less 16 KiB for headers. */
+  readonly responseBytes: number;
+  /** Time for one request. Default 28. */
+  readonly requestSeconds: number;
+  /** Entries on a page of an MCP list. Default 200. */
+  readonly pageSize: number;
+  /** How long an idempotency key is kept. Default one day. */
+  readonly idempotencySeconds: number;
+  /** How long a call that asks questions stays open. Default one hour. */
+  readonly runSeconds: number;
+  /** Rounds of questions in one run. Default 25. */
+  readonly runRounds: number;
+  /** The step results and answers of one run. Default 8 MiB. */
+  readonly runBytes: number;
+  /** How long a silent worker keeps a task, 60 at most. Default 15. */
+  readonly leaseSeconds: number;
+  /** Tries in a row that may end without a recorded step, before a run fails. Default 5. */
+  readonly runAttempts: number;
+  /** How long a task may wait for a worker before it fails. Default six hours. */
+  readonly queueSeconds: number;
+}
+
+const MiB = 1024 * 1024;
+
+const defaults: Limits = {
+  requestBytes: 4 * MiB,
+  nesting: 128,
+  batch: 20,
+  validationErrors: 20,
+  responseBytes: 6 * MiB - 16 * 1024,
+  requestSeconds: 28,
+  pageSize: 200,
+  idempotencySeconds: 86_400,
+  runSeconds: 3600,
+  runRounds: 25,
+  runBytes: 8 * MiB,
+  leaseSeconds: 15,
+  runAttempts: 5,
+  queueSeconds: 6 * 3600,
+};
+
+/** The most that a limit can be set to. Deeper nesting would overflow the stack of code that walks a value. */
+export const ceilings = { validationErrors: 100, leaseSeconds: 60, nesting: 1000 } as const;
+
+/** An app's limits over the defaults. */
+export function limitsOf(settings: Partial<Limits> = {}): Limits {
+  const limits: Record<string, number> = { ...defaults };
+  for (const [name, value] of Object.entries<number | undefined>(settings)) {
+    if (!(name in defaults))
+      throw new Error(`limits.${name} is not a limit. There are: ${Object.keys(defaults).join(', ')}.`);
+    if (value === undefined) continue;
+    const most = (ceilings as Partial<Record<string, number>>)[name] ?? Number.MAX_SAFE_INTEGER;
+    if (!(value > 0 && value <= most) || (!name.endsWith('Seconds') && !Number.isInteger(value))) {
+      throw new Error(
+        `limits.${name} is ${value}. Give a whole number above 0${name in ceilings ? `, ${most} at most` : ''}.`,
+      );
+    }
+    limits[name] = value;
+  }
+  return { ...defaults, ...limits };
+}

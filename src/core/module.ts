@@ -1,0 +1,25 @@
+import type { Operation } from './operation.js';
+import type { Middleware } from './outcome.js';
+import type { Prompt } from './prompt.js';
+import type { Resource } from './resource.js';
+
+/** A group of definitions that is named, stored and switched off together. Keys are names; `import * as` works. */
+export interface Module<
+  Name extends string = string,
+  Operations extends Readonly<Record<string, Operation>> = Readonly<Record<string, Operation>>,
+> {
+  readonly name: Name;
+  readonly operations?: Operations;
+  readonly resources?: Readonly<Record<string, Resource>>;
+  readonly prompts?: Readonly<Record<string, Prompt>>;
+  readonly middleware?: readonly Middleware[];
+  /** Gives its handlers `context.storage`, and the stack a table. */
+  readonly storage?: boolean;
+}
+
+/** Defines a module. */
+export function defineModule<const Name extends string, Operations extends Readonly<Record<string, Operation>> = never>(
+  module: Module<Name, Operations>,
+): Module<Name, Operations> {
+  return module;
+}

@@ -1,0 +1,74 @@
+import type { Questions } from './asks.js';
+import type { Content } from './content.js';
+import type { Context } from './context.js';
+import type { Awaitable, Definition } from './definition.js';
+import type { Problem } from './problem.js';
+import type { Accepted, noInput, Schema, Validated } from './schema.js';
+
+/** Hints that help a client decide when to ask the user before a call. */
+export interface ToolAnnotations {
+  readonly readOnlyHint?: boolean;
+  readonly destructiveHint?: boolean;
+  readonly idempotentHint?: boolean;
+  readonly openWorldHint?: boolean;
+}
+
+/** A method and a path, such as `GET /clients/{id}`. */
+export type RestRoute = `${'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE'} /${string}`;
+
+/** How an operation runs as a task. */
+export interface TaskOptions {
+  /** `optional` also serves MCP clients that know nothing of tasks. */
+  readonly mode: 'optional' | 'required';
+  /** How long the task and its result are kept, from its start. Default one day. */
+  readonly retentionSeconds?: number;
+  /** How often clients are told to poll. Default 1,000. */
+  readonly pollIntervalMs?: number;
+}
+
+/** What `defineOperation` takes. */
+export interface OperationDefinition<I, O, Q, Input, Prepared, Result> extends Definition<Input, Q> {
+  /** An object schema. Without one, the operation takes no arguments. */
+  readonly input?: I;
+  /** Data that breaks this schema is an `internal-error`, and is not sent. */
+  readonly output?: O;
+  /** Replaces the tool name, `<module>_<key>`. */
+  readonly toolName?: string;
+  readonly annotations?: ToolAnnotations;
+  /** Where it can be called, besides REST. Default both. */
+  readonly surfaces?: readonly ('mcp' | 'rpc')[];
+  /** Exposes it on REST. The default `status` is 200. */
+  readonly rest?: RestRoute | { readonly route: RestRoute; readonly status: number };
+  /** Lets a caller send an idempotency key, so that a repeat gets the first result. */
+  readonly idempotent?: boolean;
+  /** Runs it on the worker, where it can outlast the request. */
+  readonly task?: TaskOptions['mode'] | TaskOptions;
+  /** Runs in the request, before a task starts, and is replayed with `run`. Its result is `run`'s third argument. */
+  readonly prepare?: (input: Input, context: Context<Q>) => Awaitable<Prepared>;
+  readonly run: (input: Input, context: Context<Q>, prepared: Exclude<Prepared, Problem>) => Awaitable<Result>;
+}
+
+/** An operation, ready for a module. The type parameters are what a caller sends and gets. */
+export interface Operation<Input = unknown, Output = unknown> {
+  readonly kind: 'operation';
+  /** Never set. It carries the types to `testClient`. */
+  readonly types?: { readonly input: Input; readonly output: Output };
+  /** @internal */
+  readonly definition: OperationDefinition<Schema, Schema, Questions, unknown, unknown, unknown>;
+}
+
+/** Defines a business operation once, for MCP, JSON-RPC and REST. Its types come from its schemas. */
+export function defineOperation<
+  const I extends Schema = typeof noInput,
+  const O extends Schema | undefined = undefined,
+  const Q extends Questions | undefined = undefined,
+  Prepared = undefined,
+  // Written inline, these two make the compiler give up (TS2589).
+  Input = Validated<I>,
+  Output = O extends Schema ? Accepted<O> : unknown,
+  const Result extends NoInfer<Output | Content<Output>> | Problem = Output | Content<Output> | Problem,
+>(
+  definition: OperationDefinition<I, O, Q, NoInfer<Input>, Prepared, Result>,
+): Operation<Accepted<I>, O extends Schema ? Validated<O> : unknown> {
+  return { kind: 'operation', definition: definition as unknown as Operation['definition'] };
+}

@@ -1,0 +1,57 @@
+import type { Ability } from './asks.js';
+import type { ContentBlock } from './content.js';
+import type { CallContext } from './context.js';
+import { isProblem, type Problem } from './problem.js';
+import { faults } from './problems.js';
+
+/** A call that succeeded. */
+export interface Ok {
+  readonly kind: 'ok';
+  readonly data: unknown;
+  readonly content?: readonly ContentBlock[];
+}
+
+/** A call that failed. */
+export interface Failed {
+  readonly kind: 'failed';
+  readonly problem: Problem;
+  /** What was thrown, if it was not a problem. It goes to the log and never to the caller. */
+  readonly exception?: unknown;
+  /** @internal */
+  readonly missingRoles?: readonly string[];
+  /** @internal */
+  readonly missingScopes?: readonly string[];
+  /** @internal */
+  readonly missingAbility?: Ability;
+}
+
+/** How a call ended: with a result, with a problem, waiting for an answer, or handed to the worker. */
+export type Outcome = Ok | Failed | { readonly kind: 'needs-input' } | { readonly kind: 'deferred' };
+
+/** An outcome that no later round can change. */
+export type Settled = Ok | Failed;
+
+/** Wraps every handler of an app, a module or one definition. Return what `next` gave, another outcome, or a problem. */
+export type Middleware = (
+  call: { readonly name: string; readonly input: unknown; readonly context: CallContext },
+  next: () => Promise<Outcome>,
+) => Outcome | Problem | Promise<Outcome | Problem>;
+
+/** The outcome for a problem or an exception. */
+export function failed(cause: unknown): Failed {
+  if (isProblem(cause)) return { kind: 'failed', problem: cause };
+  const problem = faults.internal('The server failed while handling the call.');
+  return { kind: 'failed', problem, exception: cause ?? String(cause) };
+}
+
+/** Whether the service is at fault, not the caller. */
+export function isFault(outcome: Outcome): boolean {
+  return outcome.kind === 'failed' && (outcome.problem.kind === 'internal' || outcome.problem.kind === 'timeout');
+}
+
+/** Whether trying again would end the same way, so that an idempotency key should keep the outcome. */
+export function isFinal(outcome: Settled): boolean {
+  return (
+    outcome.kind === 'ok' || !(isFault(outcome) || outcome.problem.kind === 'rate-limited' || outcome.missingAbility)
+  );
+}

@@ -1,0 +1,81 @@
+import type { Logger } from './context.js';
+
+/** Records one span for each call. */
+export interface Tracer {
+  /** Runs `work` inside a span. `work` never rejects, and calls `annotate` once when the outcome is known. */
+  span<T>(
+    name: string,
+    work: (
+      annotate: (annotations: Readonly<Record<string, string>>, result: 'ok' | 'error' | 'fault') => void,
+    ) => Promise<T>,
+  ): Promise<T>;
+}
+
+/** Where logs, metrics and traces go. */
+export interface Telemetry extends Tracer {
+  log(level: keyof Logger, message: string, fields: Readonly<Record<string, unknown>>): void;
+  /** Records values that share these dimensions. A name that ends in `_ms` is a time; any other is a count. */
+  measure(values: Readonly<Record<string, number>>, dimensions?: Readonly<Record<string, string>>): void;
+}
+
+/** Where an item is. */
+export interface Key {
+  readonly partition: string;
+  readonly sort: string;
+}
+
+/** One item of the table. docs/storage.md describes each kind. */
+export interface Item extends Key {
+  readonly data: unknown;
+  /** Unguessable, and new with every write. */
+  readonly revision: string;
+  /** Epoch milliseconds. From then on, the table acts as if the item were not there. */
+  readonly expiresAt?: number;
+  /** Set by `flag`. */
+  readonly flagged?: boolean;
+}
+
+/** The one table. Reads are strongly consistent. A write whose reply is lost is sent again, and counts once. */
+export interface Table {
+  get(key: Key): Promise<Item | undefined>;
+  /** Writes if the stored revision is `expected`, where null means that there is no item. False if it is not. */
+  put(item: Item, expected?: string | null): Promise<boolean>;
+  /** False only if an item with a revision other than `expected` is there. */
+  delete(key: Key, expected?: string): Promise<boolean>;
+  /** A partition's items in key order. */
+  query(
+    partition: string,
+    range: { readonly prefix?: string; readonly after?: string; readonly limit?: number },
+  ): Promise<Item[]>;
+  /** Flags an item and changes its revision, in one write that a busy writer cannot crowd out. */
+  flag(key: Key): Promise<Item | undefined>;
+  /** Takes one of `limit` places in a window that opens with its first use. If none is left, gives its end. */
+  take(key: Key, limit: number, windowMs: number): Promise<{ readonly fullUntil: number } | undefined>;
+}
+
+/** One delivery of a queue message. */
+export interface Delivery {
+  /** The same for every delivery of one message. */
+  readonly messageId: string;
+  readonly receipt: string;
+  readonly body: string;
+}
+
+/** The queue that feeds the worker. */
+export interface Queue {
+  send(body: string): Promise<void>;
+  /** Has the message delivered again in this many seconds, unless it is acknowledged first. */
+  hold(delivery: Delivery, seconds: number): Promise<void>;
+}
+
+/** What a server runs on. */
+export interface Services {
+  /** By default, log lines go to the console and nothing else is recorded. */
+  readonly telemetry?: Telemetry;
+  /** The table, giving up when `signal` aborts. @internal */
+  readonly table?: (signal: AbortSignal) => Promise<Table>;
+  /** @internal */
+  readonly queue?: (signal: AbortSignal) => Promise<Queue>;
+  /** The secret that a page's answers are encrypted with. It is not in the table. @internal */
+  readonly secretKey?: (signal: AbortSignal) => Promise<string>;
+}

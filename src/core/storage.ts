@@ -1,0 +1,32 @@
+/** A stored value. Its `revision` changes with every write. */
+export interface Stored<T> {
+  readonly key: string;
+  readonly value: T;
+  readonly revision: string;
+}
+
+/** JSON values by key, in key order, in the service's DynamoDB table. Every read is strongly consistent. */
+export interface Collection<T> {
+  get(key: string): Promise<Stored<T> | undefined>;
+  /** Writes a value of up to about 400 KB if the key is free. Gives undefined if it is taken. */
+  create(key: string, value: T, options?: { readonly ttlSeconds?: number }): Promise<Stored<T> | undefined>;
+  /** Writes a value. With `revision`, only if that is still the stored one; otherwise it gives undefined. */
+  put(
+    key: string,
+    value: T,
+    options?: { readonly revision?: string; readonly ttlSeconds?: number },
+  ): Promise<Stored<T> | undefined>;
+  /** Deletes a value. With `revision`, it gives false and leaves a value that has been written since. */
+  delete(key: string, options?: { readonly revision?: string }): Promise<boolean>;
+  /** Up to `limit` values (default 50) whose keys start with `prefix` and sort after `after`. It never scans. */
+  list(options?: {
+    readonly prefix?: string;
+    readonly after?: string;
+    readonly limit?: number;
+  }): Promise<readonly Stored<T>[]>;
+}
+
+/** The part of the table that belongs to one module. */
+export interface Storage {
+  collection<T>(name: string): Collection<T>;
+}

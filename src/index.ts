@@ -1,0 +1,18 @@
+export type { Access } from './core/access.js';
+export { defineApp, type App } from './core/app.js';
+export type { Answer } from './core/asks.js';
+export type { Caller } from './core/caller.js';
+export { content, type ContentBlock, type Icon } from './core/content.js';
+export type { CallContext, Context, Logger } from './core/context.js';
+export type { Deployment } from './core/deployment.js';
+export type { Limits } from './core/limits.js';
+export { defineModule, type Module } from './core/module.js';
+export { defineOperation, type Operation } from './core/operation.js';
+export type { Middleware, Outcome } from './core/outcome.js';
+export type { Services, Telemetry, Tracer } from './core/ports.js';
+export { defineProblem, isProblem, type FieldError, type Problem } from './core/problem.js';
+export { problems } from './core/problems.js';
+export { definePrompt, type Prompt } from './core/prompt.js';
+export { defineResource, type Resource } from './core/resource.js';
+export type { Schema, Validated } from './core/schema.js';
+export type { Collection, Storage, Stored } from './core/storage.js';
