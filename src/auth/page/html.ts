@@ -1,0 +1,82 @@
+import { createHash } from 'node:crypto';
+import type { HttpResponse } from '../../wire/http.js';
+
+/** Markup that is safe to send. Only `markup` makes it. */
+export interface Markup {
+  readonly source: string;
+}
+
+type Part = string | number | Markup | readonly Markup[] | false | undefined;
+
+function render(part: Part): string {
+  if (part === undefined || part === false) return '';
+  if (typeof part !== 'object') return String(part).replace(/[&<>"']/g, (sign) => `&#${sign.charCodeAt(0)};`);
+  return 'source' in part ? part.source : part.map(render).join('');
+}
+
+/** A template in which every interpolated string is text, never markup. */
+export function markup(literals: TemplateStringsArray, ...parts: readonly Part[]): Markup {
+  return { source: literals.map((literal, index) => literal + render(parts[index])).join('') };
+}
+
+const style = `
+:root { color-scheme: light dark; font: 1rem/1.5 system-ui, sans-serif; }
+* { box-sizing: border-box; }
+main { max-width: 30rem; margin: 1.5rem auto; padding: 0 0.75rem; overflow-wrap: anywhere; }
+h1 { font-size: 1.5rem; line-height: 1.25; margin: 0.25rem 0 1rem; }
+p { margin: 0.5rem 0; white-space: pre-line; }
+fieldset, .field { border: 0; margin: 1.25rem 0; padding: 0; min-width: 0; }
+label, legend { display: block; font-weight: 600; padding: 0; }
+label.choice { display: flex; gap: 0.75rem; align-items: center; min-height: 2.75rem; font-weight: 400; }
+input, select, button { font: inherit; width: 100%; min-height: 2.75rem; padding: 0.5rem 0.75rem; border-radius: 0.4rem; }
+input, select { border: 1px solid GrayText; margin-top: 0.25rem; }
+.choice input { flex: none; width: 1.4rem; height: 1.4rem; min-height: 0; margin: 0; }
+button { border: 0; margin-bottom: 0.75rem; background: #1d4ed8; color: white; font-weight: 600; cursor: pointer; }
+button.quiet { border: 1px solid GrayText; background: none; color: inherit; }
+.note { font-size: 0.9rem; font-weight: 400; opacity: 0.8; margin: 0.25rem 0; }
+.error { color: light-dark(#b91c1c, #fca5a5); font-weight: 600; }
+`;
+
+const policy = [
+  `default-src 'none'`,
+  `style-src 'sha256-${createHash('sha256').update(style).digest('base64')}'`,
+  `base-uri 'none'`,
+  `frame-ancestors 'none'`,
+].join('; ');
+
+/** What every answer to a browser carries. Under `no-referrer` a browser would post `Origin: null`. */
+export const browserHeaders = {
+  'cache-control': 'no-store',
+  'referrer-policy': 'same-origin',
+  'x-content-type-options': 'nosniff',
+} as const;
+
+/** A whole page, which can run no script and load nothing. `formAction` also binds the redirects that follow a post. */
+export function htmlPage(status: number, title: string, content: Markup, formAction = `'self'`): HttpResponse {
+  const page = markup`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="robots" content="noindex">
+<title>${title}</title>
+<style>${{ source: style }}</style>
+</head>
+<body><main>${content}</main></body>
+</html>
+`;
+  return {
+    status,
+    headers: {
+      ...browserHeaders,
+      'content-type': 'text/html; charset=utf-8',
+      'content-security-policy': `${policy}; form-action ${formAction}`,
+    },
+    body: page.source,
+  };
+}
+
+/** A page that only says something. */
+export function noticePage(status: number, title: string, text: string): HttpResponse {
+  return htmlPage(status, title, markup`<h1>${title}</h1><p>${text}</p>`);
+}

@@ -1,0 +1,45 @@
+import type { ClientMetadata } from 'oidc-provider';
+import { paths } from '../../core/catalog.js';
+
+/** The clients that the local issuer knows without registration. The secret guards nothing: anyone may log in. */
+export const localClients = {
+  public: 'local-client',
+  machine: { id: 'local-machine', secret: 'local-machine-secret' },
+  page: 'local-page',
+} as const;
+
+/** For a native client, a loopback redirect matches on any port (RFC 8252, section 7.3). */
+const redirects = [
+  ...['127.0.0.1', 'localhost'].flatMap((host) =>
+    ['', '/', '/callback', '/oauth/callback'].map((path) => `http://${host}${path}`),
+  ),
+  'https://vscode.dev/redirect',
+  'cursor://anysphere.cursor-mcp/oauth/callback',
+];
+
+/** Their registrations. */
+export function fixedClients(origin: string): ClientMetadata[] {
+  return [
+    {
+      client_id: localClients.public,
+      client_name: 'An MCP client',
+      token_endpoint_auth_method: 'none',
+      grant_types: ['authorization_code', 'refresh_token'],
+      redirect_uris: redirects,
+    },
+    {
+      client_id: localClients.machine.id,
+      client_secret: localClients.machine.secret,
+      grant_types: ['client_credentials'],
+      response_types: [],
+      redirect_uris: [],
+    },
+    {
+      client_id: localClients.page,
+      client_name: 'The hosted page',
+      application_type: 'web',
+      token_endpoint_auth_method: 'none',
+      redirect_uris: [origin + paths.pageCallback],
+    },
+  ];
+}

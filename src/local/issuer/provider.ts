@@ -1,0 +1,59 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { JWK } from 'jose';
+import { paths } from '../../core/catalog.js';
+import { isObject } from '../../core/json.js';
+import { configurationOf } from './configuration.js';
+import { createLogin } from './login.js';
+import { issuerPath, type IssuerOptions } from './options.js';
+import { createRecords } from './records.js';
+
+/** RFC 8414 puts the well-known part before the issuer's path, so this one lies outside the mount. */
+export const metadataPath = paths.issuerMetadata + issuerPath;
+
+/** The library warns on import under Node 20, where this project's tests show that it works. */
+async function importQuietly(): Promise<typeof import('oidc-provider')> {
+  const { warn } = console;
+  console.warn = (...parts: unknown[]) => {
+    if (!String(parts[0]).includes('oidc-provider WARNING: Unsupported runtime')) warn(...parts);
+  };
+  try {
+    return await import('oidc-provider');
+  } finally {
+    console.warn = warn;
+  }
+}
+
+/** Starts oidc-provider with the login page, and gives its request listener. */
+export async function createProvider(
+  options: IssuerOptions,
+  key: JWK,
+): Promise<(request: IncomingMessage, response: ServerResponse) => Promise<void>> {
+  const { Provider, errors } = await importQuietly();
+  const records = createRecords(options.dataDirectory);
+  const configuration = configurationOf(options, key, records, errors.InvalidTarget);
+  const provider = new Provider(options.origin + issuerPath, configuration);
+  provider.on('server_error', (_context, error) => console.error('The local issuer failed:', error));
+  if (options.issuerOnRedirect === false) {
+    provider.use(async (context, next) => {
+      await next();
+      if (isObject(context.body)) delete context.body.authorization_response_iss_parameter_supported;
+      const { location } = context.response.headers;
+      if (typeof location !== 'string' || !URL.canParse(location)) return;
+      const target = new URL(location);
+      target.searchParams.delete('iss');
+      context.set('location', target.href);
+    });
+  }
+  const login = createLogin(provider, options, records('Roles'));
+  const listener = provider.callback();
+  return async (request, response) => {
+    const { url = '' } = request;
+    request.url = url.startsWith(metadataPath) ? paths.issuerMetadata : url.slice(issuerPath.length);
+    // The library builds its endpoints' URLs from these two.
+    Object.assign(request, { baseUrl: issuerPath });
+    request.headers.host = new URL(options.origin).host;
+    if (!request.url.startsWith('/login/')) return listener(request, response);
+    const { status, headers, body } = await login(request, response);
+    response.writeHead(status, headers).end(body);
+  };
+}
