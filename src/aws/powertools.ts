@@ -1,0 +1,48 @@
+import { Logger } from '@aws-lambda-powertools/logger';
+import { Metrics, MetricUnit } from '@aws-lambda-powertools/metrics';
+import { metricNamespace } from '../core/metrics.js';
+import type { Telemetry, Tracer } from '../core/ports.js';
+
+/** Something that holds data back, until `flush` has sent it. */
+export interface Flushable {
+  /** Settles once everything recorded has left the process, which Lambda may then freeze. It never rejects. */
+  flush(): Promise<void>;
+}
+
+const untraced: Tracer = { span: (_name, work) => work(() => undefined) };
+
+const setting = (name: string): string => process.env[name]?.trim() ?? '';
+
+// Powertools' own rule, applied before its Tracer is loaded, because loading it is most of a cold start.
+function isTraced(): boolean {
+  const off = setting('POWERTOOLS_TRACE_ENABLED').toLowerCase() === 'false' || setting('AWS_SAM_LOCAL') !== '';
+  return !off && !['', 'AWS_Lambda_amplify-mock'].includes(setting('AWS_EXECUTION_ENV'));
+}
+
+async function tracingFor(service: string, tracer: Tracer | undefined): Promise<Tracer & Flushable> {
+  if (!tracer && isTraced()) return (await import('./xray.js')).createXRay(service);
+  return { span: (name, work) => (tracer ?? untraced).span(name, work), flush: () => Promise.resolve() };
+}
+
+/** Telemetry through Powertools for AWS Lambda. `tracer` takes the place of X-Ray. */
+export async function createPowertools(service: string, tracer?: Tracer): Promise<Telemetry & Flushable> {
+  const logger = new Logger({ serviceName: service });
+  const namespace = setting('POWERTOOLS_METRICS_NAMESPACE') || metricNamespace;
+  const metrics = new Metrics({ serviceName: service, namespace });
+  return {
+    ...(await tracingFor(service, tracer)),
+    // Appended keys belong to the whole process, so each line brings its own.
+    log: (level, message, fields) => logger[level](message, fields),
+    // So does the buffer of metrics: it is filled and emptied with no await between.
+    measure(values, dimensions = {}) {
+      try {
+        for (const [name, value] of Object.entries(dimensions)) metrics.addDimension(name, value);
+        for (const [name, value] of Object.entries(values)) {
+          metrics.addMetric(name, name.endsWith('_ms') ? MetricUnit.Milliseconds : MetricUnit.Count, value);
+        }
+      } finally {
+        metrics.publishStoredMetrics();
+      }
+    },
+  };
+}

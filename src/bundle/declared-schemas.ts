@@ -1,0 +1,51 @@
+import type { Question } from '../core/asks.js';
+import type { Catalog } from '../core/catalog.js';
+import type { AnyEntry } from '../core/entry.js';
+import { protocolSchemas } from '../core/protocol-schemas.js';
+
+/** A schema that the function may validate against, and where it was declared. */
+export interface DeclaredSchema {
+  /** For a message: `The operation clients.create, input`. */
+  readonly place: string;
+  /** Who reads it. `arguments` are a prompt's or a resource's, and `answer` comes from an author's own page. */
+  readonly use:
+    'tool-input' | 'tool-output' | 'arguments' | 'output' | 'form' | 'answer' | 'sampling-tool' | 'protocol';
+  readonly schema: object;
+}
+
+/** How a message names a definition. */
+export function nameOf(entry: AnyEntry): string {
+  return `The ${entry.kind} ${entry.id.replace(/^\w+:/, '')}`;
+}
+
+function ofQuestion(place: string, question: Question): DeclaredSchema[] {
+  if ('form' in question) return [{ place: `${place}.form`, use: 'form', schema: question.form }];
+  if ('page' in question) return [{ place: `${place}.page.fields`, use: 'form', schema: question.page.fields }];
+  if ('url' in question) return [{ place: `${place}.answer`, use: 'answer', schema: question.answer }];
+  if ('roots' in question) return [];
+  return Object.entries(question.sampling.tools ?? {}).map(([name, { input }]) => ({
+    place: `${place}.sampling.tools.${name}.input`,
+    use: 'sampling-tool',
+    schema: input,
+  }));
+}
+
+function ofEntry(entry: AnyEntry): DeclaredSchema[] {
+  const name = nameOf(entry);
+  const tool = entry.kind === 'operation' && entry.surfaces.includes('mcp');
+  const { input, output, asks = {} } = entry;
+  const schemas = Object.entries(asks).flatMap(([key, question]) => ofQuestion(`${name}, asks.${key}`, question));
+  if (output) schemas.unshift({ place: `${name}, output`, use: tool ? 'tool-output' : 'output', schema: output });
+  if (input) schemas.unshift({ place: `${name}, input`, use: tool ? 'tool-input' : 'arguments', schema: input });
+  return schemas;
+}
+
+/** Every schema of an app, and those that the protocol fixes. */
+export function declaredSchemas(catalog: Catalog): DeclaredSchema[] {
+  const fixed = Object.entries(protocolSchemas).map(([name, schema]): DeclaredSchema => ({
+    place: `The protocol's ${name}`,
+    use: 'protocol',
+    schema,
+  }));
+  return [...[...catalog.entries.values()].flatMap(ofEntry), ...fixed];
+}

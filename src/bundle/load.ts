@@ -1,0 +1,55 @@
+import { mkdtemp, realpath, rm, stat, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { App } from '../core/app.js';
+import { objectOf } from '../core/json.js';
+import { ownPackageFallback } from './own-modules.js';
+import { bundle } from './settings.js';
+
+/** The entry's absolute path, if it is a file. */
+export async function entryFile(entry: string): Promise<string> {
+  const file = resolve(entry);
+  if ((await stat(file).catch(() => undefined))?.isFile()) return realpath(file);
+  throw new Error(
+    `There is no file ${file}. The entry is the file that has "export const handler = lambdaHandler(app)".`,
+  );
+}
+
+async function exportsOf(file: string): Promise<Record<string, unknown>> {
+  // A folder of its own each time, as Node would answer a second import of one path from its cache.
+  const folder = await mkdtemp(join(tmpdir(), 'gatehouse-app-'));
+  const outfile = join(folder, 'app.mjs');
+  try {
+    const { outputFiles } = await bundle({
+      entryPoints: [file],
+      outfile,
+      splitting: false,
+      sourcemap: false,
+      plugins: [ownPackageFallback],
+    });
+    await Promise.all(outputFiles.map(({ path, contents }) => writeFile(path, contents)));
+    return await import(pathToFileURL(outfile).href).then(objectOf, (error: unknown) => {
+      const reason = objectOf(error).message ?? error;
+      throw new Error(`Importing ${file} failed: ${String(reason)}`, { cause: error });
+    });
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+/** Imports a Lambda entry, TypeScript or not, and gives the app that its handler serves. */
+export async function loadApp(entry: string): Promise<App> {
+  const file = await entryFile(entry);
+  const exported = await exportsOf(file);
+  // A CommonJS entry's exports are its default export.
+  const handler = exported.handler ?? objectOf(exported.default).handler;
+  const mark: unknown = typeof handler === 'function' && Reflect.get(handler, Symbol.for('gatehouse.handler'));
+  const { app } = objectOf(mark);
+  if (app) return app as App;
+  throw new Error(
+    handler === undefined
+      ? `${file} exports no handler. Add "export const handler = lambdaHandler(app)".`
+      : `The handler of ${file} is not lambdaHandler's. Export it as it is, or copy its marks to your wrapper with Object.assign(wrapper, handler).`,
+  );
+}

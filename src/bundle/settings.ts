@@ -1,0 +1,36 @@
+import { build, formatMessages, type BuildFailure, type BuildOptions, type BuildResult } from 'esbuild';
+
+/** The esbuild settings that would suit any Lambda function. The benchmark builds its peer with them too. */
+export const settings = {
+  bundle: true,
+  platform: 'node',
+  format: 'esm',
+  target: 'node20.19',
+  splitting: true,
+  mainFields: ['module', 'main'],
+  outExtension: { '.js': '.mjs' },
+  chunkNames: 'chunks/[name]-[hash]',
+  // Names are kept, so that a stack is readable without a source map. Node reads a map only when told to.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
+  sourcemap: 'linked',
+  sourcesContent: false,
+  // CommonJS dependencies call require, which an ES module does not have.
+  banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' },
+  logLevel: 'silent',
+} satisfies BuildOptions;
+
+/** What esbuild made, not yet written. */
+export type Bundled = BuildResult<{ write: false; metafile: true }>;
+
+/** Runs esbuild over the shared settings. A failure is an error whose message shows the source at fault. */
+export async function bundle(options: BuildOptions): Promise<Bundled> {
+  try {
+    return await build({ ...settings, ...options, write: false, metafile: true });
+  } catch (error) {
+    const { errors } = error as Partial<BuildFailure>;
+    if (!errors) throw error;
+    throw new Error((await formatMessages(errors, { kind: 'error' })).join('').trim(), { cause: error });
+  }
+}

@@ -1,0 +1,67 @@
+import { dirname } from 'node:path';
+import standalone from 'ajv/dist/standalone/index.js';
+import type { Plugin } from 'esbuild';
+import { compilationsOf, type Compilation } from '../pipeline/compile.js';
+import { schemaKey } from '../pipeline/precompiled.js';
+import type { DeclaredSchema } from './declared-schemas.js';
+import { isOwnPackage } from './own-modules.js';
+
+function expressionOf({ ajv, check }: Compilation): string {
+  // ajv writes a CommonJS module, whose first two statements export a function that is declared further down.
+  const [, name, body] =
+    /^"use strict";module\.exports = (\w+);[^;]*;(.*)$/s.exec(standalone.default(ajv, check)) ?? [];
+  if (name === undefined || body === undefined) throw new Error('This version of ajv writes code in an unknown form.');
+  return `(() => {${body};return ${name}})()`;
+}
+
+/** The source of a schema's chunk, to be resolved from src/pipeline. */
+export function standaloneSource(schema: object): string {
+  const { firstError, allErrors } = compilationsOf(schema);
+  const checks = `{ firstError: ${expressionOf(firstError)}, allErrors: ${expressionOf(allErrors)} }`;
+  const imports = /= formats[.[]/.test(checks) ? "import { formats } from './formats.js';" : '';
+  return `${imports}export default (comparisons) => (${checks});`;
+}
+
+/** The source of each distinct schema's chunk, by key, and a message for each schema that does not compile. */
+export function precompile(schemas: readonly DeclaredSchema[]): { sources: Map<string, string>; errors: string[] } {
+  const sources = new Map<string, string>();
+  const contents = new Map<string, string>();
+  const errors: string[] = [];
+  for (const { place, schema } of schemas) {
+    try {
+      const json = JSON.stringify(schema);
+      const key = schemaKey(json);
+      if (!sources.has(key)) sources.set(key, standaloneSource(schema));
+      else if (contents.get(key) !== json) throw new Error("its hash is another schema's too. Change a description.");
+      contents.set(key, json);
+    } catch (error) {
+      errors.push(`${place}: ${(error as Error).message}`);
+    }
+  }
+  return { sources, errors };
+}
+
+/** Puts a table of lazily loaded chunks in the place of the module that compiles at run time. */
+export function precompiledValidators(sources: ReadonlyMap<string, string>): Plugin {
+  const rows = [...sources.keys()].map((key) => `"${key}": () => import("validator:${key}")`);
+  const table = `import { precompiled } from './precompiled.js';
+    const table = { ${rows.join(',\n')} };
+    export const checksFor = (schema) => precompiled(table, schema);`;
+  return {
+    name: 'precompiled-validators',
+    setup(build) {
+      build.onLoad({ filter: /[\\/]pipeline[\\/]validator-source\.[jt]s$/ }, ({ path }) =>
+        isOwnPackage(path) ? { contents: table, resolveDir: dirname(path) } : undefined,
+      );
+      build.onResolve({ filter: /^validator:/ }, ({ path, resolveDir }) => ({
+        namespace: 'validator',
+        path: path.replace(':', '-'),
+        pluginData: resolveDir,
+      }));
+      build.onLoad({ filter: /^/, namespace: 'validator' }, ({ path, pluginData }) => ({
+        contents: sources.get(path.slice('validator-'.length)),
+        resolveDir: pluginData as string,
+      }));
+    },
+  };
+}

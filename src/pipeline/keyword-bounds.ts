@@ -1,0 +1,77 @@
+import { _, Name, type Ajv2020, type Code, type CodeGen, type KeywordCxt } from 'ajv/dist/2020.js';
+import { comparisons } from './comparisons.js';
+import { enoughErrors } from './validators.js';
+
+/** The generated code's count of errors so far. */
+const errors = new Name('errors');
+
+type Generate = (cxt: KeywordCxt) => void;
+
+function around(ajv: Ajv2020, keywords: readonly string[], wrap: (cxt: KeywordCxt, generate: Generate) => void): void {
+  for (const keyword of keywords) {
+    // Each instance has its own copy of a keyword's definition.
+    const definition = ajv.getKeyword(keyword);
+    if (typeof definition !== 'object' || !('code' in definition)) throw new Error(`ajv has no code for ${keyword}.`);
+    const { code } = definition;
+    definition.code = (cxt, type) => wrap(cxt, (given) => code(given, type));
+  }
+}
+
+function overriding<T extends object>(original: T, members: Partial<T>): T {
+  return Object.assign(Object.create(original) as T, members);
+}
+
+// A loop is left only once it has failed, so `anyOf` and `not` still get the right verdict from it.
+function leaveFailedLoop(cxt: KeywordCxt, generate: Generate): void {
+  const { gen } = cxt;
+  if (!cxt.allErrors) return generate(cxt);
+  const before = gen.const('before', errors);
+  const bounded = (body: (item: Name) => void) => (item: Name) => {
+    gen.if(_`${errors} >= ${enoughErrors} && ${errors} > ${before}`, () => gen.break());
+    body(item);
+  };
+  const loops = overriding<CodeGen>(gen, {
+    forRange: (name, from, to, body) => gen.forRange(name, from, to, bounded(body)),
+    forIn: (name, object, body) => gen.forIn(name, object, bounded(body)),
+  });
+  generate(overriding(cxt, { gen: loops }));
+}
+
+// The author's bound is what makes the costly keyword safe, and collecting errors would carry on past it.
+function within(bound: 'maxLength' | 'maxItems'): (cxt: KeywordCxt, generate: Generate) => void {
+  return (cxt, generate) => {
+    const { gen, data } = cxt;
+    const most: unknown = cxt.parentSchema[bound];
+    if (!cxt.allErrors || typeof most !== 'number') return generate(cxt);
+    const length = (): Name => gen.scopeValue('func', { ref: comparisons.codePoints, code: _`comparisons.codePoints` });
+    const fits: Code =
+      bound === 'maxItems'
+        ? _`${data}.length <= ${most}`
+        : _`typeof ${data} != "string" || ${length()}(${data}) <= ${most}`;
+    gen.if(fits, () => generate(cxt));
+  };
+}
+
+// ajv keeps an error for every item that is not the one looked for, even when it stops at the first error.
+function forgetMisses(cxt: KeywordCxt, generate: Generate): void {
+  const subschema: KeywordCxt['subschema'] = (applied, valid) => {
+    const result = cxt.subschema(applied, valid);
+    cxt.reset();
+    return result;
+  };
+  generate(overriding(cxt, { subschema }));
+}
+
+/** Changes the code that ajv generates, so that a refusal's time and memory do not grow with the number of faults. */
+export function boundKeywords(ajv: Ajv2020): void {
+  around(ajv, ['contains'], forgetMisses);
+  if (!ajv.opts.allErrors) return;
+  const members = ['additionalProperties', 'patternProperties', 'propertyNames', 'unevaluatedProperties'];
+  around(ajv, ['items', 'unevaluatedItems', ...members], leaveFailedLoop);
+  around(ajv, ['pattern', 'format'], within('maxLength'));
+  around(ajv, ['uniqueItems'], within('maxItems'));
+  around(ajv, ['$ref', '$dynamicRef'], (cxt, generate) => {
+    cxt.gen.code(_`this.spend(${errors})`);
+    generate(cxt);
+  });
+}
