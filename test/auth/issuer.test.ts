@@ -26,7 +26,9 @@ const token = async (form: Record<string, string>): Promise<any> =>
   (await fetch(`${issuer.url}/token`, { method: 'POST', body: new URLSearchParams(form) })).json();
 const register = async (metadata: object): Promise<any> => {
   const body = JSON.stringify({ token_endpoint_auth_method: 'none', redirect_uris: [redirect], ...metadata });
-  return (await fetch(`${issuer.url}/reg`, { method: 'POST', headers: { 'content-type': 'application/json' }, body })).json();
+  return (
+    await fetch(`${issuer.url}/reg`, { method: 'POST', headers: { 'content-type': 'application/json' }, body })
+  ).json();
 };
 async function signIn(extra: Record<string, string> = {}, subject = 'ada', agent = createUserAgent(issuer.origin)) {
   const { next } = await agent.logIn(authorize(extra), subject, ['operator']);
@@ -52,7 +54,13 @@ test('a login gives an RS256 token for the resource, with the chosen subject and
   const exchange = await signIn();
   const { access_token } = await token(exchange);
   expect(decodeProtectedHeader(access_token).alg).toBe('RS256');
-  expect(decodeJwt(access_token)).toMatchObject({ iss: issuer.url, aud: issuer.resource, sub: 'ada', roles: ['operator'], scope: 'mcp:tools' });
+  expect(decodeJwt(access_token)).toMatchObject({
+    iss: issuer.url,
+    aud: issuer.resource,
+    sub: 'ada',
+    roles: ['operator'],
+    scope: 'mcp:tools',
+  });
   expect((await token(exchange)).error).toBe('invalid_grant');
 });
 
@@ -69,10 +77,16 @@ test('a code is of no use without its verifier', async () => {
 
 test('a registration and its refresh token outlive a restart', async () => {
   const { client_id } = await register({ grant_types: ['authorization_code', 'refresh_token'], scope: 'mcp:tools' });
-  const { refresh_token } = await token(await signIn({ client_id, scope: 'mcp:tools system:read offline_access', prompt: 'consent' }));
+  const { refresh_token } = await token(
+    await signIn({ client_id, scope: 'mcp:tools system:read offline_access', prompt: 'consent' }),
+  );
   await issuer.restart();
   const { access_token } = await token({ grant_type: 'refresh_token', refresh_token, client_id });
-  expect(decodeJwt(access_token)).toMatchObject({ aud: issuer.resource, roles: ['operator'], scope: 'mcp:tools system:read' });
+  expect(decodeJwt(access_token)).toMatchObject({
+    aud: issuer.resource,
+    roles: ['operator'],
+    scope: 'mcp:tools system:read',
+  });
 });
 
 test('a client can register loopback, custom-scheme and web redirects at once', async () => {

@@ -25,7 +25,15 @@ export async function startIssuer(extra: Partial<IssuerOptions> = {}) {
     else response.writeHead(state.down ? 503 : 404).end();
   });
   const resource = `${origin}/mcp`;
-  const options = { origin, resource, baseScope: 'mcp:tools', scopes: ['system:read'], roles: ['operator'], dataDirectory, ...extra };
+  const options = {
+    origin,
+    resource,
+    baseScope: 'mcp:tools',
+    scopes: ['system:read'],
+    roles: ['operator'],
+    dataDirectory,
+    ...extra,
+  };
   let issuer = await createIssuer(options);
   return {
     ...options,

@@ -35,7 +35,11 @@ export function createUserAgent(origin: string) {
   async function logIn(url: string, subject: string, roles: string[] = [], stopAt?: RegExp) {
     const login = await open(url);
     if (!login.text.includes('name="subject"')) throw new Error(`No login page: ${login.next ?? login.text}`);
-    return open(login.url, new URLSearchParams([['subject', subject], ...roles.map((role): [string, string] => ['role', role])]), stopAt);
+    return open(
+      login.url,
+      new URLSearchParams([['subject', subject], ...roles.map((role): [string, string] => ['role', role])]),
+      stopAt,
+    );
   }
 
   return { jar, step, open, logIn };
