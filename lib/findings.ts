@@ -1,0 +1,16 @@
+import { Validations } from 'aws-cdk-lib/core';
+import type { IConstruct } from 'constructs';
+
+/** Why each of these rules of cdk-nag's AWS Solutions pack does not apply. docs/deploying.md lists them. */
+const reasons = {
+  APIG4: 'Metadata and health are public by design, and the function verifies the token on any other such route.',
+  COG2: 'MFA by authenticator app is offered. To require it, pass a pool of your own.',
+  COG8: 'The Plus plan is billed for every user. To have threat protection, pass a pool of your own.',
+  IAM5: 'X-Ray and the network interfaces that Lambda makes cannot be limited to named resources.',
+  SMG4: 'The key encrypts answers that last only as long as a run. A rotation would fail the runs in flight.',
+} as const;
+
+/** Tells cdk-nag why one resource breaks a rule, so that a team's own checks stay quiet about ours alone. */
+export function acknowledge(resource: IConstruct, ...rules: (keyof typeof reasons)[]): void {
+  for (const rule of rules) Validations.of(resource).acknowledge({ id: `AwsSolutions-${rule}`, reason: reasons[rule] });
+}

@@ -1,0 +1,88 @@
+import { SecurityGroup } from 'aws-cdk-lib/aws-ec2';
+import { Policy, PolicyStatement, type IRole } from 'aws-cdk-lib/aws-iam';
+import { Architecture, Function as LambdaFunction, RecursiveLoop, Runtime } from 'aws-cdk-lib/aws-lambda';
+import type { CfnFunction, FunctionOptions } from 'aws-cdk-lib/aws-lambda';
+import { SqsEventSource } from 'aws-cdk-lib/aws-lambda-event-sources';
+import { LogGroup, RetentionDays, type ILogGroup } from 'aws-cdk-lib/aws-logs';
+import { Duration, Token } from 'aws-cdk-lib/core';
+import type { Construct } from 'constructs';
+import { codeOf } from './code.js';
+import { acknowledge } from './findings.js';
+import type { McpServiceProps } from './props.js';
+import { workerTimeout, type TaskQueues } from './storage.js';
+
+/** The one bundle, deployed for requests and, if the app has tasks, a second time as the worker. */
+export interface Functions {
+  readonly handler: LambdaFunction;
+  readonly worker: LambdaFunction | undefined;
+  /** Both write here, so that one query follows a call into its task. */
+  readonly logs: ILogGroup;
+}
+
+const tracingActions = ['xray:PutTraceSegments', 'xray:PutTelemetryRecords'];
+const networkActions = [
+  'ec2:CreateNetworkInterface',
+  'ec2:DescribeNetworkInterfaces',
+  'ec2:DescribeSubnets',
+  'ec2:DeleteNetworkInterface',
+  'ec2:AssignPrivateIpAddresses',
+  'ec2:UnassignPrivateIpAddresses',
+];
+
+// A policy of its own, so that excusing these wildcards hides none that a team grants to the same role.
+function createPlatformPolicy(scope: Construct, role: IRole, inVpc: boolean): Policy {
+  const actions = [...tracingActions, ...(inVpc ? networkActions : [])];
+  const statements = [new PolicyStatement({ actions, resources: ['*'] })];
+  const policy = new Policy(scope, 'PlatformPolicy', { roles: [role], statements });
+  acknowledge(policy, 'IAM5');
+  return policy;
+}
+
+function concurrencyOf({ workerConcurrency: count = 5 }: McpServiceProps): number {
+  if (Token.isUnresolved(count) || (Number.isInteger(count) && count >= 2 && count <= 1000)) return count;
+  throw new Error(`workerConcurrency is ${count}. Give a whole number from 2 to 1000, as SQS requires.`);
+}
+
+/** Creates the functions, with one role, one log group and, in a VPC, the same security groups. */
+export function createFunctions(
+  scope: Construct,
+  props: McpServiceProps,
+  { role, queues }: { role: IRole; queues: TaskQueues | undefined },
+): Functions {
+  const { functionSettings: settings = {}, logRetention = RetentionDays.ONE_MONTH } = props;
+  const { vpc, ipv6AllowedForDualStack: allowAllIpv6Outbound } = settings;
+  const maxConcurrency = concurrencyOf(props);
+  const logs = new LogGroup(scope, 'Logs', { retention: logRetention });
+  logs.grantWrite(role);
+  const platform = createPlatformPolicy(scope, role, vpc !== undefined);
+  const shared = {
+    ...settings,
+    memorySize: settings.memorySize ?? 1024,
+    securityGroups:
+      settings.securityGroups ?? (vpc && [new SecurityGroup(scope, 'SecurityGroup', { vpc, allowAllIpv6Outbound })]),
+    code: codeOf(props.entry),
+    handler: 'index.handler',
+    runtime: Runtime.NODEJS_24_X,
+    architecture: Architecture.ARM_64,
+    role,
+    logGroup: logs,
+  };
+  const create = (id: string, own: FunctionOptions): LambdaFunction => {
+    const created = new LambdaFunction(scope, id, { ...shared, ...own });
+    const resource = created.node.defaultChild as CfnFunction;
+    // The `tracing` prop would add its wildcard to the role's default policy.
+    resource.tracingConfig = { mode: 'Active' };
+    resource.node.addDependency(platform);
+    return created;
+  };
+
+  // Just inside the gateway's 30 seconds, so that the caller gets our problem and not its bare 503.
+  const handler = create('Function', { timeout: Duration.seconds(29) });
+  if (!queues) return { handler, logs, worker: undefined };
+  // A long task is handed on through the queue, which Lambda would cut off as a loop. A run's own limits end it.
+  const worker = create('Worker', { timeout: workerTimeout, recursiveLoop: RecursiveLoop.ALLOW });
+  // One task an invocation: a second would wait behind the first.
+  const source = new SqsEventSource(queues.tasks, { batchSize: 1, reportBatchItemFailures: true, maxConcurrency });
+  worker.addEventSource(source);
+  return { handler, worker, logs };
+}

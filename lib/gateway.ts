@@ -1,0 +1,106 @@
+import { AccessLogFormat } from 'aws-cdk-lib/aws-apigateway';
+import { DomainName, HttpApi, HttpStage, LogGroupLogDestination } from 'aws-cdk-lib/aws-apigatewayv2';
+import type { CorsHttpMethod, CorsPreflightOptions, IHttpApi, IHttpStage } from 'aws-cdk-lib/aws-apigatewayv2';
+import { LogGroup, RetentionDays, type ILogGroup } from 'aws-cdk-lib/aws-logs';
+import { ARecord, RecordTarget } from 'aws-cdk-lib/aws-route53';
+import { ApiGatewayv2DomainProperties } from 'aws-cdk-lib/aws-route53-targets';
+import { Annotations, Duration, Token } from 'aws-cdk-lib/core';
+import type { Construct } from 'constructs';
+import { checkOrigin } from '../src/core/deployment.js';
+import type { Manifest } from '../src/manifest.js';
+import { addOutput } from './outputs.js';
+import type { DomainProps, McpServiceProps } from './props.js';
+
+/** The HTTP API, before it has routes. It refers to nothing else, so everything else may refer to its origin. */
+export interface Gateway {
+  readonly api: IHttpApi;
+  readonly origin: string;
+  /** Absent on a team's own API. */
+  readonly stage?: IHttpStage;
+  readonly accessLogs?: ILogGroup;
+}
+
+// The route key stands in for the path, which can hold a caller's data or a page's ticket.
+const accessLogFields = {
+  requestId: '$context.requestId',
+  time: '$context.requestTime',
+  ip: '$context.identity.sourceIp',
+  userAgent: '$context.identity.userAgent',
+  route: '$context.routeKey',
+  status: '$context.status',
+  latencyMs: '$context.responseLatency',
+  awsRequestId: '$context.integration.requestId',
+  authorizerError: '$context.authorizer.error',
+  integrationError: '$context.integrationErrorMessage',
+  error: '$context.error.message',
+};
+
+function corsOf({ cors }: Manifest): CorsPreflightOptions | undefined {
+  if (cors.origins.length === 0) return undefined;
+  return {
+    allowOrigins: [...cors.origins],
+    allowMethods: cors.methods as CorsHttpMethod[],
+    allowHeaders: [...cors.allowHeaders],
+    exposeHeaders: [...cors.exposeHeaders],
+    maxAge: Duration.hours(1),
+  };
+}
+
+function createDomain(scope: Construct, { name, certificate, hostedZone }: DomainProps): DomainName {
+  if (!Token.isUnresolved(name) && !/^([a-z0-9-]+\.)+[a-z0-9-]+$/.test(name)) {
+    throw new Error(`domain.name "${name}" is not a host name. Write it in lower case, alone: "mcp.example.com".`);
+  }
+  const domain = new DomainName(scope, 'Domain', { domainName: name, certificate });
+  const alias = new ApiGatewayv2DomainProperties(domain.regionalDomainName, domain.regionalHostedZoneId);
+  const target = RecordTarget.fromAlias(alias);
+  if (hostedZone) new ARecord(scope, 'Alias', { zone: hostedZone, recordName: `${name}.`, target });
+  else addOutput(scope, 'DomainTarget', domain.regionalDomainName, 'Point the domain at this name with a CNAME record');
+  return domain;
+}
+
+function adopt(scope: Construct, api: IHttpApi, props: McpServiceProps, manifest: Manifest): Gateway {
+  if (props.domain) throw new Error('domain cannot be set on your own httpApi. Map the name yourself, and set origin.');
+  if (props.throttle) throw new Error('throttle cannot be set on your own httpApi. Set it on the stage of that API.');
+  if (manifest.cors.origins.length > 0) {
+    const cors = JSON.stringify(manifest.cors);
+    Annotations.of(scope).addWarningV2('gatehouse:cors', `Browsers need CORS on your own httpApi to cover ${cors}.`);
+  }
+  try {
+    return { api, origin: props.origin ?? api.apiEndpoint };
+  } catch (cause) {
+    throw new Error('httpApi has no known endpoint. Set origin to where clients reach it.', { cause });
+  }
+}
+
+/** Creates the API, or takes the team's own. */
+export function createGateway(scope: Construct, props: McpServiceProps, manifest: Manifest): Gateway {
+  const { origin, domain, httpApi, allowedOrigins = [], throttle, logRetention = RetentionDays.ONE_MONTH } = props;
+  for (const each of [origin, ...allowedOrigins])
+    if (each !== undefined && !Token.isUnresolved(each)) checkOrigin(each);
+  if (origin !== undefined && !Token.isUnresolved(origin) && !origin.startsWith('https://')) {
+    throw new Error(`origin "${origin}" would carry tokens in the clear. Start it with https://.`);
+  }
+  if (httpApi) return adopt(scope, httpApi, props, manifest);
+  if (domain && origin !== undefined) throw new Error('domain sets the origin. Leave origin out.');
+
+  const api = new HttpApi(scope, 'Api', {
+    apiName: manifest.name,
+    createDefaultStage: false,
+    corsPreflight: corsOf(manifest),
+    // Clients refuse a resource that is not the URL they were given, so a second URL could only mislead.
+    disableExecuteApiEndpoint: domain !== undefined,
+  });
+  const accessLogs = new LogGroup(scope, 'AccessLogs', { retention: logRetention });
+  // Only the $default stage has /.well-known at the root of the host.
+  const stage = new HttpStage(scope, 'Stage', {
+    httpApi: api,
+    autoDeploy: true,
+    throttle: { rateLimit: throttle?.rateLimit ?? 100, burstLimit: throttle?.burstLimit ?? 200 },
+    domainMapping: domain && { domainName: createDomain(scope, domain) },
+    accessLogSettings: {
+      destination: new LogGroupLogDestination(accessLogs),
+      format: AccessLogFormat.custom(JSON.stringify(accessLogFields)),
+    },
+  });
+  return { api, stage, accessLogs, origin: domain ? `https://${domain.name}` : (origin ?? api.apiEndpoint) };
+}

@@ -1,0 +1,97 @@
+import type { IHttpApi } from 'aws-cdk-lib/aws-apigatewayv2';
+import type { Alarm, Dashboard } from 'aws-cdk-lib/aws-cloudwatch';
+import type { IUserPool } from 'aws-cdk-lib/aws-cognito';
+import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
+import type { Connections, IConnectable } from 'aws-cdk-lib/aws-ec2';
+import { Role, ServicePrincipal, type IGrantable, type IPrincipal } from 'aws-cdk-lib/aws-iam';
+import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
+import { Construct } from 'constructs';
+import type { Deployment } from '../src/core/deployment.js';
+import { metricNamespace } from '../src/core/metrics.js';
+import { manifestOf } from '../src/manifest.js';
+import { configure, knownSwitches, namespaceVariable } from './environment.js';
+import { createFunctions } from './functions.js';
+import { createGateway } from './gateway.js';
+import { createAlarms } from './monitoring/alarms.js';
+import { createDashboard } from './monitoring/dashboard.js';
+import { appMetricsOf } from './monitoring/watched.js';
+import { addOutput } from './outputs.js';
+import type { McpServiceProps } from './props.js';
+import { createRoutes } from './routes.js';
+import { createCognito } from './sign-in/cognito.js';
+import { outsideIssuer } from './sign-in/outside-issuer.js';
+import { createStorage } from './storage.js';
+
+/** An app on Lambda behind an HTTP API, with sign-in, what storage it needs, a dashboard and alarms. */
+export class McpService extends Construct implements IGrantable, IConnectable {
+  /** The URL to give MCP clients, which is also the OAuth resource. */
+  readonly url: string;
+  /** The role of both functions, so that `bucket.grantRead(service)` covers requests and tasks. */
+  readonly grantPrincipal: IPrincipal;
+  readonly httpApi: IHttpApi;
+  /** The function that answers requests. */
+  readonly handler: LambdaFunction;
+  /** The function that runs tasks, if the app has any. */
+  readonly worker: LambdaFunction | undefined;
+  /** The table, if the app stores anything. */
+  readonly table: ITable | undefined;
+  /** The pool, unless there is an outside issuer. */
+  readonly userPool: IUserPool | undefined;
+  readonly dashboard: Dashboard;
+  readonly alarms: readonly Alarm[];
+  private readonly setVariable: (name: string, value: string) => void;
+
+  constructor(scope: Construct, id: string, props: McpServiceProps) {
+    super(scope, id);
+    const { app, allowedOrigins, allScopesAtSignIn, documentationUrl, modules, environment = {} } = props;
+    const manifest = manifestOf(app, {
+      allowedOrigins,
+      modules: { ...modules, ...knownSwitches(environment) },
+      // The routes depend only on whether there is such a document.
+      issuerMetadata: props.cognito?.serveIssuerMetadata ? {} : undefined,
+    });
+    const gateway = createGateway(this, props, manifest);
+    const { origin } = gateway;
+    const signIn =
+      props.issuer === undefined
+        ? createCognito(this, props, { manifest, origin })
+        : { ...outsideIssuer(props.issuer, props, manifest), userPool: undefined };
+
+    const role = new Role(this, 'Role', { assumedBy: new ServicePrincipal('lambda.amazonaws.com') });
+    const storage = createStorage(this, manifest, role);
+    const functions = createFunctions(this, props, { role, queues: storage.queues });
+    const { handler, worker } = functions;
+    createRoutes(this, props, { gateway, manifest, signIn, handler });
+
+    const verify = props.verifyInFunction ? { audiences: signIn.audiences } : undefined;
+    const settings = { allowedOrigins, allScopesAtSignIn, documentationUrl, modules, verify };
+    const deployment: Deployment = { origin, ...signIn.deployment, ...settings };
+    const namespace = props.metricNamespace ?? metricNamespace;
+    const own = { ...storage.environment, [namespaceVariable]: namespace };
+    this.setVariable = configure(this, worker ? [handler, worker] : [handler], { app, deployment, own });
+    for (const [name, value] of Object.entries(environment)) this.addEnvironment(name, value);
+
+    const watched = { manifest, gateway, functions, storage, app: appMetricsOf(namespace, app.name) };
+    this.alarms = createAlarms(this, props, watched);
+    this.dashboard = createDashboard(this, this.alarms, watched);
+    this.url = `${origin}${manifest.path}`;
+    this.grantPrincipal = role;
+    this.httpApi = gateway.api;
+    this.handler = handler;
+    this.worker = worker;
+    this.table = storage.table;
+    this.userPool = signIn.userPool;
+    addOutput(this, 'Url', this.url, 'The URL to give an MCP client');
+  }
+
+  /** The security groups of both functions. It throws unless `functionSettings` has a VPC. */
+  get connections(): Connections {
+    return this.handler.connections;
+  }
+
+  /** Sets a variable on both functions. */
+  addEnvironment(name: string, value: string): this {
+    this.setVariable(name, value);
+    return this;
+  }
+}

@@ -1,0 +1,77 @@
+import { Alarm, ComparisonOperator, TreatMissingData, type AlarmProps } from 'aws-cdk-lib/aws-cloudwatch';
+import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
+import { Duration } from 'aws-cdk-lib/core';
+import { Construct } from 'constructs';
+import type { McpServiceProps } from '../props.js';
+import { workerTimeout, type TaskQueues } from '../storage.js';
+import { gatewayMetric, minute, type Watched } from './watched.js';
+
+type Rules = Record<string, Partial<AlarmProps> & Pick<AlarmProps, 'metric' | 'threshold'> & { meaning: string }>;
+
+const period = Duration.minutes(5);
+// One stray failure is for the dashboard. Failures in two minutes out of five are for a person.
+const repeatedly = { threshold: 1, evaluationPeriods: 5, datapointsToAlarm: 2 };
+
+function requestRules({ gateway, functions, app }: Watched, latency: Duration): Rules {
+  return {
+    Gateway5xx: {
+      ...repeatedly,
+      metric: gatewayMetric(gateway, '5xx', 'Sum'),
+      meaning: 'The gateway is answering 5xx. See "Refused or failed at the gateway" on the dashboard.',
+    },
+    InternalErrors: {
+      ...repeatedly,
+      metric: app.sum('mcp.internal.errors.count', {}),
+      meaning: 'Calls are throwing or passing their deadline. See "Recent failures" on the dashboard.',
+    },
+    Latency: {
+      metric: gatewayMetric(gateway, 'Latency', 'p90').with({ period }),
+      threshold: latency.toMilliseconds(),
+      evaluationPeriods: 3,
+      meaning: 'One request in ten has been slow for 15 minutes. See "p99 by tool" on the dashboard.',
+    },
+    Throttles: {
+      ...repeatedly,
+      metric: functions.handler.metricThrottles({ period: minute }),
+      meaning: "Lambda is refusing requests. Raise the account's concurrency quota, or find what is using it.",
+    },
+  };
+}
+
+function taskRules({ tasks, deadLetters }: TaskQueues): Rules {
+  return {
+    QueueAge: {
+      metric: tasks.metricApproximateAgeOfOldestMessage({ period }),
+      // A message ages while its task runs, so one whole invocation is no sign of trouble.
+      threshold: 2 * workerTimeout.toSeconds(),
+      meaning: 'A task has waited or been retried for 30 minutes. Check the worker, or raise workerConcurrency.',
+    },
+    DeadLetters: {
+      metric: deadLetters.metricApproximateNumberOfMessagesVisible({ period }),
+      threshold: 1,
+      meaning: "The worker gave up on a task's message. Fix the cause in its log, then redrive the dead-letter queue.",
+    },
+  };
+}
+
+/** Creates the alarms. docs/operating.md says what to do about each. */
+export function createAlarms(service: Construct, props: McpServiceProps, watched: Watched): Alarm[] {
+  const { alarmTopic, latencyThreshold = Duration.seconds(5) } = props;
+  const { queues } = watched.storage;
+  const scope = new Construct(service, 'Alarms');
+  const rules = { ...requestRules(watched, latencyThreshold), ...(queues && taskRules(queues)) };
+  return Object.entries(rules).map(([id, { meaning, ...rule }]) => {
+    const alarm = new Alarm(scope, id, {
+      alarmDescription: `${watched.manifest.name}: ${meaning}`,
+      comparisonOperator: ComparisonOperator.GREATER_THAN_OR_EQUAL_TO_THRESHOLD,
+      treatMissingData: TreatMissingData.NOT_BREACHING,
+      evaluationPeriods: 1,
+      ...rule,
+    });
+    if (alarmTopic) {
+      alarm.addAlarmAction(new SnsAction(alarmTopic));
+      alarm.addOkAction(new SnsAction(alarmTopic));
+    }
+    return alarm;
+  });
+}

@@ -1,0 +1,84 @@
+import { AlarmStatusWidget, Dashboard, type Alarm, type IWidget } from 'aws-cdk-lib/aws-cloudwatch';
+import { Duration, Stack } from 'aws-cdk-lib/core';
+import type { Construct } from 'constructs';
+import { addOutput } from '../outputs.js';
+import { callWidgets, refusalWidgets } from './call-widgets.js';
+import { gatewayMetric, minute, type Watched } from './watched.js';
+import { graph, logTable, section } from './widgets.js';
+
+const labelled = (label: string, statistic = 'Sum'): { label: string; statistic: string; period: Duration } => ({
+  label,
+  statistic,
+  period: minute,
+});
+
+function gatewayWidgets({ gateway }: Watched): IWidget[] {
+  const refusals =
+    gateway.accessLogs &&
+    logTable(
+      'Refused or failed at the gateway',
+      gateway.accessLogs,
+      'filter status >= 400',
+      'stats count(*) as requests by status, route, authorizerError, integrationError',
+      'sort requests desc',
+      'limit 50',
+    );
+  const latencies = ['p50', 'p90', 'p99'].map((statistic) => gatewayMetric(gateway, 'Latency', statistic, statistic));
+  return section(
+    'Gateway',
+    graph('Requests', 'requests', gatewayMetric(gateway, 'Count', 'Sum')),
+    graph('4xx and 5xx', 'requests', gatewayMetric(gateway, '4xx', 'Sum'), gatewayMetric(gateway, '5xx', 'Sum')),
+    graph('Latency', 'ms', ...latencies),
+    ...(refusals ? [refusals] : []),
+  );
+}
+
+function lambdaWidgets({ app, functions: { handler, worker } }: Watched): IWidget[] {
+  const named = Object.entries({ function: handler, ...(worker && { worker }) });
+  const troubles = named.flatMap(([name, each]) => [
+    each.metricThrottles(labelled(`${name} throttles`)),
+    each.metricErrors(labelled(`${name} crashes`)),
+  ]);
+  const running = named.map(([name, each]) => each.metric('ConcurrentExecutions', labelled(name, 'Maximum')));
+  return section(
+    'Lambda',
+    graph('Cold starts', 'starts', app.sum('mcp.cold.starts.count', {}, 'cold starts')),
+    graph('Throttles and crashes', 'invocations', ...troubles),
+    graph('Concurrency', 'instances', ...running),
+  );
+}
+
+function taskWidgets({ app, storage: { queues } }: Watched): IWidget[] {
+  if (!queues) return [];
+  const { tasks, deadLetters } = queues;
+  return section(
+    'Tasks',
+    graph('Tasks started', 'tasks', app.top('mcp.tasks.started.count')),
+    graph('Tasks completed', 'tasks', app.top('mcp.tasks.ended.count', { success: 'true' })),
+    graph('Tasks ended without success', 'tasks', app.top('mcp.tasks.ended.count', { success: 'false' })),
+    graph('Task p99', 'ms', app.top('mcp.tasks.duration_ms', { success: 'true' }, 'p99')),
+    graph(
+      'Queue',
+      'messages',
+      tasks.metricApproximateNumberOfMessagesVisible(labelled('waiting', 'Maximum')),
+      tasks.metricApproximateNumberOfMessagesNotVisible(labelled('in hand', 'Maximum')),
+      deadLetters.metricApproximateNumberOfMessagesVisible(labelled('dead letters', 'Maximum')),
+    ),
+    graph('Oldest message', 'seconds', tasks.metricApproximateAgeOfOldestMessage(labelled('age', 'Maximum'))),
+  );
+}
+
+/** Creates the dashboard: what is ringing, then the calls, then what lies under them. */
+export function createDashboard(scope: Construct, alarms: readonly Alarm[], watched: Watched): Dashboard {
+  const sections = [callWidgets, gatewayWidgets, refusalWidgets, taskWidgets, lambdaWidgets];
+  const dashboard = new Dashboard(scope, 'Dashboard', {
+    defaultInterval: Duration.hours(3),
+    widgets: [
+      [new AlarmStatusWidget({ title: 'Alarms', alarms: [...alarms], width: 24, height: 3 })],
+      ...sections.map((widgetsOf) => widgetsOf(watched)),
+    ],
+  });
+  const page = `https://console.aws.amazon.com/cloudwatch/home?region=${Stack.of(scope).region}`;
+  addOutput(scope, 'DashboardUrl', `${page}#dashboards/dashboard/${dashboard.dashboardName}`, 'The dashboard');
+  return dashboard;
+}

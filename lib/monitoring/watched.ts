@@ -1,0 +1,70 @@
+import { Metric, SearchExpression, type IMetric } from 'aws-cdk-lib/aws-cloudwatch';
+import { Duration } from 'aws-cdk-lib/core';
+import { metrics, type MetricName } from '../../src/core/metrics.js';
+import type { Manifest } from '../../src/manifest.js';
+import type { Functions } from '../functions.js';
+import type { Gateway } from '../gateway.js';
+import type { Storage } from '../storage.js';
+
+/** The period of every graph. */
+export const minute = Duration.minutes(1);
+
+type Dimensions<Name extends MetricName> = Readonly<Record<(typeof metrics)[Name][number], string>>;
+
+/** Reads the function's own metrics. The types allow only the dimensions that a metric is emitted with. */
+export interface AppMetrics {
+  /** The sum of one series. */
+  sum<Name extends MetricName>(name: Name, dimensions: Dimensions<Name>, label?: string): Metric;
+  /** The highest 20 series that match. A search is one line of the dashboard, however many tools there are. */
+  top<Name extends MetricName>(name: Name, match?: Partial<Dimensions<Name>>, statistic?: string): IMetric;
+}
+
+/** Everything that the dashboard and the alarms look at. */
+export interface Watched {
+  readonly manifest: Manifest;
+  readonly gateway: Gateway;
+  readonly functions: Functions;
+  readonly storage: Storage;
+  readonly app: AppMetrics;
+}
+
+function quoted(text: string): string {
+  return `"${text.replace(/["\\()]/g, '\\$&')}"`;
+}
+
+/** The metrics of one service. */
+export function appMetricsOf(namespace: string, service: string): AppMetrics {
+  for (const [setting, text] of Object.entries({ metricNamespace: namespace, "The app's name": service })) {
+    // A dimension must be ASCII, and a search cannot hold the quote that ends it.
+    if (!/^[\x20-\x26\x28-\x7e]{1,255}$/.test(text))
+      throw new Error(`${setting} "${text}" cannot name CloudWatch metrics. Use printable ASCII without a '.`);
+  }
+  return {
+    sum: (metricName, dimensions, label) =>
+      new Metric({
+        namespace,
+        metricName,
+        dimensionsMap: { service, ...dimensions },
+        statistic: 'Sum',
+        period: minute,
+        label,
+      }),
+    top: (name, match = {}, statistic = 'Sum') => {
+      const dimensions: readonly string[] = metrics[name];
+      const schema = [quoted(namespace), 'service', ...dimensions].join(',');
+      const terms = Object.entries({ MetricName: name, service, ...match }).map(([key, is]) => `${key}=${quoted(is)}`);
+      const search = `SEARCH('{${schema}} ${terms.join(' ')}', '${statistic}', ${minute.toSeconds()})`;
+      const open = dimensions.filter((dimension) => !(dimension in match));
+      return new SearchExpression({
+        expression: `SORT(${search}, ${statistic === 'Sum' ? 'SUM' : 'MAX'}, DESC, 20)`,
+        label: open.map((dimension) => `\${PROP('Dim.${dimension}')}`).join(' '),
+        period: minute,
+      });
+    },
+  };
+}
+
+/** A metric of the gateway. On a team's own API it covers their routes too. */
+export function gatewayMetric({ api, stage }: Gateway, name: string, statistic: string, label = name): Metric {
+  return (stage ?? api).metric(name, { statistic, label, period: minute });
+}

@@ -1,0 +1,103 @@
+import type { IHttpApi, ThrottleSettings } from 'aws-cdk-lib/aws-apigatewayv2';
+import type { ICertificate } from 'aws-cdk-lib/aws-certificatemanager';
+import type { IUserPool } from 'aws-cdk-lib/aws-cognito';
+import type { FunctionOptions } from 'aws-cdk-lib/aws-lambda';
+import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
+import type { IHostedZone } from 'aws-cdk-lib/aws-route53';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
+import type { Duration } from 'aws-cdk-lib/core';
+import type { App } from '../src/core/app.js';
+import type { Deployment } from '../src/core/deployment.js';
+
+/** What `McpService` takes. Only `app` and `entry` are needed. */
+export interface McpServiceProps extends Pick<
+  Deployment,
+  'allowedOrigins' | 'allScopesAtSignIn' | 'documentationUrl' | 'modules'
+> {
+  readonly app: App;
+  /** The file that exports `handler = lambdaHandler(app)`, from the directory in which `cdk` runs. */
+  readonly entry: string;
+
+  /** An outside issuer, exactly as its tokens give `iss`. Without one, the service signs people in with Cognito. */
+  readonly issuer?: string;
+  /** The `aud` of that issuer's access tokens. Needed with `issuer`. */
+  readonly audience?: string | readonly string[];
+  /** What clients must put before a scope's name when they ask that issuer, which leaves it out of tokens (Entra ID). */
+  readonly scopePrefix?: string;
+  /** That issuer's public client for the hosted page. Needed if the app asks through a page. */
+  readonly pageClientId?: string;
+  /** Settings for Cognito. Not with `issuer`. */
+  readonly cognito?: CognitoProps;
+  /** Clients that sign in as themselves. With Cognito a key names a client to create; with `issuer` it is a client id. */
+  readonly machineClients?: Deployment['machineClients'];
+  /** Whether the gateway checks the base scope too. The function always does. Default true. */
+  readonly routeScopes?: boolean;
+  /** Verifies tokens in the function instead of the gateway, so that a 401 can point to the metadata. */
+  readonly verifyInFunction?: boolean;
+
+  /** Serves at a name of your own, and turns the `execute-api` one off. */
+  readonly domain?: DomainProps;
+  /** Adds the routes to this API, whose stage, CORS, throttling and access logs stay yours. */
+  readonly httpApi?: IHttpApi;
+  /** Where clients reach the API, if that is a name which you set up yourself: `https://api.example.com`. */
+  readonly origin?: string;
+  /** For all callers together. Default 100 requests a second, in bursts of 200. */
+  readonly throttle?: ThrottleSettings;
+
+  /** Variables for the request function and the worker. */
+  readonly environment?: Readonly<Record<string, string>>;
+  /** Settings for the request function and the worker. */
+  readonly functionSettings?: FunctionSettings;
+  /** The most workers that run at once, 2 to 1,000. Default 5. */
+  readonly workerConcurrency?: number;
+
+  /** Default one month. */
+  readonly logRetention?: RetentionDays;
+  /** Keeps apart the metrics of two deployments of one app in one region. Default `Gatehouse`. */
+  readonly metricNamespace?: string;
+  /** Is told when an alarm rings and when it clears. */
+  readonly alarmTopic?: ITopic;
+  /** The gateway's p90 latency at which the alarm rings. Default 5 seconds. */
+  readonly latencyThreshold?: Duration;
+}
+
+/** How Cognito is set up. */
+export interface CognitoProps {
+  /** Your own pool, with its own managed login domain and groups. It gets the resource server and the clients. */
+  readonly userPool?: IUserPool;
+  /** The managed login of `userPool`, such as `https://auth.example.com`. Needed for `serveIssuerMetadata`. */
+  readonly loginUrl?: string;
+  /** The first label of a new pool's login domain, unique in the region. By default it is made from the stack's id. */
+  readonly domainPrefix?: string;
+  /** Redirect URIs of the public client, besides those of Claude, VS Code and Cursor. */
+  readonly redirectUris?: readonly string[];
+  /** Accepts Client ID Metadata Documents at these HTTPS URLs, each with one `*` at most. */
+  readonly clientMetadataUrls?: readonly string[];
+  /** Lets anyone register a client (RFC 7591), and so use up the pool's quota of clients. */
+  readonly dynamicRegistration?: boolean;
+  /** Serves an RFC 8414 document for Cognito's endpoints, for clients that refuse Cognito's own for lack of `S256`. */
+  readonly serveIssuerMetadata?: boolean;
+}
+
+/** A custom domain. */
+export interface DomainProps {
+  /** Such as `mcp.example.com`. */
+  readonly name: string;
+  /** A certificate for that name, in the stack's region. */
+  readonly certificate: ICertificate;
+  /** Gets the alias record. Without it, point the name at the `DomainTarget` output yourself. */
+  readonly hostedZone?: IHostedZone;
+}
+
+/** The Lambda settings that are yours to choose. `memorySize` is 1,024 by default. */
+export type FunctionSettings = Pick<
+  FunctionOptions,
+  | 'memorySize'
+  | 'ephemeralStorageSize'
+  | 'layers'
+  | 'environmentEncryption'
+  | 'vpc'
+  | 'vpcSubnets'
+  | 'securityGroups'
+  | 'ipv6AllowedForDualStack'
+>;

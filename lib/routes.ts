@@ -1,0 +1,67 @@
+import { CfnAuthorizer, CfnIntegration, CfnRoute } from 'aws-cdk-lib/aws-apigatewayv2';
+import { ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import type { IFunction } from 'aws-cdk-lib/aws-lambda';
+import { Names, Stack } from 'aws-cdk-lib/core';
+import { Construct } from 'constructs';
+import { paths } from '../src/core/catalog.js';
+import type { Manifest } from '../src/manifest.js';
+import { acknowledge } from './findings.js';
+import type { Gateway } from './gateway.js';
+import type { McpServiceProps } from './props.js';
+import type { SignIn } from './sign-in/sign-in.js';
+
+interface Routing {
+  readonly gateway: Gateway;
+  readonly manifest: Manifest;
+  readonly signIn: SignIn;
+  readonly handler: IFunction;
+}
+
+/**
+ * Sends the app's routes to the function. These are plain CloudFormation resources, because `HttpRoute` would take on
+ * the default authorizer and scopes of a team's own API, and would put our authorizer in that API's stack.
+ */
+export function createRoutes(service: Construct, props: McpServiceProps, routing: Routing): void {
+  const { gateway, manifest, signIn, handler } = routing;
+  const { apiId } = gateway.api;
+  const scope = new Construct(service, 'Routes');
+  const integration = new CfnIntegration(scope, 'Integration', {
+    apiId,
+    integrationType: 'AWS_PROXY',
+    integrationUri: handler.functionArn,
+    payloadFormatVersion: '2.0',
+  });
+  // One for each route would outgrow the 20 KB of a function's policy.
+  handler.addPermission('Gateway', {
+    principal: new ServicePrincipal('apigateway.amazonaws.com'),
+    sourceArn: Stack.of(scope).formatArn({ service: 'execute-api', resource: apiId, resourceName: '*/*' }),
+  });
+  const authorizer = props.verifyInFunction
+    ? undefined
+    : new CfnAuthorizer(scope, 'Authorizer', {
+        apiId,
+        name: Names.uniqueResourceName(service, { maxLength: 128 }),
+        authorizerType: 'JWT',
+        identitySource: ['$request.header.Authorization'],
+        jwtConfiguration: { issuer: signIn.deployment.issuer, audience: [...signIn.audiences] },
+      });
+  const guard = authorizer && {
+    authorizationType: 'JWT',
+    authorizerId: authorizer.ref,
+    authorizationScopes: props.routeScopes === false ? undefined : [signIn.routeScope],
+  };
+
+  for (const { method, path, open } of manifest.routes) {
+    // A team's own API may well have this route already, and no client needs it.
+    if (props.httpApi && path === paths.health) continue;
+    // Renaming a parameter must update the route: a new one would clash with the old, which is deleted last.
+    const id = `${method} ${path.replace(/\{\w+/g, '{').replaceAll('/', ' ')}`;
+    const route = new CfnRoute(scope, id, {
+      apiId,
+      routeKey: `${method} ${path}`,
+      target: `integrations/${integration.ref}`,
+      ...(open || !guard ? { authorizationType: 'NONE' } : guard),
+    });
+    if (open || !guard) acknowledge(route, 'APIG4');
+  }
+}

@@ -1,0 +1,95 @@
+import { CfnUserPoolResourceServer, type IUserPool } from 'aws-cdk-lib/aws-cognito';
+import type { Construct } from 'constructs';
+import { paths } from '../../src/core/catalog.js';
+import type { Manifest } from '../../src/manifest.js';
+import { addOutput } from '../outputs.js';
+import type { CognitoProps, McpServiceProps } from '../props.js';
+import { acceptClientMetadata, createMachineClient, createPublicClient, redirectsWith } from './pool-clients.js';
+import { machinesOf, type SignIn } from './sign-in.js';
+import { adoptUserPool, createUserPool } from './user-pool.js';
+
+// Cognito's discovery document lists these, so some clients ask for them.
+const identityScopes = ['openid', 'email', 'phone', 'profile'];
+const scopesPerClient = 50;
+
+function check(props: McpServiceProps, { scopes }: Manifest): void {
+  const stray = (['audience', 'scopePrefix', 'pageClientId'] as const).find((name) => props[name] !== undefined);
+  if (stray) throw new Error(`${stray} describes an outside issuer. Set issuer too, or leave it out to use Cognito.`);
+  const bad = scopes.find((name) => name.includes('/'));
+  if (bad) throw new Error(`Cognito refuses the "/" in the scope "${bad}". Use a short name, such as "files:read".`);
+  const most = scopesPerClient - identityScopes.length;
+  if (scopes.length > most)
+    throw new Error(`The app has ${scopes.length} scopes, and a Cognito client has room for ${most}. Merge some.`);
+}
+
+function issuerMetadataOf(issuer: string, loginUrl: string | undefined, props: CognitoProps): Record<string, unknown> {
+  if (loginUrl === undefined)
+    throw new Error("cognito.serveIssuerMetadata needs your pool's managed login. Set cognito.loginUrl.");
+  return {
+    authorization_endpoint: `${loginUrl}/oauth2/authorize`,
+    token_endpoint: `${loginUrl}/oauth2/token`,
+    revocation_endpoint: `${loginUrl}/oauth2/revoke`,
+    jwks_uri: `${issuer}/.well-known/jwks.json`,
+    response_types_supported: ['code'],
+    grant_types_supported: ['authorization_code', 'refresh_token', 'client_credentials'],
+    token_endpoint_auth_methods_supported: ['none', 'client_secret_basic', 'client_secret_post'],
+    code_challenge_methods_supported: ['S256'],
+    ...(props.dynamicRegistration && { registration_endpoint: `${loginUrl}/oauth2/register` }),
+    ...(props.clientMetadataUrls?.length ? { client_id_metadata_document_supported: true } : {}),
+  };
+}
+
+/** Sign-in through Cognito. The resource server, the audience and the scopes' prefix all come from the MCP URL. */
+export function createCognito(
+  scope: Construct,
+  props: McpServiceProps,
+  { manifest, origin }: { manifest: Manifest; origin: string },
+): SignIn & { readonly userPool: IUserPool } {
+  check(props, manifest);
+  const { cognito = {} } = props;
+  const resource = `${origin}${manifest.path}`;
+  const scopePrefix = `${resource}/`;
+  const prefixed = (name: string): string => `${scopePrefix}${name}`;
+  const scopes = manifest.scopes.map(prefixed);
+  const { userPool, loginUrl } = cognito.userPool
+    ? adoptUserPool(cognito.userPool, cognito)
+    : createUserPool(scope, cognito, { roles: manifest.roles, scopes });
+  const issuer = `https://${userPool.userPoolProviderName}`;
+  const server = new CfnUserPoolResourceServer(scope, 'ResourceServer', {
+    userPoolId: userPool.userPoolId,
+    identifier: resource,
+    name: manifest.name.replace(/[^\w+=,.@-]/g, '-'),
+    scopes: manifest.scopes.map((name) => ({ scopeName: name, scopeDescription: name })),
+  });
+
+  const redirects = redirectsWith(cognito.redirectUris);
+  const client = createPublicClient(scope, 'Client', { userPool, redirects, scopes: [...identityScopes, ...scopes] });
+  client.node.addDependency(server);
+  acceptClientMetadata(client, userPool, cognito.clientMetadataUrls ?? []);
+  addOutput(scope, 'ClientId', client.userPoolClientId, 'The OAuth client id to give an MCP client');
+
+  const machines = machinesOf(props, manifest).map(({ name, roles, scopes: own }) => {
+    const machine = createMachineClient(scope, name, { userPool, scopes: own.map(prefixed) });
+    machine.node.addDependency(server);
+    addOutput(scope, `MachineClientId-${name}`, machine.userPoolClientId, `The client id of ${name}`);
+    return [machine.userPoolClientId, { roles }] as const;
+  });
+  addOutput(scope, 'UserPoolId', userPool.userPoolId, 'The Cognito user pool');
+  if (machines.length > 0 && loginUrl !== undefined)
+    addOutput(scope, 'TokenUrl', `${loginUrl}/oauth2/token`, 'Where a machine client gets its token');
+
+  const page = { userPool, scopes: ['openid'], redirects: [`${origin}${paths.pageCallback}`] };
+  return {
+    userPool,
+    // A machine's token has no `aud`, and the gateway then tries its `client_id`.
+    audiences: [resource, ...machines.map(([id]) => id)],
+    routeScope: prefixed(manifest.baseScope),
+    deployment: {
+      issuer,
+      scopePrefix,
+      machineClients: machines.length > 0 ? Object.fromEntries(machines) : undefined,
+      issuerMetadata: cognito.serveIssuerMetadata ? issuerMetadataOf(issuer, loginUrl, cognito) : undefined,
+      pageClientId: manifest.needs.page ? createPublicClient(scope, 'PageClient', page).userPoolClientId : undefined,
+    },
+  };
+}

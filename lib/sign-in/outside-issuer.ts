@@ -1,0 +1,38 @@
+import { Token } from 'aws-cdk-lib/core';
+import { paths } from '../../src/core/catalog.js';
+import type { Manifest } from '../../src/manifest.js';
+import type { McpServiceProps } from '../props.js';
+import { machinesOf, type SignIn } from './sign-in.js';
+
+/** Sign-in through an issuer that the stack does not create. */
+export function outsideIssuer(issuer: string, props: McpServiceProps, manifest: Manifest): SignIn {
+  const { audience = [], scopePrefix, pageClientId } = props;
+  // RFC 8414, section 2.
+  if (!Token.isUnresolved(issuer) && !(/^https:\/\/[^\s/?#@][^\s?#]*$/.test(issuer) && URL.canParse(issuer))) {
+    throw new Error(
+      `issuer "${issuer}" is not an HTTPS URL without a query. Copy "iss" from a token: "https://login.example.com/".`,
+    );
+  }
+  const audiences = [audience].flat();
+  if (audiences.length === 0 || audiences.includes('')) {
+    throw new Error(
+      'issuer needs an audience, or a token for any other service would be accepted. ' +
+        'Set audience to the "aud" of its access tokens (-c audience=…), or leave issuer out to use Cognito.',
+    );
+  }
+  if (props.cognito) throw new Error('issuer and cognito are two ways to sign in. Leave one of them out.');
+  if (manifest.needs.page && !pageClientId) {
+    throw new Error(
+      `${manifest.name} asks through a hosted page, which signs its visitors in. At the issuer, register a public ` +
+        `client (code flow with PKCE, scope openid, redirect URI <the service's origin>${paths.pageCallback}), ` +
+        'and set pageClientId to its id (-c pageClientId=…).',
+    );
+  }
+  const machines = machinesOf(props, manifest).map(({ name, ...client }) => [name, client] as const);
+  const machineClients = machines.length > 0 ? Object.fromEntries(machines) : undefined;
+  return {
+    audiences,
+    routeScope: manifest.baseScope,
+    deployment: { issuer, scopePrefix, pageClientId, machineClients },
+  };
+}

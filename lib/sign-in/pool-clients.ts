@@ -1,0 +1,98 @@
+import { CfnManagedLoginBranding, OAuthScope, UserPoolClient, type IUserPool } from 'aws-cdk-lib/aws-cognito';
+import { CfnResource, Duration, Token } from 'aws-cdk-lib/core';
+import type { Construct } from 'constructs';
+
+/** The redirects that are the same for every user of a client. VS Code is known to send its own with a slash too. */
+const fixedRedirects = [
+  'https://claude.ai/api/mcp/auth_callback',
+  'https://claude.com/api/mcp/auth_callback',
+  'http://127.0.0.1:33418',
+  'http://127.0.0.1:33418/',
+  'https://vscode.dev/redirect',
+  'http://localhost:8787/callback',
+  'cursor://anysphere.cursor-mcp/oauth/callback',
+  'https://www.cursor.com/agents/mcp/oauth/callback',
+];
+
+const patternsPerPolicy = 5;
+const policiesPerPool = 10;
+
+/** The fixed redirects and a team's own. */
+export function redirectsWith(own: readonly string[] = []): string[] {
+  for (const uri of own.filter((each) => !Token.isUnresolved(each))) {
+    const url = URL.canParse(uri) ? new URL(uri) : undefined;
+    const exposed = url?.protocol === 'http:' && !['localhost', '127.0.0.1', '[::1]'].includes(url.hostname);
+    if (!url || exposed || uri.includes('#')) {
+      throw new Error(`Cognito refuses the redirect URI "${uri}". Give a whole URI without #, http only on loopback.`);
+    }
+  }
+  return [...new Set([...fixedRedirects, ...own])];
+}
+
+/** A client without a secret, for the code flow with PKCE. */
+export function createPublicClient(
+  scope: Construct,
+  id: string,
+  { userPool, scopes, redirects }: { userPool: IUserPool; scopes: readonly string[]; redirects: string[] },
+): UserPoolClient {
+  const client = new UserPoolClient(scope, id, {
+    userPool,
+    generateSecret: false,
+    preventUserExistenceErrors: true,
+    // Left unset, the flows would include one that Cognito does not allow beside rotation.
+    authFlows: { userSrp: true },
+    // OAuth 2.1, section 4.3.1, for public clients.
+    refreshTokenRotationGracePeriod: Duration.seconds(30),
+    oAuth: {
+      flows: { authorizationCodeGrant: true },
+      scopes: scopes.map((name) => OAuthScope.custom(name)),
+      callbackUrls: redirects,
+    },
+  });
+  // Managed login shows no pages for a client that has no style.
+  new CfnManagedLoginBranding(client, 'Branding', {
+    userPoolId: userPool.userPoolId,
+    clientId: client.userPoolClientId,
+    useCognitoProvidedValues: true,
+  });
+  return client;
+}
+
+/** A client with a secret, for client credentials. */
+export function createMachineClient(
+  scope: Construct,
+  name: string,
+  { userPool, scopes }: { userPool: IUserPool; scopes: readonly string[] },
+): UserPoolClient {
+  if (!/^[A-Za-z][\w-]{0,63}$/.test(name))
+    throw new Error(`machineClients has the name "${name}". Use a letter, then up to 63 letters, digits, _ and -.`);
+  return new UserPoolClient(scope, `Machine-${name}`, {
+    userPool,
+    userPoolClientName: name,
+    generateSecret: true,
+    // Its id is an audience and carries roles, so no user may sign in through it.
+    authFlows: { userSrp: false },
+    oAuth: { flows: { clientCredentials: true }, scopes: scopes.map((each) => OAuthScope.custom(each)) },
+  });
+}
+
+/** Lets clients whose metadata document is at one of these URLs sign in with the public client's flows and scopes. */
+export function acceptClientMetadata(client: UserPoolClient, userPool: IUserPool, patterns: readonly string[]): void {
+  const bad = patterns.find((url) => !Token.isUnresolved(url) && !/^https:\/\/(?!\*$)[^*\s]*\*?[^*\s]*$/.test(url));
+  if (bad !== undefined)
+    throw new Error(`Cognito refuses the client metadata URL "${bad}". Give an HTTPS URL with one * at most.`);
+  const most = patternsPerPolicy * policiesPerPool;
+  if (patterns.length > most) throw new Error(`cognito.clientMetadataUrls has over ${most} URLs. Join some with a *.`);
+  for (let index = 0; index * patternsPerPolicy < patterns.length; index++) {
+    // CDK 2.278 has no type for this.
+    new CfnResource(client, `MetadataPolicy${index}`, {
+      type: 'AWS::Cognito::CIMDPolicy',
+      properties: {
+        UserPoolId: userPool.userPoolId,
+        ClientId: client.userPoolClientId,
+        PolicyName: `mcp-${client.node.addr.slice(2, 10)}-${index}`,
+        URLPatterns: patterns.slice(index * patternsPerPolicy, (index + 1) * patternsPerPolicy),
+      },
+    });
+  }
+}

@@ -1,0 +1,95 @@
+import { AccountRecovery, FeaturePlan, ManagedLoginVersion, Mfa, UserPool } from 'aws-cdk-lib/aws-cognito';
+import { UserPoolGroup, type CfnUserPool, type IUserPool } from 'aws-cdk-lib/aws-cognito';
+import { Fn, RemovalPolicy, Stack, Token } from 'aws-cdk-lib/core';
+import type { Construct } from 'constructs';
+import { acknowledge } from '../findings.js';
+import { addOutput } from '../outputs.js';
+import type { CognitoProps } from '../props.js';
+
+/** A user pool, and its managed login if that is known. */
+export interface Pool {
+  readonly userPool: IUserPool;
+  readonly loginUrl: string | undefined;
+}
+
+function domainPrefixOf(scope: Construct, { domainPrefix }: CognitoProps): string {
+  // A prefix must be unique among all accounts in the region, as the end of a stack's id is.
+  if (domainPrefix === undefined)
+    return `mcp-${scope.node.addr.slice(2, 8)}-${Fn.select(2, Fn.split('/', Stack.of(scope).stackId))}`;
+  const valid = /^(?!.*(aws|amazon|cognito))[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/;
+  if (Token.isUnresolved(domainPrefix) || valid.test(domainPrefix)) return domainPrefix;
+  throw new Error(
+    `Cognito refuses the domainPrefix "${domainPrefix}". ` +
+      'Use up to 63 lower-case letters, digits and inner hyphens, without "aws", "amazon" or "cognito".',
+  );
+}
+
+function addUserCommands(scope: Construct, { userPoolId }: IUserPool, roles: readonly string[]): void {
+  const user = `--region ${Stack.of(scope).region} --user-pool-id ${userPoolId} --username "$EMAIL"`;
+  const attributes = '--user-attributes Name=email,Value="$EMAIL" Name=email_verified,Value=true';
+  const create = `aws cognito-idp admin-create-user ${user} ${attributes}`;
+  addOutput(scope, 'AddUserCommand', create, 'Invites the user whose address is in $EMAIL');
+  if (roles.length === 0) return;
+  const grant = `aws cognito-idp admin-add-user-to-group ${user} --group-name "$ROLE"`;
+  addOutput(scope, 'GrantRoleCommand', grant, 'Gives that user the role in $ROLE');
+}
+
+/** Creates a pool with managed login and a group for each role. `scopes` are what a registered client may ask for. */
+export function createUserPool(
+  scope: Construct,
+  props: CognitoProps,
+  { roles, scopes }: Readonly<Record<'roles' | 'scopes', readonly string[]>>,
+): Pool {
+  if (props.loginUrl !== undefined)
+    throw new Error('cognito.loginUrl describes your own userPool. For a new pool, set cognito.domainPrefix.');
+  const userPool = new UserPool(scope, 'UserPool', {
+    featurePlan: FeaturePlan.ESSENTIALS,
+    selfSignUpEnabled: false,
+    signInAliases: { email: true },
+    signInCaseSensitive: false,
+    accountRecovery: AccountRecovery.EMAIL_ONLY,
+    mfa: Mfa.OPTIONAL,
+    mfaSecondFactor: { otp: true, sms: false },
+    passwordPolicy: {
+      minLength: 12,
+      requireLowercase: true,
+      requireUppercase: true,
+      requireDigits: true,
+      requireSymbols: true,
+    },
+    removalPolicy: RemovalPolicy.RETAIN,
+  });
+  acknowledge(userPool, 'COG2', 'COG8');
+  if (props.dynamicRegistration) {
+    // CDK 2.278 has no type for this. Without the code grant alone, a stranger could get a token with no user.
+    (userPool.node.defaultChild as CfnUserPool).addPropertyOverride('DcrConfiguration', {
+      EnableStatus: 'Enabled',
+      OpenDcrEnabled: true,
+      OpenDcrGrantTypes: ['code'],
+      AuthenticatedGrantTypes: ['code'],
+      AllowedScopes: scopes,
+    });
+  }
+  for (const role of roles) {
+    if (!/^[\p{L}\p{M}\p{S}\p{N}\p{P}]{1,128}$/u.test(role))
+      throw new Error(`The role "${role}" cannot be a Cognito group. Rename it: no spaces, 128 characters at most.`);
+    new UserPoolGroup(userPool, `Group ${encodeURIComponent(role)}`, { userPool, groupName: role });
+  }
+  const domain = userPool.addDomain('Domain', {
+    cognitoDomain: { domainPrefix: domainPrefixOf(scope, props) },
+    // The classic pages ignore `resource`, so their tokens would have no audience.
+    managedLoginVersion: ManagedLoginVersion.NEWER_MANAGED_LOGIN,
+  });
+  addUserCommands(scope, userPool, roles);
+  return { userPool, loginUrl: domain.baseUrl() };
+}
+
+/** Takes a team's own pool, whose domain, groups and settings stay theirs. */
+export function adoptUserPool(userPool: IUserPool, props: CognitoProps): Pool {
+  const { loginUrl } = props;
+  const theirs = (['domainPrefix', 'dynamicRegistration'] as const).find((name) => props[name]);
+  if (theirs) throw new Error(`cognito.${theirs} cannot be set on your own userPool. Set it where the pool is made.`);
+  if (loginUrl !== undefined && !Token.isUnresolved(loginUrl) && !/^https:\/\/[^\s/?#]+$/.test(loginUrl))
+    throw new Error(`cognito.loginUrl "${loginUrl}" is not an HTTPS origin. Write "https://auth.example.com".`);
+  return { userPool, loginUrl };
+}

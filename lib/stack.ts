@@ -1,0 +1,63 @@
+import { Certificate } from 'aws-cdk-lib/aws-certificatemanager';
+import { HostedZone } from 'aws-cdk-lib/aws-route53';
+import { Topic } from 'aws-cdk-lib/aws-sns';
+import { Stack, type StackProps } from 'aws-cdk-lib/core';
+import type { Construct } from 'constructs';
+import { app } from '../src/service/app.js';
+import { contextOf, type ContextReader } from './context.js';
+import { McpService, type CognitoProps, type DomainProps } from './index.js';
+
+function domainOf(stack: Stack, { text }: ContextReader): DomainProps | undefined {
+  const [name, arn, hostedZoneId, zoneName] = ['domainName', 'certificateArn', 'hostedZoneId', 'hostedZoneName'].map(
+    text,
+  );
+  if ((name ?? arn ?? hostedZoneId ?? zoneName) === undefined) return undefined;
+  if (!name || !arn) throw new Error('A custom domain needs both -c domainName=… and -c certificateArn=….');
+  if (!hostedZoneId !== !zoneName)
+    throw new Error('A DNS record needs both -c hostedZoneId=… and -c hostedZoneName=….');
+  // By attributes: a lookup would need an account at synth.
+  const hostedZone =
+    hostedZoneId && zoneName
+      ? HostedZone.fromHostedZoneAttributes(stack, 'Zone', { hostedZoneId, zoneName })
+      : undefined;
+  return { name, hostedZone, certificate: Certificate.fromCertificateArn(stack, 'Certificate', arn) };
+}
+
+function cognitoOf({ text, flag, list }: ContextReader): CognitoProps | undefined {
+  const cognito = {
+    domainPrefix: text('domainPrefix'),
+    redirectUris: list('redirectUris'),
+    clientMetadataUrls: list('clientMetadataUrls'),
+    dynamicRegistration: flag('dynamicRegistration'),
+    serveIssuerMetadata: flag('serveIssuerMetadata'),
+  };
+  return Object.values(cognito).some((value) => value !== undefined) ? cognito : undefined;
+}
+
+/** The reference service, set up from CDK context. docs/deploying.md lists the keys. */
+export class ReferenceStack extends Stack {
+  constructor(scope: Construct, id: string, props?: StackProps) {
+    super(scope, id, props);
+    const context = contextOf(this.node);
+    const { text, flag, count, list } = context;
+    const topicArn = text('alarmTopicArn');
+    new McpService(this, 'Mcp', {
+      app,
+      entry: 'src/handler.ts',
+      issuer: text('issuer'),
+      audience: text('audience'),
+      scopePrefix: text('scopePrefix'),
+      pageClientId: text('pageClientId'),
+      cognito: cognitoOf(context),
+      routeScopes: flag('routeScopes'),
+      verifyInFunction: flag('verifyInFunction'),
+      allScopesAtSignIn: flag('allScopesAtSignIn'),
+      documentationUrl: text('documentationUrl'),
+      allowedOrigins: list('allowedOrigins'),
+      domain: domainOf(this, context),
+      modules: Object.fromEntries((list('disabledModules') ?? []).map((name) => [name, false])),
+      workerConcurrency: count('workerConcurrency'),
+      alarmTopic: topicArn === undefined ? undefined : Topic.fromTopicArn(this, 'AlarmTopic', topicArn),
+    });
+  }
+}

@@ -1,0 +1,80 @@
+import { AttributeType, BillingMode, Table, type ITable } from 'aws-cdk-lib/aws-dynamodb';
+import { PolicyStatement, type IRole } from 'aws-cdk-lib/aws-iam';
+import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
+import { Queue, QueueEncryption, type IQueue } from 'aws-cdk-lib/aws-sqs';
+import { Duration, RemovalPolicy } from 'aws-cdk-lib/core';
+import type { Construct } from 'constructs';
+import { tableAttributes, variables } from '../src/aws/environment.js';
+import type { Manifest } from '../src/manifest.js';
+import { acknowledge } from './findings.js';
+
+/** The worker's queue, and where its messages go when they keep failing. */
+export interface TaskQueues {
+  readonly tasks: IQueue;
+  readonly deadLetters: IQueue;
+}
+
+/** What the app keeps its state in, and the variables that tell the functions where. */
+export interface Storage {
+  readonly table: ITable | undefined;
+  readonly queues: TaskQueues | undefined;
+  readonly environment: Readonly<Record<string, string>>;
+}
+
+/** The most that Lambda allows. */
+export const workerTimeout = Duration.minutes(15);
+
+function createTable(scope: Construct): ITable {
+  return new Table(scope, 'Table', {
+    partitionKey: { name: tableAttributes.partition, type: AttributeType.STRING },
+    sortKey: { name: tableAttributes.sort, type: AttributeType.STRING },
+    timeToLiveAttribute: tableAttributes.ttl,
+    billingMode: BillingMode.PAY_PER_REQUEST,
+    pointInTimeRecoverySpecification: { pointInTimeRecoveryEnabled: true },
+    removalPolicy: RemovalPolicy.RETAIN,
+  });
+}
+
+function createQueues(scope: Construct, { runAttempts }: Manifest['limits']): TaskQueues {
+  const secure = { encryption: QueueEncryption.SQS_MANAGED, enforceSSL: true };
+  // A message keeps its age when it moves here, so this queue must keep it longer.
+  const deadLetters = new Queue(scope, 'DeadLetters', { ...secure, retentionPeriod: Duration.days(14) });
+  const tasks = new Queue(scope, 'Tasks', {
+    ...secure,
+    retentionPeriod: Duration.days(7),
+    // Lambda wants at least its own timeout. A worker shortens this to its lease, so a crash is noticed soon.
+    visibilityTimeout: workerTimeout.plus(Duration.minutes(1)),
+    // Well over limits.runAttempts: the worker itself must get the delivery in which it fails a crashing task.
+    deadLetterQueue: { queue: deadLetters, maxReceiveCount: Math.min(runAttempts + 15, 1000) },
+  });
+  return { tasks, deadLetters };
+}
+
+/** Creates only what the app's definitions ask for, and grants only the actions that the adapters use. */
+export function createStorage(scope: Construct, { needs, limits }: Manifest, role: IRole): Storage {
+  const environment: Record<string, string> = {};
+  const allow = (resource: string, ...actions: string[]): void => {
+    role.addToPrincipalPolicy(new PolicyStatement({ actions, resources: [resource] }));
+  };
+  const table = needs.table ? createTable(scope) : undefined;
+  if (table) {
+    const actions = ['GetItem', 'PutItem', 'UpdateItem', 'DeleteItem', 'Query'];
+    allow(table.tableArn, ...actions.map((action) => `dynamodb:${action}`));
+    environment[variables.table] = table.tableName;
+  }
+  const queues = needs.queue ? createQueues(scope, limits) : undefined;
+  if (queues) {
+    allow(queues.tasks.queueArn, 'sqs:SendMessage', 'sqs:ChangeMessageVisibility');
+    environment[variables.queueUrl] = queues.tasks.queueUrl;
+  }
+  if (needs.secretKey) {
+    const key = new Secret(scope, 'SecretKey', {
+      description: 'Encrypts the answers that people give on a page, for as long as their run lasts',
+      generateSecretString: { passwordLength: 64, excludePunctuation: true },
+    });
+    acknowledge(key, 'SMG4');
+    allow(key.secretArn, 'secretsmanager:GetSecretValue');
+    environment[variables.secretKey] = key.secretArn;
+  }
+  return { table, queues, environment };
+}
