@@ -2,12 +2,12 @@ import { dirname, join, resolve } from 'node:path';
 import type { Metafile } from 'esbuild';
 import type { App } from '../core/app.js';
 import { catalogOf } from '../core/catalog.js';
-import { declaredSchemas } from './declared-schemas.js';
 import { entryFile, loadApp } from './load.js';
 import { writeOutput } from './output.js';
 import { ownPackageFallback } from './own-modules.js';
+import { review } from './review.js';
 import { bundle } from './settings.js';
-import { precompile, precompiledValidators } from './standalone.js';
+import { precompiledValidators } from './standalone.js';
 
 /** A finished build. */
 export interface Build {
@@ -32,9 +32,7 @@ export async function build(options: { readonly entry: string; readonly outdir: 
   const entry = await entryFile(options.entry);
   const outdir = resolve(options.outdir);
   const app = await loadApp(entry);
-  const schemas = declaredSchemas(catalogOf(app));
-  const { sources, errors } = precompile(schemas);
-  if (errors.length > 0) throw new Error(errors.join('\n'));
+  const { sources, warnings } = review(catalogOf(app));
   const { outputFiles, metafile } = await bundle({
     stdin: { contents: startUp(entry), resolveDir: dirname(entry), sourcefile: '<start-up>' },
     entryNames: 'index',
@@ -47,7 +45,7 @@ export async function build(options: { readonly entry: string; readonly outdir: 
   return {
     app,
     file: join(outdir, 'index.mjs'),
-    warnings: [],
+    warnings,
     inputs: inputs.map((input) => resolve(input)),
     metafile,
   };

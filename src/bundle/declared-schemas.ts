@@ -9,7 +9,7 @@ export interface DeclaredSchema {
   readonly place: string;
   /** Who reads it. `arguments` are a prompt's or a resource's, and `answer` comes from an author's own page. */
   readonly use:
-    'tool-input' | 'tool-output' | 'arguments' | 'output' | 'form' | 'answer' | 'sampling-tool' | 'protocol';
+    'tool-input' | 'tool-output' | 'arguments' | 'output' | 'form' | 'page' | 'answer' | 'sampling-tool' | 'protocol';
   readonly schema: object;
 }
 
@@ -20,7 +20,7 @@ export function nameOf(entry: AnyEntry): string {
 
 function ofQuestion(place: string, question: Question): DeclaredSchema[] {
   if ('form' in question) return [{ place: `${place}.form`, use: 'form', schema: question.form }];
-  if ('page' in question) return [{ place: `${place}.page.fields`, use: 'form', schema: question.page.fields }];
+  if ('page' in question) return [{ place: `${place}.page.fields`, use: 'page', schema: question.page.fields }];
   if ('url' in question) return [{ place: `${place}.answer`, use: 'answer', schema: question.answer }];
   if ('roots' in question) return [];
   return Object.entries(question.sampling.tools ?? {}).map(([name, { input }]) => ({

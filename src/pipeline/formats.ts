@@ -1,5 +1,29 @@
 import type { Format } from 'ajv';
-import { fullFormats } from 'ajv-formats/dist/formats.js';
+import { fullFormats, type FormatName } from 'ajv-formats/dist/formats.js';
 
-/** The formats that a schema may name. */
-export const formats: Readonly<Record<string, Format>> = fullFormats;
+// These take seconds on a few megabytes of the wrong text, and `url` hours. No real value is near its bound.
+const longest: Partial<Record<FormatName, number>> = {
+  'date-time': 100,
+  'iso-date-time': 100,
+  email: 320,
+  regex: 4096,
+  url: 2048,
+};
+
+function testOf(format: Format): (text: string) => boolean {
+  if (format instanceof RegExp) return (text) => format.test(text);
+  return (typeof format === 'object' ? format.validate : format) as (text: string) => boolean;
+}
+
+function bounded([name, most]: [string, number]): [string, Format] {
+  const test = testOf(fullFormats[name as FormatName]);
+  return [name, (text: string) => text.length <= most && test(text)];
+}
+
+/** The formats that a schema may name: those of ajv-formats, each quick on the longest string that a request can hold. */
+export const formats: Readonly<Record<string, Format>> = {
+  ...fullFormats,
+  ...Object.fromEntries(Object.entries(longest).map(bounded)),
+  // The library's passes any text that has one good line, and an empty line is good.
+  byte: (text: string) => text.length % 4 === 0 && /^[A-Za-z0-9+/]*={0,2}$/.test(text),
+};

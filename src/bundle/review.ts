@@ -1,0 +1,18 @@
+import type { Catalog } from '../core/catalog.js';
+import { costWarnings } from './costly-keywords.js';
+import { declaredSchemas, type DeclaredSchema } from './declared-schemas.js';
+import { portabilityWarnings, textWarnings } from './portability.js';
+import { protocolErrors } from './protocol-rules.js';
+import { precompile } from './standalone.js';
+
+/** An app's compiled validators by key, and its warnings. Throws one error that lists every faulty schema. */
+export function review(catalog: Catalog): { sources: ReadonlyMap<string, string>; warnings: string[] } {
+  const schemas = declaredSchemas(catalog);
+  const findings = (find: (schema: DeclaredSchema) => Iterable<string>): string[] =>
+    schemas.flatMap((schema) => [...find(schema)].map((finding) => `${schema.place}: ${finding}`));
+  const { sources, errors: invalid } = precompile(schemas);
+  // The other checks take each schema to be well formed.
+  const errors = invalid.length > 0 ? invalid : findings(protocolErrors);
+  if (errors.length > 0) throw new Error(errors.join('\n'));
+  return { sources, warnings: [...textWarnings(catalog), ...findings(portabilityWarnings), ...findings(costWarnings)] };
+}
