@@ -7,6 +7,7 @@ const reasons = {
   COG2: 'MFA by authenticator app is offered. To require it, pass a pool of your own.',
   COG8: 'The Plus plan is billed for every user. To have threat protection, pass a pool of your own.',
   IAM5: 'X-Ray and the network interfaces that Lambda makes cannot be limited to named resources.',
+  L1: 'The bundle is built for Node 24 and tested on it. A newer runtime comes with a release of Gatehouse.',
   SMG4: 'The key encrypts answers that last only as long as a run. A rotation would fail the runs in flight.',
 } as const;
 

@@ -73,6 +73,7 @@ export function createFunctions(
     // The `tracing` prop would add its wildcard to the role's default policy.
     resource.tracingConfig = { mode: 'Active' };
     resource.node.addDependency(platform);
+    acknowledge(created, 'L1');
     return created;
   };
 

@@ -1,6 +1,13 @@
 import { AccessLogFormat } from 'aws-cdk-lib/aws-apigateway';
-import { DomainName, HttpApi, HttpStage, LogGroupLogDestination } from 'aws-cdk-lib/aws-apigatewayv2';
-import type { CorsHttpMethod, CorsPreflightOptions, IHttpApi, IHttpStage } from 'aws-cdk-lib/aws-apigatewayv2';
+import {
+  CfnApiMapping,
+  CorsHttpMethod,
+  DomainName,
+  HttpApi,
+  HttpStage,
+  LogGroupLogDestination,
+} from 'aws-cdk-lib/aws-apigatewayv2';
+import type { CorsPreflightOptions, IHttpApi, IHttpStage } from 'aws-cdk-lib/aws-apigatewayv2';
 import { LogGroup, RetentionDays, type ILogGroup } from 'aws-cdk-lib/aws-logs';
 import { ARecord, RecordTarget } from 'aws-cdk-lib/aws-route53';
 import { ApiGatewayv2DomainProperties } from 'aws-cdk-lib/aws-route53-targets';
@@ -39,23 +46,24 @@ function corsOf({ cors }: Manifest): CorsPreflightOptions | undefined {
   if (cors.origins.length === 0) return undefined;
   return {
     allowOrigins: [...cors.origins],
-    allowMethods: cors.methods as CorsHttpMethod[],
+    allowMethods: cors.methods.map((method) => CorsHttpMethod[method as keyof typeof CorsHttpMethod]),
     allowHeaders: [...cors.allowHeaders],
     exposeHeaders: [...cors.exposeHeaders],
     maxAge: Duration.hours(1),
   };
 }
 
-function createDomain(scope: Construct, { name, certificate, hostedZone }: DomainProps): DomainName {
+function createDomain(scope: Construct, stage: IHttpStage, { name, certificate, hostedZone }: DomainProps): void {
   if (!Token.isUnresolved(name) && !/^([a-z0-9-]+\.)+[a-z0-9-]+$/.test(name)) {
     throw new Error(`domain.name "${name}" is not a host name. Write it in lower case, alone: "mcp.example.com".`);
   }
   const domain = new DomainName(scope, 'Domain', { domainName: name, certificate });
+  const mapping = { apiId: stage.api.apiId, domainName: domain.name, stage: stage.stageName };
+  new CfnApiMapping(scope, 'DomainMapping', mapping).node.addDependency(stage);
   const alias = new ApiGatewayv2DomainProperties(domain.regionalDomainName, domain.regionalHostedZoneId);
   const target = RecordTarget.fromAlias(alias);
   if (hostedZone) new ARecord(scope, 'Alias', { zone: hostedZone, recordName: `${name}.`, target });
   else addOutput(scope, 'DomainTarget', domain.regionalDomainName, 'Point the domain at this name with a CNAME record');
-  return domain;
 }
 
 function adopt(scope: Construct, api: IHttpApi, props: McpServiceProps, manifest: Manifest): Gateway {
@@ -96,11 +104,11 @@ export function createGateway(scope: Construct, props: McpServiceProps, manifest
     httpApi: api,
     autoDeploy: true,
     throttle: { rateLimit: throttle?.rateLimit ?? 100, burstLimit: throttle?.burstLimit ?? 200 },
-    domainMapping: domain && { domainName: createDomain(scope, domain) },
     accessLogSettings: {
       destination: new LogGroupLogDestination(accessLogs),
       format: AccessLogFormat.custom(JSON.stringify(accessLogFields)),
     },
   });
+  if (domain) createDomain(scope, stage, domain);
   return { api, stage, accessLogs, origin: domain ? `https://${domain.name}` : (origin ?? api.apiEndpoint) };
 }

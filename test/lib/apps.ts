@@ -1,0 +1,51 @@
+import { defineApp, defineModule, defineOperation, problems } from 'gatehouse-mcp';
+
+const open = { description: 'For a test.', access: 'authenticated', run: () => ({}) } as const;
+const input = {
+  type: 'object',
+  properties: { id: { type: 'string', description: 'What to act on.' } },
+  required: ['id'],
+} as const;
+
+/** An app of one module, with these definitions over an open operation's. */
+export const appWith = (operations: Record<string, object>, settings = {}) =>
+  defineApp({
+    name: 'billing',
+    version: '1.0.0',
+    ...settings,
+    modules: [
+      defineModule({
+        name: 'bills',
+        operations: Object.fromEntries(
+          Object.entries(operations).map(([key, definition]) => [key, defineOperation({ ...open, ...definition })]),
+        ),
+      }),
+    ],
+  });
+
+/** Stores nothing. */
+export const plainApp = appWith({
+  ping: {},
+  get: { input, rest: 'GET /bills/{id}', access: { roles: ['clerk'], scopes: ['bills:read'] } },
+});
+
+/** Needs everything that the construct can make. */
+export const fullApp = appWith(
+  {
+    get: { input, rest: 'GET /bills/{id}', access: { roles: ['clerk'], scopes: ['bills:read'] } },
+    search: { rateLimit: { calls: 1, perSeconds: 3600 } },
+    crash: {
+      run: () => {
+        throw new Error('Broken.');
+      },
+    },
+    export: {
+      input,
+      task: 'optional',
+      rest: 'POST /exports',
+      run: ({ id }: { id: string }) => (id === 'missing' ? problems.notFound('No such bill.') : {}),
+    },
+    connect: { asks: { key: { page: { title: 'Key', fields: input } } } },
+  },
+  { rpc: true },
+);
