@@ -1,0 +1,86 @@
+import type { Item, Key } from '../core/ports.js';
+import { tableAttributes } from './environment.js';
+
+/** The version of the stored format that this code reads and writes. docs/storage.md describes it. */
+export const format = 1;
+
+/** A value in DynamoDB's JSON. */
+export interface Attribute {
+  readonly S?: string;
+  readonly N?: string;
+  readonly BOOL?: boolean;
+}
+
+/** An item in DynamoDB's JSON. */
+export type Attributes = Readonly<Record<string, Attribute | undefined>>;
+
+type Scalars = Readonly<Record<string, string | number | boolean | undefined>>;
+
+/** Plain values in DynamoDB's JSON. */
+export function attributesOf(values: Scalars): Attributes {
+  const attributes: Record<string, Attribute> = {};
+  for (const [name, value] of Object.entries(values)) {
+    if (typeof value === 'string') attributes[name] = { S: value };
+    else if (typeof value === 'number') attributes[name] = { N: String(value) };
+    else if (value !== undefined) attributes[name] = { BOOL: value };
+  }
+  return attributes;
+}
+
+/** A key in DynamoDB's JSON. */
+export function keyOf({ partition, sort }: Key): Attributes {
+  return attributesOf({ [tableAttributes.partition]: partition, [tableAttributes.sort]: sort });
+}
+
+/** The exact expiry, and the whole seconds after which DynamoDB may delete the item. */
+export function expiryOf(expiresAt: number | undefined): Scalars {
+  return expiresAt === undefined ? {} : { expiresAt, [tableAttributes.ttl]: Math.ceil(expiresAt / 1000) };
+}
+
+/** An item as it is written. It is never flagged: only `flag` does that. */
+export function encode({ data, revision, expiresAt, ...key }: Item): Attributes {
+  return { ...keyOf(key), ...attributesOf({ format, revision, data: JSON.stringify(data), ...expiryOf(expiresAt) }) };
+}
+
+/** Reads an item, or gives undefined for one that has expired by `now`. It throws on a format that it does not know. */
+export function decode(stored: Attributes, now: number): Item | undefined {
+  if (Number(stored.format?.N) !== format) {
+    throw new Error(
+      stored.format?.N === undefined
+        ? 'An item in the DynamoDB table has no format version, so Gatehouse did not write it. Use a table of its own.'
+        : `An item in the DynamoDB table has format ${stored.format.N}, and this Gatehouse reads format ${format}. ` +
+            'Deploy the later version that wrote it.',
+    );
+  }
+  const expiresAt = stored.expiresAt && Number(stored.expiresAt.N);
+  if (expiresAt !== undefined && expiresAt <= now) return undefined;
+  return {
+    partition: stored[tableAttributes.partition]?.S ?? '',
+    sort: stored[tableAttributes.sort]?.S ?? '',
+    data: dataOf(stored.data?.S),
+    revision: stored.revision?.S ?? '',
+    ...(expiresAt !== undefined && { expiresAt }),
+    ...(stored.flagged?.BOOL && { flagged: true }),
+  };
+}
+
+function dataOf(text: string | undefined): unknown {
+  try {
+    return text === undefined ? undefined : JSON.parse(text);
+  } catch {
+    // The parser's own message would quote the data.
+    throw new Error('An item in the DynamoDB table has data that is not JSON. Restore or delete the item.');
+  }
+}
+
+/** A request's expressions, with each `#attribute` and `:value` that they use. DynamoDB refuses any that is unused. */
+export function expressions(texts: Readonly<Record<string, string>>, values: Scalars): object {
+  const used = (pattern: RegExp): string[] => Object.values(texts).join(' ').match(pattern) ?? [];
+  return {
+    ...texts,
+    ExpressionAttributeNames: Object.fromEntries(used(/#\w+/g).map((name) => [name, name.slice(1)])),
+    ExpressionAttributeValues: attributesOf(
+      Object.fromEntries(used(/:\w+/g).map((name) => [name, values[name.slice(1)]])),
+    ),
+  };
+}

@@ -1,0 +1,160 @@
+import { randomId } from '../core/identifier.js';
+import type { Item, Key, Table } from '../core/ports.js';
+import { decode, encode, expiryOf, expressions, format, keyOf, type Attributes } from './dynamodb-item.js';
+import { tableAttributes, variables, type Environment } from './environment.js';
+import { AwsError, createAwsClient, type AwsClient, type Patience } from './json-protocol.js';
+import { required, type AwsService } from './signed-request.js';
+
+/** How DynamoDB is called. */
+export const dynamoDb: AwsService = {
+  name: 'DynamoDB',
+  id: 'dynamodb',
+  target: 'DynamoDB_20120810',
+  jsonVersion: '1.0',
+};
+
+const { partition: pk, sort: sk, ttl } = tableAttributes;
+
+// Every write names the format, so that none touches an item that a later version wrote.
+const absent = `attribute_not_exists(#${pk})`;
+const known = '#format = :format';
+const expired = '#expiresAt <= :now';
+const live = '(attribute_not_exists(#expiresAt) OR #expiresAt > :now)';
+
+type Values = Parameters<typeof expressions>[1];
+
+/** A conditional write. It gives undefined if the condition did not hold. */
+async function write(
+  call: AwsClient,
+  action: string,
+  input: object,
+  texts: { ConditionExpression: string; UpdateExpression?: string },
+  values: Values,
+): Promise<{ Attributes?: Attributes } | undefined> {
+  try {
+    return await call(action, { ...input, ...expressions(texts, { format, now: Date.now(), ...values }) });
+  } catch (error) {
+    if (error instanceof AwsError && error.type === 'ConditionalCheckFailedException') return undefined;
+    throw error;
+  }
+}
+
+async function read(call: AwsClient, key: Key): Promise<Attributes | undefined> {
+  const { Item } = await call('GetItem', { Key: keyOf(key), ConsistentRead: true });
+  return Item as Attributes | undefined;
+}
+
+/** Also follows each refused write, where it tells an unknown format, which throws, from a lost race. */
+async function get(call: AwsClient, key: Key): Promise<Item | undefined> {
+  const stored = await read(call, key);
+  return stored && decode(stored, Date.now());
+}
+
+async function put(call: AwsClient, item: Item, expected?: string | null): Promise<boolean> {
+  // The item's own revision is accepted too: that is what a retry finds after a lost reply.
+  const ConditionExpression =
+    expected === undefined
+      ? `${absent} OR ${known}`
+      : expected === null
+        ? `${absent} OR (${known} AND (${expired} OR #revision = :revision))`
+        : `${known} AND ((#revision = :expected AND ${live}) OR #revision = :revision)`;
+  const values = { expected: expected ?? undefined, revision: item.revision };
+  if (await write(call, 'PutItem', { Item: encode(item) }, { ConditionExpression }, values)) return true;
+  await get(call, item);
+  return false;
+}
+
+async function remove(call: AwsClient, key: Key, expected?: string): Promise<boolean> {
+  const removable = expected === undefined ? known : `(${known} AND (#revision = :expected OR ${expired}))`;
+  const texts = { ConditionExpression: `${absent} OR ${removable}` };
+  if (await write(call, 'DeleteItem', { Key: keyOf(key) }, texts, { expected })) return true;
+  await get(call, key);
+  return false;
+}
+
+async function flag(call: AwsClient, key: Key): Promise<Item | undefined> {
+  const now = Date.now();
+  const texts = {
+    UpdateExpression: 'SET #flagged = :flagged, #revision = :revision',
+    ConditionExpression: `${known} AND ${live}`,
+  };
+  const input = { Key: keyOf(key), ReturnValues: 'ALL_NEW' };
+  const written = await write(call, 'UpdateItem', input, texts, { now, flagged: true, revision: randomId() });
+  if (written?.Attributes) return decode(written.Attributes, now);
+  await get(call, key);
+  return undefined;
+}
+
+const keep = (name: string): string => `#${name} = if_not_exists(#${name}, :${name})`;
+
+const joinWindow = {
+  UpdateExpression: `SET #format = :format, #revision = :revision, ${keep('expiresAt')}, ${keep(ttl)} ADD #taken :one`,
+  ConditionExpression: `${absent} OR (${known} AND #expiresAt > :now AND #taken < :limit AND #revision <> :revision)`,
+};
+
+const reopenWindow = {
+  UpdateExpression: `SET #revision = :revision, #expiresAt = :expiresAt, #${ttl} = :${ttl}, #taken = :one`,
+  ConditionExpression: `${known} AND ${expired}`,
+};
+
+async function take(call: AwsClient, key: Key, limit: number, windowMs: number): ReturnType<Table['take']> {
+  const revision = randomId();
+  const update = (texts: typeof joinWindow, now = Date.now()): Promise<unknown> =>
+    write(call, 'UpdateItem', { Key: keyOf(key) }, texts, {
+      now,
+      revision,
+      limit,
+      one: 1,
+      ...expiryOf(now + windowMs),
+    });
+  // A round is repeated only when another caller has just opened a new window.
+  for (let round = 0; round < 10; round++) {
+    if (await update(joinWindow)) return undefined;
+    const stored = await read(call, key);
+    const window = stored && decode(stored, Date.now());
+    if (stored?.revision?.S === revision) return undefined;
+    if (window?.expiresAt !== undefined && Number(stored?.taken?.N) >= limit) return { fullUntil: window.expiresAt };
+    if (!window && (await update(reopenWindow))) return undefined;
+  }
+  throw new Error('DynamoDB kept refusing to count a call against its rate limit. Check the item for damage.');
+}
+
+async function query(call: AwsClient, ...[partition, range]: Parameters<Table['query']>): Promise<Item[]> {
+  const { prefix = '', after = '', limit = Infinity } = range;
+  // DynamoDB refuses a start key outside the range. Such a key sorts before all of the range, or after all of it.
+  const inside = after !== '' && after.startsWith(prefix);
+  if (!inside && Buffer.compare(Buffer.from(after), Buffer.from(prefix)) > 0) return [];
+  const KeyConditionExpression = `#${pk} = :partition${prefix ? ` AND begins_with(#${sk}, :prefix)` : ''}`;
+  const input = { ConsistentRead: true, ...expressions({ KeyConditionExpression }, { partition, prefix }) };
+  const items: Item[] = [];
+  let start: unknown = inside ? keyOf({ partition, sort: after }) : undefined;
+  // Each further page asks for more, so that a long stretch of expired items takes few requests.
+  for (let spare = 0; items.length < limit; spare = spare * 4 + 16) {
+    const wanted = limit - items.length + spare;
+    const page = await call('Query', {
+      ...input,
+      ExclusiveStartKey: start,
+      Limit: wanted < 2 ** 31 ? wanted : undefined,
+    });
+    const now = Date.now();
+    items.push(...(page.Items as Attributes[]).flatMap((stored) => decode(stored, now) ?? []));
+    start = page.LastEvaluatedKey;
+    if (start === undefined) break;
+  }
+  return items.slice(0, limit);
+}
+
+/** The DynamoDB table that the environment names. */
+export function createTable(environment: Environment, signal: AbortSignal, patience?: Patience): Table {
+  const TableName = required(environment, variables.table, dynamoDb);
+  const client = createAwsClient(dynamoDb, environment, signal, patience);
+  const call: AwsClient = (action, input) => client(action, { TableName, ...input });
+  return {
+    get: (key) => get(call, key),
+    put: (item, expected) => put(call, item, expected),
+    delete: (key, expected) => remove(call, key, expected),
+    query: (partition, range) => query(call, partition, range),
+    flag: (key) => flag(call, key),
+    take: (key, limit, windowMs) => take(call, key, limit, windowMs),
+  };
+}

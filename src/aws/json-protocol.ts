@@ -1,0 +1,109 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isObject, own, type JsonObject } from '../core/json.js';
+import type { Environment } from './environment.js';
+import { exchange, type Reply } from './exchange.js';
+import { signRequest, type AwsService } from './signed-request.js';
+
+/** Calls one action of a service. It stands in for an SDK client, which would add 90 ms to a cold start. */
+export type AwsClient = (action: string, input: object) => Promise<JsonObject>;
+
+/** How hard a client tries. */
+export interface Patience {
+  readonly attempts: number;
+  readonly attemptMs: number;
+  /** The longest first pause. It doubles with each attempt. */
+  readonly backoffMs: number;
+}
+
+/** At worst 20 seconds, which leaves time to answer within a request's 28. */
+const usualPatience: Patience = { attempts: 6, attemptMs: 3000, backoffMs: 50 };
+
+/** A call that AWS refused or never answered. */
+export class AwsError extends Error {
+  /** The service's name for the error, if it gave one. */
+  readonly type: string | undefined;
+
+  constructor(message: string, type: string | undefined) {
+    super(message);
+    this.name = 'AwsError';
+    this.type = type;
+  }
+}
+
+interface Failure {
+  readonly cause: string;
+  readonly transient: boolean;
+  readonly type?: string;
+}
+
+const transientTypes = /Throttl|ThroughputExceeded|RequestLimitExceeded|TransactionConflict|ReplicatedWriteConflict/;
+
+const advice: Readonly<Record<string, string>> = {
+  AccessDenied: "Grant the action to the function's role",
+  AccessDeniedException: "Grant the action to the function's role",
+  ExpiredTokenException: 'Renew the credentials',
+  InvalidSignatureException: 'Check the credentials and the clock',
+  QueueDoesNotExist: 'Check that the queue exists in this region',
+  ResourceNotFoundException: 'Check that the resource exists in this region',
+  UnrecognizedClientException: 'Check the credentials',
+};
+
+function parse(text: string): JsonObject | undefined {
+  try {
+    const value: unknown = JSON.parse(text || '{}');
+    return isObject(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+// The service's own message is left out, as it can quote an item or the session token.
+function failureOf({ status, headers }: Reply, output: JsonObject | undefined): Failure {
+  const type = typeof output?.__type === 'string' ? /[\w.]*$/.exec(output.__type)?.[0] : undefined;
+  const requestId = headers['x-amzn-requestid'];
+  const what = `${type ?? 'an unreadable reply'} (HTTP ${status}${requestId ? `, request ${String(requestId)}` : ''})`;
+  return {
+    type,
+    cause: [what, own(advice, type ?? '')].filter(Boolean).join('. '),
+    transient: status === 200 || status === 429 || status >= 500 || transientTypes.test(type ?? ''),
+  };
+}
+
+/** A client that retries throttling, server errors and lost replies, and throws the signal's reason once it aborts. */
+export function createAwsClient(
+  service: AwsService,
+  environment: Environment,
+  signal: AbortSignal,
+  { attempts, attemptMs, backoffMs }: Patience = usualPatience,
+): AwsClient {
+  // One call may have many requests in flight, each listening to its signal.
+  setMaxListeners(0, signal);
+
+  async function attempt(action: string, body: string): Promise<Failure | { output: JsonObject }> {
+    const request = signRequest(service, environment, action, body);
+    try {
+      const reply = await exchange(request, attemptMs, signal);
+      const output = parse(reply.body);
+      return reply.status === 200 && output ? { output } : failureOf(reply, output);
+    } catch (error) {
+      const { code, message } = error as NodeJS.ErrnoException;
+      return { cause: `${code ?? message} (${request.url.host})`, transient: true };
+    }
+  }
+
+  return async (action, input) => {
+    const body = JSON.stringify(input);
+    for (let count = 1; ; count++) {
+      signal.throwIfAborted();
+      const result = await attempt(action, body);
+      if ('output' in result) return result.output;
+      signal.throwIfAborted();
+      if (!result.transient || count === attempts) {
+        const tries = count > 1 ? ` after ${count} attempts` : '';
+        throw new AwsError(`${service.name} ${action} failed${tries}: ${result.cause}.`, result.type);
+      }
+      await sleep(Math.random() * backoffMs * 2 ** (count - 1), undefined, { signal }).catch(() => undefined);
+    }
+  };
+}

@@ -1,0 +1,32 @@
+import type { Queue } from '../core/ports.js';
+import { variables, type Environment } from './environment.js';
+import { createAwsClient } from './json-protocol.js';
+import { required, type AwsService } from './signed-request.js';
+
+const sqs: AwsService = { name: 'SQS', id: 'sqs', target: 'AmazonSQS', jsonVersion: '1.0' };
+
+/** Lambda counts hops in `Lineage` and cuts a chain at about 16, but a long task may be handed on more often. */
+function traceOf(environment: Environment): string {
+  const parts = environment._X_AMZN_TRACE_ID?.split(';') ?? [];
+  return parts.filter((part) => !/^\s*Lineage=/i.test(part)).join(';');
+}
+
+/** The SQS queue that the environment names. */
+export function createQueue(environment: Environment, signal: AbortSignal): Queue {
+  const QueueUrl = required(environment, variables.queueUrl, sqs);
+  const call = createAwsClient(sqs, environment, signal);
+  return {
+    async send(body) {
+      const trace = traceOf(environment);
+      await call('SendMessage', {
+        QueueUrl,
+        MessageBody: body,
+        MessageSystemAttributes: trace ? { AWSTraceHeader: { DataType: 'String', StringValue: trace } } : undefined,
+      });
+    },
+    async hold({ receipt }, seconds) {
+      const VisibilityTimeout = Math.max(0, Math.ceil(seconds));
+      await call('ChangeMessageVisibility', { QueueUrl, ReceiptHandle: receipt, VisibilityTimeout });
+    },
+  };
+}
