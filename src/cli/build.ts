@@ -1,0 +1,34 @@
+import { relative } from 'node:path';
+import { Command } from 'commander';
+import { entryOption, examples } from './options.js';
+
+interface Flags {
+  readonly entry: string;
+  readonly out: string;
+  readonly json?: boolean;
+}
+
+async function buildBundle({ entry, out, json }: Flags): Promise<void> {
+  const { build } = await import('../bundle/build.js');
+  if (process.stderr.isTTY) console.error(`Building ${entry}…`);
+  const { app, file, warnings, metafile } = await build({ entry, outdir: out });
+  for (const warning of warnings) console.error(`Warning: ${warning}`);
+  const code = Object.entries(metafile.outputs).filter(([name]) => !name.endsWith('.map'));
+  const bytes = code.reduce((sum, [, output]) => sum + output.bytes, 0);
+  console.log(
+    json
+      ? JSON.stringify({ file, bytes, warnings })
+      : `Built ${app.name} ${app.version}: ${relative('.', file)}, ${Math.ceil(bytes / 1024)} KiB with its chunks.`,
+  );
+}
+
+/** `gatehouse build`. */
+export function buildCommand(): Command {
+  return new Command('build')
+    .description('check the schemas and write the bundle that Lambda runs')
+    .addOption(entryOption())
+    .option('--out <directory>', 'where to write it', 'dist/lambda')
+    .option('--json', 'print { file, bytes, warnings }')
+    .addHelpText('after', examples('build', 'build --entry src/admin.ts --out dist/admin'))
+    .action(buildBundle);
+}

@@ -1,0 +1,60 @@
+import { isObject, objectOf, type JsonObject } from '../core/json.js';
+import { printable } from './terminal.js';
+
+/** What `dev` prints once it is ready. */
+export function banner({ name, url }: { readonly name: string; readonly url: string }, token: string): string {
+  const key = name.replace(/[^\w-]+/g, '-');
+  return `${printable(name)} is ready at ${url}
+
+Try it:
+  curl -s ${url} -H 'content-type: application/json' -d '{"jsonrpc":"2.0","id":1,"method":"tools/list"}' -H 'authorization: Bearer ${token}'
+
+Connect a client. It opens a login page where you choose a subject and roles.
+  Claude Code       claude mcp add --transport http ${key} ${url}
+  Codex             codex mcp add ${key} --url ${url}
+  .vscode/mcp.json  ${JSON.stringify({ servers: { [key]: { type: 'http', url } } })}
+  .cursor/mcp.json  ${JSON.stringify({ mcpServers: { [key]: { url } } })}
+`;
+}
+
+/** What Powertools and the pipeline put on every line. */
+const routine = new Set([
+  ...['level', 'message', 'timestamp', 'service', 'sampling_rate', 'xray_trace_id', 'error'],
+  ...['correlation_id', 'request_id', 'aws_request_id', 'client_id', 'surface', 'protocol_version'],
+]);
+
+function recordOf(line: string): JsonObject {
+  try {
+    return objectOf(JSON.parse(line));
+  } catch {
+    return {};
+  }
+}
+
+const text = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
+
+function summary(record: JsonObject): unknown[] {
+  const { level, message, operation, surface, outcome, problem, duration_ms: duration } = record;
+  if (message === 'call' && typeof duration === 'number') {
+    return [text(surface).padEnd(6), operation, problem ?? outcome, `${Math.round(duration)} ms`];
+  }
+  const fields = Object.entries(record).filter(([name]) => !routine.has(name));
+  return [text(level).padEnd(6), message, ...fields.map(([name, value]) => `${name}=${text(value)}`)];
+}
+
+function errorLines(error: unknown): string[] {
+  if (error === undefined) return [];
+  const { stack, message, cause } = objectOf(error);
+  const lines = text(stack ?? message ?? error).split('\n');
+  return [...lines, ...(isObject(cause) ? ['Caused by:', ...errorLines(cause)] : [])];
+}
+
+/** A line of the function's output, for people: nothing for metrics, one line for a log record, and an error's stack. */
+export function readable(line: string): string | undefined {
+  const record = recordOf(line);
+  if ('_aws' in record) return undefined;
+  if (typeof record.level !== 'string' || typeof record.timestamp !== 'string') return line;
+  const time = new Date(record.timestamp).toTimeString().slice(0, 8);
+  const head = [time, ...summary(record)].filter((part) => part !== undefined).map(text);
+  return [head.join('  '), ...errorLines(record.error).map((each) => `    ${each}`)].map(printable).join('\n');
+}

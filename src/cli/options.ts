@@ -1,0 +1,38 @@
+import { InvalidArgumentError, Option } from 'commander';
+import { isObject, type JsonObject } from '../core/json.js';
+
+/** A help text's closing examples. */
+export function examples(...commands: readonly string[]): string {
+  return ['\nExamples:', ...commands.map((command) => `  gatehouse ${command}`)].join('\n');
+}
+
+/** Gathers an option that may be repeated. */
+export function repeated(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}
+
+/** Reads an argument that holds a JSON object. */
+export function jsonObject(text: string): JsonObject {
+  try {
+    const value: unknown = JSON.parse(text);
+    if (isObject(value)) return value;
+  } catch {
+    // Refused below, like JSON of the wrong shape.
+  }
+  throw new InvalidArgumentError(`Give a JSON object, in single quotes: '{"name":"value"}'.`);
+}
+
+/** `--entry`. */
+export function entryOption(): Option {
+  return new Option('--entry <file>', 'the file that exports the handler').default('src/handler.ts');
+}
+
+/** `--port`, or else `PORT`. */
+export function portOption(): Option {
+  const port = (text: string): number => {
+    if (text === '') return 3000;
+    if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
+    throw new InvalidArgumentError('Give a whole number, 65535 at most.');
+  };
+  return new Option('--port <number>', "the local service's port").env('PORT').default(3000).argParser(port);
+}

@@ -1,0 +1,47 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { Command, CommanderError } from 'commander';
+import { buildCommand } from './build.js';
+import { callCommand } from './call.js';
+import { devCommand } from './dev.js';
+import { doctorCommand } from './doctor/command.js';
+import { exportCommand } from './export.js';
+import { examples } from './options.js';
+import { tokenCommand } from './token.js';
+
+// Looks upward, as the package's copy of this file lies deeper than its source does.
+function ownVersion(folder = new URL('.', import.meta.url)): string {
+  const file = new URL('package.json', folder);
+  const { version } = (existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : {}) as { version?: string };
+  return version ?? (folder.pathname === '/' ? 'unknown' : ownVersion(new URL('..', folder)));
+}
+
+function createProgram(): Command {
+  const program = new Command('gatehouse')
+    .description('Runs, builds and checks an MCP server for AWS Lambda.')
+    .version(ownVersion())
+    .showHelpAfterError('Add --help for the options and examples.')
+    .exitOverride();
+  for (const command of [devCommand, buildCommand, tokenCommand, callCommand, exportCommand, doctorCommand]) {
+    program.addCommand(command().copyInheritedSettings(program));
+  }
+  return program.addHelpText(
+    'after',
+    examples('dev', `call system_echo '{"message":"hello"}'`, 'export openapi --out openapi.json', 'dev --help'),
+  );
+}
+
+/** Runs the command line. The exit code is 1 if the work failed, and 2 if the command was not understood. */
+export async function run(argv: readonly string[]): Promise<void> {
+  // A reader such as `head` may leave before the output ends.
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? undefined : 1));
+  try {
+    await createProgram().parseAsync(argv);
+  } catch (error) {
+    if (error instanceof CommanderError) {
+      process.exitCode = error.exitCode === 0 ? 0 : 2;
+      return;
+    }
+    console.error(error instanceof Error && !process.env.GATEHOUSE_DEBUG ? error.message : error);
+    process.exitCode = 1;
+  }
+}

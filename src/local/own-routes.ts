@@ -1,0 +1,53 @@
+import { isArray, isObject } from '../core/json.js';
+import { headerOf, jsonResponse, type GatewayRequest, type GatewayResponse } from './gateway/message.js';
+import type { MintOptions } from './issuer/issuer.js';
+
+/** What the local service answers besides the app's routes. None of it exists on AWS. */
+export const localPaths = {
+  token: '/_local/token',
+  /** Where a function's AWS clients go when nothing stands in for their service. */
+  aws: '/_local/aws',
+} as const;
+
+/** What the token endpoint answers. */
+export interface MintedToken {
+  readonly token: string;
+  /** The MCP URL that it is for. */
+  readonly url: string;
+}
+
+const isNames = (value: unknown): boolean => isArray(value) && value.every((name) => typeof name === 'string');
+
+function mintOptionsOf(body: Buffer): MintOptions | undefined {
+  try {
+    const options: unknown = JSON.parse(body.toString() || '{}');
+    if (!isObject(options)) return undefined;
+    const { sub = '', roles = [], scopes = [], claims = {} } = options;
+    return typeof sub === 'string' && isNames(roles) && isNames(scopes) && isObject(claims) ? options : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+// A page in a browser can reach loopback too: from its own origin, or by pointing its host name at 127.0.0.1.
+function isFromTerminal(request: GatewayRequest): boolean {
+  const { origin, 'sec-fetch-site': site } = request.headers;
+  return !origin && !site && /^(127\.0\.0\.1|localhost)(:\d+)?$/.test(headerOf(request, 'host') ?? '');
+}
+
+/** Mints a token for `gatehouse token`. */
+export async function serveToken(
+  request: GatewayRequest,
+  url: string,
+  mint: (options: MintOptions) => Promise<string>,
+): Promise<GatewayResponse> {
+  if (!isFromTerminal(request)) return jsonResponse(403, { message: 'Tokens are only for programs on this machine.' });
+  if (request.method !== 'POST') return jsonResponse(405, { message: 'Use POST.' }, { allow: 'POST' });
+  const options = mintOptionsOf(request.body);
+  if (!options) {
+    return jsonResponse(400, {
+      message: 'Send a JSON object: sub a string, roles and scopes lists, claims an object.',
+    });
+  }
+  return jsonResponse(200, { token: await mint(options), url } satisfies MintedToken, { 'cache-control': 'no-store' });
+}

@@ -1,0 +1,97 @@
+import { deploymentOf, variables } from '../aws/environment.js';
+import { catalogOf } from '../core/catalog.js';
+import { checkOrigin, type Deployment } from '../core/deployment.js';
+import { manifestOf, type Manifest } from '../manifest.js';
+import type { FreshBuild } from './builds.js';
+import { createAuthorizer } from './gateway/authorizer.js';
+import { admit } from './gateway/claims.js';
+import { createGateway, type Authorizer, type Gateway } from './gateway/gateway.js';
+import type { Issuer } from './issuer/issuer.js';
+import { functionEnvironment } from './lambda/environment.js';
+import { createPool, type Pool } from './lambda/pool.js';
+import { describeFailure, type LocalOptions } from './options.js';
+import { localPaths } from './own-routes.js';
+import { queueConcurrency } from './resources/queue.js';
+import type { Resources } from './resources/resources.js';
+
+/** One build, deployed: its routes, its function and its worker. */
+export interface Release {
+  /** The MCP URL. */
+  readonly url: string;
+  readonly manifest: Manifest;
+  readonly issuer: Issuer;
+  readonly gateway: Gateway;
+  readonly worker: Pool;
+  /** Resolves when its invocations have ended. */
+  drained(): Promise<void>;
+  stop(): Promise<void>;
+}
+
+/** What outlasts a release. */
+export interface Site {
+  readonly origin: string;
+  readonly resources: Resources;
+  issuerFor(manifest: Manifest): Promise<Issuer>;
+}
+
+function authorizerOf(
+  { fixedCaller, routeScopes = true }: LocalOptions,
+  { verify, scopePrefix = '', machineClients = {} }: Deployment,
+  { url, manifest, issuer }: Pick<Release, 'url' | 'manifest' | 'issuer'>,
+): Authorizer | undefined {
+  if (verify) return undefined;
+  const scope = scopePrefix + manifest.baseScope;
+  if (fixedCaller) return () => Promise.resolve(admit({ iss: issuer.url, sub: 'developer', scope, ...fixedCaller }));
+  const audiences = [url, ...Object.keys(machineClients)];
+  return createAuthorizer({
+    issuer: issuer.url,
+    jwks: issuer.jwks,
+    audiences,
+    routeScopes: routeScopes ? [scope] : [],
+  });
+}
+
+/** Does for a build what `cdk deploy` would. Throws if the function cannot start. */
+export async function release(build: FreshBuild, site: Site, options: LocalOptions): Promise<Release> {
+  const { origin } = site;
+  const { onOutput = () => undefined, functionTimeoutMs = 35_000, workerTimeoutMs = 900_000 } = options;
+  const url = origin + catalogOf(build.app).path;
+  const settings = typeof options.deployment === 'function' ? options.deployment(origin, url) : options.deployment;
+  settings?.allowedOrigins?.forEach(checkOrigin);
+  const whole = manifestOf(build.app);
+  const issuer = await site.issuerFor(whole);
+  const deployment: Deployment = { origin, issuer: issuer.url, pageClientId: issuer.pageClientId, ...settings };
+  const environment = functionEnvironment(
+    process.env,
+    { name: whole.name, fallbackEndpoint: origin + localPaths.aws },
+    {
+      ...(await site.resources.provide(whole)),
+      [variables.deployment]: JSON.stringify(deployment),
+      ...options.environment,
+    },
+  );
+  const manifest = manifestOf(build.app, deploymentOf(environment));
+  const code = { file: build.file, environment, onOutput, sourceMaps: options.watch, fresh: options.freshInstances };
+  const handler = createPool({ ...code, timeoutMs: functionTimeoutMs, concurrency: 10, backlog: 500 });
+  const worker = createPool({ ...code, timeoutMs: workerTimeoutMs, concurrency: queueConcurrency, backlog: 0 });
+  await handler.warm();
+  return {
+    url,
+    manifest,
+    issuer,
+    worker,
+    gateway: createGateway({
+      manifest,
+      authorizer: authorizerOf(options, deployment, { url, manifest, issuer }),
+      invoke: (event, abandoned) => handler.invoke(event, abandoned),
+      onFailure: (error) => onOutput(describeFailure(error)),
+      renameChallenge: options.renameChallenge,
+      timeoutMs: options.timeoutMs,
+    }),
+    drained: () => handler.drained().then(() => worker.drained()),
+    async stop() {
+      await Promise.all([handler.stop(), worker.stop()]);
+      await build.remove();
+    },
+  };
+}

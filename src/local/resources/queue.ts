@@ -1,0 +1,122 @@
+import { randomUUID } from 'node:crypto';
+import { openFolder } from './folder.js';
+
+/** A message as it is kept. */
+export interface Message {
+  readonly id: string;
+  readonly body: string;
+  readonly sentAt: number;
+  readonly receives: number;
+}
+
+/** What a queue feeds, and when it gives up. */
+export interface QueueOptions {
+  /** Keeps messages across restarts. */
+  readonly directory?: string;
+  /** Handles one delivery. True acknowledges it. */
+  readonly consume: (message: Message, receipt: string) => Promise<boolean>;
+  readonly onDeadLetter: (message: Message) => void;
+  readonly maxReceives: number;
+  /** The wait after a failed delivery whose consumer set no visibility of its own. */
+  readonly retryMs?: number;
+}
+
+/** A standard queue and the event source mapping that empties it. */
+export interface Queue {
+  send(body: string, delayMs: number): Message;
+  /** Sets when a delivered message is next delivered. False unless the receipt is its latest. */
+  hold(receipt: string, delayMs: number): boolean;
+  /** Begins to deliver. */
+  start(): void;
+  stop(): void;
+}
+
+interface Entry {
+  message: Message;
+  receipt?: string;
+  /** Set while the message waits to become visible. */
+  timer?: NodeJS.Timeout;
+}
+
+/** The deliveries that are in hand at once. */
+export const queueConcurrency = 4;
+
+/** A queue that delivers at least once. What an earlier process left is visible at once. */
+export function createQueue(options: QueueOptions): Queue {
+  const { directory, consume, onDeadLetter, maxReceives, retryMs = 1000 } = options;
+  const kept = openFolder<Message>(directory, 'queue');
+  const deadLetters = openFolder<Message>(directory, 'dead-letters');
+  const left = [...kept.found.values()].sort((a, b) => a.sentAt - b.sentAt);
+  const visible = new Set<Entry>(left.map((message) => ({ message })));
+  const byReceipt = new Map<string, Entry>();
+  let delivering = 0;
+  let started = false;
+
+  function withdraw(entry: Entry): void {
+    clearTimeout(entry.timer);
+    entry.timer = undefined;
+    visible.delete(entry);
+  }
+
+  function showAfter(entry: Entry, delayMs: number): void {
+    withdraw(entry);
+    entry.timer = setTimeout(() => {
+      visible.add(entry);
+      deliverVisible();
+    }, delayMs).unref();
+  }
+
+  async function deliver(entry: Entry): Promise<void> {
+    const receipt = randomUUID();
+    entry.message = { ...entry.message, receives: entry.message.receives + 1 };
+    entry.receipt = receipt;
+    byReceipt.set(receipt, entry);
+    kept.write(entry.message.id, entry.message);
+    const acknowledged = await consume(entry.message, receipt).catch(() => false);
+    // After a later delivery, this receipt deletes nothing.
+    if (!started || !byReceipt.has(receipt)) return;
+    if (acknowledged) {
+      withdraw(entry);
+      byReceipt.delete(receipt);
+      kept.remove(entry.message.id);
+    } else if (!entry.timer) showAfter(entry, retryMs);
+  }
+
+  function deliverVisible(): void {
+    for (const entry of visible) {
+      if (!started || delivering >= queueConcurrency) return;
+      withdraw(entry);
+      byReceipt.delete(entry.receipt ?? '');
+      if (entry.message.receives >= maxReceives) {
+        deadLetters.write(entry.message.id, entry.message);
+        kept.remove(entry.message.id);
+        onDeadLetter(entry.message);
+        continue;
+      }
+      delivering += 1;
+      void deliver(entry).finally(() => {
+        delivering -= 1;
+        deliverVisible();
+      });
+    }
+  }
+
+  return {
+    send(body, delayMs) {
+      const message = { id: randomUUID(), body, sentAt: Date.now(), receives: 0 };
+      kept.write(message.id, message);
+      showAfter({ message }, delayMs);
+      return message;
+    },
+    hold(receipt, delayMs) {
+      const entry = byReceipt.get(receipt);
+      if (entry) showAfter(entry, delayMs);
+      return entry !== undefined;
+    },
+    start() {
+      started = true;
+      deliverVisible();
+    },
+    stop: () => void (started = false),
+  };
+}

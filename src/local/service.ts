@@ -1,0 +1,103 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { buildAfresh } from './builds.js';
+import { refusal, targetOf } from './gateway/message.js';
+import type { MintOptions } from './issuer/issuer.js';
+import { createLoopbackServer, listen, respond, stop } from './loopback.js';
+import { describeFailure, type LocalOptions } from './options.js';
+import { localPaths, serveToken } from './own-routes.js';
+import { release, type Release, type Site } from './release.js';
+import { perform } from './resources/endpoint.js';
+import { createResources } from './resources/resources.js';
+import { createSite } from './site.js';
+
+export type { LocalOptions };
+
+/** The service, running on loopback. */
+export interface LocalService {
+  readonly origin: string;
+  /** The MCP URL. */
+  readonly url: string;
+  /** The issuer's URL. */
+  readonly issuer: string;
+  /** The app's name. */
+  readonly name: string;
+  /** Mints a token that the gateway accepts. */
+  token(options?: MintOptions): Promise<string>;
+  close(): Promise<void>;
+}
+
+function serve(current: Release | undefined, request: IncomingMessage, response: ServerResponse): void {
+  const { path } = targetOf(request.url ?? '/');
+  if (current?.issuer.handles(path)) return current.issuer.serve(request, response);
+  respond(request, response, (buffered) => {
+    if (`${path}/`.startsWith(`${localPaths.aws}/`)) return perform({}, buffered);
+    if (!current) return refusal(503);
+    if (path === localPaths.token) return serveToken(buffered, current.url, (options) => current.issuer.mint(options));
+    return current.gateway(buffered);
+  });
+}
+
+/** Builds the function and serves it as AWS would, with stand-ins for the gateway, the issuer and what the app needs. */
+export async function startLocal(options: LocalOptions): Promise<LocalService> {
+  const { entry, port, dataDirectory, onOutput = () => undefined } = options;
+  const onFailure = (error: unknown): void => onOutput(describeFailure(error));
+  const releases = new Set<Release>();
+  let current: Release | undefined;
+  let watcher: { close(): Promise<void> } | undefined;
+  const server = createLoopbackServer((request, response) => serve(current, request, response));
+  const invoke = async (event: string): Promise<string | undefined> => current?.worker.invoke(event);
+  const resources = createResources({ directory: dataDirectory, invoke, onFailure });
+
+  async function deploy(site: Site): Promise<{ next: Release; inputs: readonly string[] }> {
+    const build = await buildAfresh(entry, dataDirectory);
+    for (const warning of build.warnings) onOutput(`Warning: ${warning}`);
+    const next = await release(build, site, options).catch(async (error: unknown) => {
+      await build.remove();
+      throw error;
+    });
+    const previous = current;
+    releases.add((current = next));
+    resources.deliver();
+    previous
+      ?.drained()
+      .then(() => previous.stop())
+      .then(() => releases.delete(previous), onFailure);
+    return { next, inputs: build.inputs };
+  }
+
+  async function rebuild(site: Site): Promise<readonly string[] | undefined> {
+    try {
+      const { inputs } = await deploy(site);
+      onOutput('Rebuilt.');
+      return inputs;
+    } catch (error) {
+      onOutput(`The rebuild failed, so the last good build is still served.\n${(error as Error).message}`);
+      return undefined;
+    }
+  }
+
+  async function close(): Promise<void> {
+    await Promise.all([stop(server), watcher?.close()]);
+    resources.pause();
+    await Promise.all([...releases].map((each) => each.stop()));
+    await resources.close();
+  }
+
+  try {
+    // A port in use is reported before the build. A chosen port is then let go, so that it opens only when ready.
+    const origin = await listen(server, port);
+    if (port !== 0) await stop(server);
+    const site = createSite(origin, resources, options);
+    const { next, inputs } = await deploy(site);
+    if (options.watch) {
+      const { watchSources } = await import('./watch.js');
+      watcher = await watchSources({ entry, inputs, rebuild: () => rebuild(site), onError: onFailure });
+    }
+    if (port !== 0) await listen(server, port);
+    const token: LocalService['token'] = (claims) => (current ?? next).issuer.mint(claims);
+    return { origin, url: next.url, issuer: next.issuer.url, name: next.manifest.name, token, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

@@ -1,0 +1,36 @@
+import type { Manifest } from '../manifest.js';
+import { createIssuer, type Issuer } from './issuer/issuer.js';
+import type { LocalOptions } from './options.js';
+import type { Site } from './release.js';
+import type { Resources } from './resources/resources.js';
+
+/** Keeps one issuer, and so its sign-ins, from build to build, for as long as the MCP URL and base scope stay. */
+export function createSite(origin: string, resources: Resources, options: LocalOptions): Site {
+  const issuers = new Map<string, Issuer>();
+  let latest: Manifest;
+  return {
+    origin,
+    resources,
+    async issuerFor(manifest) {
+      latest = manifest;
+      const { path, baseScope } = manifest;
+      const issuer =
+        issuers.get(`${path} ${baseScope}`) ??
+        (await createIssuer({
+          origin,
+          resource: origin + path,
+          baseScope,
+          dataDirectory: options.dataDirectory,
+          ...options.issuer,
+          get scopes() {
+            return options.issuer?.scopes ?? latest.scopes;
+          },
+          get roles() {
+            return options.issuer?.roles ?? latest.roles;
+          },
+        }));
+      issuers.set(`${path} ${baseScope}`, issuer);
+      return issuer;
+    },
+  };
+}

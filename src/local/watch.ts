@@ -1,0 +1,67 @@
+import { realpath } from 'node:fs/promises';
+import { dirname, relative, sep } from 'node:path';
+import { watch } from 'chokidar';
+
+/** What to watch, and what to do when it changes. */
+export interface WatchOptions {
+  readonly entry: string;
+  /** The source files of the build that is being served. */
+  readonly inputs: readonly string[];
+  /** Gives the new build's source files, or undefined if it failed. */
+  readonly rebuild: () => Promise<readonly string[] | undefined>;
+  readonly onError: (error: unknown) => void;
+}
+
+const settleMs = 100;
+const generated = /^(node_modules|dist|cdk\.out|coverage|\.[^.].*)$/;
+
+const authored = (files: readonly string[]): string[] =>
+  files.filter((file) => !file.split(sep).includes('node_modules'));
+
+/** Rebuilds on change, one build at a time. */
+export async function watchSources(options: WatchOptions): Promise<{ close(): Promise<void> }> {
+  const root = dirname(await realpath(options.entry));
+  let sources = new Set(authored(options.inputs));
+  let broken = false;
+  let building = false;
+  let builds = Promise.resolve();
+  let timer: NodeJS.Timeout | undefined;
+
+  const inGeneratedFolder = (path: string): boolean =>
+    relative(root, path)
+      .split(sep)
+      .some((name) => generated.test(name));
+  const holdsSource = (path: string): boolean => [...sources].some((file) => `${file}${sep}`.startsWith(path + sep));
+  const watcher = watch([root, ...sources], {
+    ignoreInitial: true,
+    ignored: (path) => inGeneratedFolder(path) && !holdsSource(path),
+  });
+
+  async function rebuild(): Promise<void> {
+    if (watcher.closed) return;
+    building = true;
+    const inputs = await options.rebuild();
+    building = false;
+    broken = inputs === undefined;
+    if (inputs) sources = new Set(authored(inputs));
+    watcher.add([...sources].filter((file) => !file.startsWith(root + sep)));
+  }
+
+  watcher.on('error', options.onError).on('all', (_event, path) => {
+    // The cure for a failed build may lie in a file that no build has read yet.
+    if (!sources.has(path) && !((broken || building) && /\.([cm]?[jt]sx?|json)$/.test(path))) return;
+    clearTimeout(timer);
+    timer = setTimeout(() => void (builds = builds.then(rebuild)), settleMs);
+  });
+  await new Promise<void>((resolve) => watcher.once('ready', resolve));
+
+  return {
+    async close() {
+      clearTimeout(timer);
+      await watcher.close();
+      await builds;
+      // A build that was under way has opened it again.
+      await watcher.close();
+    },
+  };
+}

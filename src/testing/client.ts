@@ -1,0 +1,94 @@
+import type { App } from '../core/app.js';
+import { catalogOf, type Catalog } from '../core/catalog.js';
+import type { Deployment } from '../core/deployment.js';
+import type { JsonObject } from '../core/json.js';
+import type { Telemetry } from '../core/ports.js';
+import { admit } from '../local/gateway/claims.js';
+import { createGateway } from '../local/gateway/gateway.js';
+import { manifestOf } from '../manifest.js';
+import { headersOf, type HttpRequest, type HttpResponse } from '../wire/http.js';
+import { createTestCaller, type TestCaller, type TestIdentity } from './caller.js';
+import { createFunction } from './in-process.js';
+
+/** How the app under test is deployed. */
+export interface TestClientOptions {
+  /** Such as `{ modules: { billing: false } }`. The default origin is `https://gatehouse.test`. */
+  readonly deployment?: Partial<Deployment>;
+}
+
+/** One running copy of an app, with storage of its own. */
+export interface TestClient<A extends App = App> {
+  as(identity?: TestIdentity): TestCaller<A>;
+  /** Every log line so far, with its fields. Nothing is printed. */
+  readonly logs: readonly { readonly level: string; readonly message: string; readonly [field: string]: unknown }[];
+  /** Every value recorded so far. */
+  readonly metrics: readonly {
+    readonly name: string;
+    readonly value: number;
+    readonly dimensions: Readonly<Record<string, string>>;
+  }[];
+  /** Frees the table and the queue. Jest exits without it too. */
+  close(): Promise<void>;
+}
+
+function claimsOf(
+  identity: TestIdentity,
+  catalog: Catalog,
+  { origin, issuer, scopePrefix = '' }: Deployment,
+): JsonObject {
+  const { sub = 'test-user', clientId = 'test-client', roles, scopes = catalog.scopes, claims } = identity;
+  const scope = [...new Set([catalog.baseScope, ...scopes])].map((name) => scopePrefix + name).join(' ');
+  // The roles go where the app looks for them.
+  const place = (catalog.app.roleClaims?.[0] ?? 'roles').split('.');
+  const held = roles && (place.reduceRight<object>((inner, name) => ({ [name]: inner }), roles) as JsonObject);
+  return { iss: issuer, aud: origin + catalog.path, sub, client_id: clientId, scope, ...held, ...claims };
+}
+
+/** Runs an app in the test's process. Each call enters the Lambda handler as an API Gateway event. */
+export function testClient<A extends App>(app: A, options: TestClientOptions = {}): TestClient<A> {
+  const deployment = { origin: 'https://gatehouse.test', issuer: 'https://issuer.test', ...options.deployment };
+  const catalog = catalogOf(app, deployment.modules);
+  const manifest = manifestOf(app, deployment);
+  const logs: TestClient['logs'][number][] = [];
+  const metrics: TestClient['metrics'][number][] = [];
+  const telemetry: Telemetry = {
+    span: (_name, work) => work(() => undefined),
+    log: (level, message, fields) => logs.push({ ...fields, level, message }),
+    measure(values, dimensions = {}) {
+      for (const [name, value] of Object.entries(values)) metrics.push({ name, value, dimensions });
+    },
+  };
+  const lambda = createFunction(app, deployment, telemetry);
+
+  async function send(claims: JsonObject, request: HttpRequest): Promise<HttpResponse> {
+    const failures: unknown[] = [];
+    const gateway = createGateway({
+      manifest,
+      authorizer: () => Promise.resolve(admit(claims)),
+      invoke: (event) => lambda.invoke(event),
+      onFailure: (error) => failures.push(error),
+    });
+    const response = await gateway({
+      method: request.method,
+      url: request.url.replace(/^https?:\/\/[^/]+/, ''),
+      headers: Object.fromEntries([...headersOf(request)].map(([name, value]) => [name, [value]])),
+      body: Buffer.from(request.body ?? ''),
+    });
+    // A test is better served by the cause than by the gateway's bare 500.
+    if (failures.length > 0) throw typeof failures[0] === 'string' ? new Error(failures[0]) : failures[0];
+    const headers = Object.fromEntries(headersOf({ ...request, headers: response.headers }));
+    return { status: response.status, headers, body: response.body.toString() };
+  }
+
+  return {
+    as(identity = {}) {
+      const claims = claimsOf(identity, catalogOf(app), deployment);
+      const exceptionOf = (id: string): unknown =>
+        logs.findLast((line) => line.correlation_id === id && line.error)?.error;
+      return createTestCaller({ catalog, send: (request) => send(claims, request) }, exceptionOf);
+    },
+    logs,
+    metrics,
+    close: () => lambda.close(),
+  };
+}

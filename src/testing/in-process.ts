@@ -1,0 +1,64 @@
+import { randomUUID } from 'node:crypto';
+import { variables, type Environment } from '../aws/environment.js';
+import { createHandler } from '../aws/handler.js';
+import type { App } from '../core/app.js';
+import type { Deployment } from '../core/deployment.js';
+import type { Telemetry } from '../core/ports.js';
+import { functionContext } from '../local/lambda/context.js';
+import { dummyCredentials } from '../local/lambda/environment.js';
+import { createResources } from '../local/resources/resources.js';
+import { manifestOf } from '../manifest.js';
+
+/** The Lambda handler, running in the test's own process. */
+export interface InProcessFunction {
+  /** Handles an event, as JSON, and gives the result as JSON. */
+  invoke(event: string): Promise<string>;
+  close(): Promise<void>;
+}
+
+type Handler = ReturnType<typeof createHandler>;
+
+const timeoutsMs = { request: 29_000, worker: 900_000 };
+
+async function run(handler: Handler, event: string, timeoutMs: number): Promise<string> {
+  const deadline = Date.now() + timeoutMs;
+  const context = {
+    ...functionContext(),
+    awsRequestId: randomUUID(),
+    getRemainingTimeInMillis: () => deadline - Date.now(),
+  };
+  return JSON.stringify(await handler(JSON.parse(event) as never, context));
+}
+
+/** Starts the handler with its first event, on a table, queue and secret in memory if the app needs them. */
+export function createFunction(app: App, deployment: Deployment, telemetry: Telemetry): InProcessFunction {
+  let started: Promise<Handler> | undefined;
+  let closed = false;
+  const resources = createResources({
+    invoke: async (event) => run(await (started ??= start()), event, timeoutsMs.worker),
+    onFailure: (error) => telemetry.log('error', 'The queue could not deliver a message', { error }),
+    background: true,
+  });
+
+  async function start(): Promise<Handler> {
+    const environment: Environment = {
+      ...dummyCredentials,
+      ...(await resources.provide(manifestOf(app))),
+      [variables.deployment]: JSON.stringify(deployment),
+    };
+    resources.deliver();
+    return createHandler(app, { environment, telemetry });
+  }
+
+  return {
+    async invoke(event) {
+      if (closed) throw new Error('This test client has been closed. Make another with testClient(app).');
+      return run(await (started ??= start()), event, timeoutsMs.request);
+    },
+    async close() {
+      closed = true;
+      await Promise.allSettled([started]);
+      await resources.close();
+    },
+  };
+}

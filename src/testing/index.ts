@@ -1,0 +1,4 @@
+export { CallError, type ProblemDetails } from './call-error.js';
+export type { CallOptions, TestAnswer } from './call-options.js';
+export type { TestCaller, TestIdentity } from './caller.js';
+export { testClient, type TestClient, type TestClientOptions } from './client.js';
