@@ -15,3 +15,9 @@ const reasons = {
 export function acknowledge(resource: IConstruct, ...rules: (keyof typeof reasons)[]): void {
   for (const rule of rules) Validations.of(resource).acknowledge({ id: `AwsSolutions-${rule}`, reason: reasons[rule] });
 }
+
+/** Keeps CDK's own validation from refusing a type or property that is newer than its schemas. */
+export function acknowledgeNewer(resource: IConstruct, what: 'type' | 'property'): void {
+  const id = `CloudFormation-Validate::${what === 'type' ? 'F3006' : 'F3002'}`;
+  Validations.of(resource).acknowledge({ id, reason: `CloudFormation has this ${what}, but CDK 2.278 does not.` });
+}

@@ -1,6 +1,7 @@
 import { CfnManagedLoginBranding, OAuthScope, UserPoolClient, type IUserPool } from 'aws-cdk-lib/aws-cognito';
 import { CfnResource, Duration, Token } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
+import { acknowledgeNewer } from '../findings.js';
 
 /** The redirects that are the same for every user of a client. VS Code is known to send its own with a slash too. */
 const fixedRedirects = [
@@ -84,8 +85,7 @@ export function acceptClientMetadata(client: UserPoolClient, userPool: IUserPool
   const most = patternsPerPolicy * policiesPerPool;
   if (patterns.length > most) throw new Error(`cognito.clientMetadataUrls has over ${most} URLs. Join some with a *.`);
   for (let index = 0; index * patternsPerPolicy < patterns.length; index++) {
-    // CDK 2.278 has no type for this.
-    new CfnResource(client, `MetadataPolicy${index}`, {
+    const policy = new CfnResource(client, `MetadataPolicy${index}`, {
       type: 'AWS::Cognito::CIMDPolicy',
       properties: {
         UserPoolId: userPool.userPoolId,
@@ -94,5 +94,6 @@ export function acceptClientMetadata(client: UserPoolClient, userPool: IUserPool
         URLPatterns: patterns.slice(index * patternsPerPolicy, (index + 1) * patternsPerPolicy),
       },
     });
+    acknowledgeNewer(policy, 'type');
   }
 }

@@ -2,7 +2,7 @@ import { AccountRecovery, FeaturePlan, ManagedLoginVersion, Mfa, UserPool } from
 import { UserPoolGroup, type CfnUserPool, type IUserPool } from 'aws-cdk-lib/aws-cognito';
 import { Fn, RemovalPolicy, Stack, Token } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
-import { acknowledge } from '../findings.js';
+import { acknowledge, acknowledgeNewer } from '../findings.js';
 import { addOutput } from '../outputs.js';
 import type { CognitoProps } from '../props.js';
 
@@ -61,8 +61,10 @@ export function createUserPool(
   });
   acknowledge(userPool, 'COG2', 'COG8');
   if (props.dynamicRegistration) {
-    // CDK 2.278 has no type for this. Without the code grant alone, a stranger could get a token with no user.
-    (userPool.node.defaultChild as CfnUserPool).addPropertyOverride('DcrConfiguration', {
+    const resource = userPool.node.defaultChild as CfnUserPool;
+    acknowledgeNewer(resource, 'property');
+    // The code grant alone: with client credentials, a stranger could get a token with no user.
+    resource.addPropertyOverride('DcrConfiguration', {
       EnableStatus: 'Enabled',
       OpenDcrEnabled: true,
       OpenDcrGrantTypes: ['code'],

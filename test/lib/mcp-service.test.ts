@@ -30,7 +30,7 @@ describe('an app that stores nothing', () => {
     expect(template.one('IAM::Role')).not.toHaveProperty('ManagedPolicyArns');
     expect(template.statements()).toEqual([
       { Effect: 'Allow', Action: ['logs:CreateLogStream', 'logs:PutLogEvents'], Resource: '<McpLogs.Arn>' },
-      { Effect: 'Allow', Action: ['xray:PutTraceSegments', 'xray:PutTelemetryRecords'], Resource: '*' },
+      { Effect: 'Allow', Action: ['xray:PutTelemetryRecords', 'xray:PutTraceSegments'], Resource: '*' },
     ]);
     expect(template.one('Lambda::Permission').SourceArn).toMatch(/:execute-api:.*:<McpApi>\/\*\/\*$/);
   });
@@ -122,7 +122,7 @@ describe('an app with tasks and a hosted page', () => {
     const on = (resource: string) =>
       template.statements().flatMap(({ Resource, Action }) => (Resource === resource ? Action : []));
     expect(on('<McpTable.Arn>').join(' ')).toBe(
-      'dynamodb:GetItem dynamodb:PutItem dynamodb:UpdateItem dynamodb:DeleteItem dynamodb:Query',
+      'dynamodb:DeleteItem dynamodb:GetItem dynamodb:PutItem dynamodb:Query dynamodb:UpdateItem',
     );
     expect(on('<McpSecretKey>')).toEqual(['secretsmanager:GetSecretValue']);
     expect(on('<McpTasks.Arn>')).toEqual(expect.arrayContaining(['sqs:SendMessage', 'sqs:ChangeMessageVisibility']));

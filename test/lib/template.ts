@@ -1,3 +1,6 @@
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { Template } from 'aws-cdk-lib/assertions';
 import { App, Stack } from 'aws-cdk-lib/core';
 import { McpService, type McpServiceProps } from 'gatehouse-mcp/cdk';
@@ -9,8 +12,18 @@ export type Settings = Partial<McpServiceProps> | ((stack: Stack) => Partial<Mcp
 export const outside = { issuer: 'https://login.example.com/', audience: 'api://billing' };
 export const certificateArn = 'arn:aws:acm:eu-west-1:111122223333:certificate/0a1b2c3d-0a1b-0a1b-0a1b-0a1b2c3d4e5f';
 
-/** A CDK app that bundles nothing. */
-export const unbundled = (context = {}) => new App({ context: { 'aws:cdk:bundling-stacks': [], ...context } });
+const flags = JSON.parse(readFileSync('cdk.json', 'utf8')).context;
+// CDK removes its own temporary folders on an exit event that jest does not pass on.
+const assemblies = mkdtempSync(join(tmpdir(), 'gatehouse-cdk-'));
+afterAll(() => rmSync(assemblies, { recursive: true }));
+
+/** A CDK app with cdk.json's flags that bundles nothing. */
+export const unbundled = (context = {}) =>
+  new App({
+    outdir: mkdtempSync(join(assemblies, 'app-')),
+    autoSynth: false,
+    context: { ...flags, 'aws:cdk:bundling-stacks': [], ...context },
+  });
 
 export function serviceOf(settings: Settings = {}) {
   const stack = new Stack(unbundled(), 'Test');
