@@ -56,11 +56,16 @@ async function ensureTable(environment: Environment): Promise<void> {
 }
 
 /** Starts an embedded DynamoDB on loopback. Its data is kept in `directory`, or else in memory. */
-export async function startDynamoDb({ directory }: { readonly directory?: string } = {}): Promise<LocalDynamoDb> {
+export async function startDynamoDb(
+  options: { readonly directory?: string; readonly background?: boolean } = {},
+): Promise<LocalDynamoDb> {
+  const { directory, background } = options;
   if (directory !== undefined) await prepare(directory);
   const server = dynalite({ path: directory, createTableMs: 0 });
   // dynalite rethrows a request's error, so a client that gave up halfway through its body would end the process.
   server.on('request', (request: IncomingMessage) => request.removeAllListeners('error'));
+  // A test that never closes it must still be able to exit.
+  if (background) server.unref().on('connection', (socket) => socket.unref());
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const environment = {
     AWS_ENDPOINT_URL_DYNAMODB: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
