@@ -67,7 +67,11 @@ function printTools(tools: readonly JsonObject[]): void {
 async function call(name: string | undefined, input: JsonObject = {}, flags: Flags): Promise<void> {
   const client = await connect(flags);
   const tools = await client.list('tools/list', 'tools');
-  if (name === undefined) return flags.json ? console.log(JSON.stringify(tools)) : printTools(tools);
+  if (name === undefined) {
+    if (flags.json) console.log(JSON.stringify(tools));
+    else printTools(tools);
+    return;
+  }
   const tool = tools.find((candidate) => candidate.name === name) ?? {};
   const result = await client.request('tools/call', { name, arguments: input }, exchangeOf(flags, tool, input));
   const read = readToolResult(result);

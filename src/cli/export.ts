@@ -25,7 +25,10 @@ async function exportContract(contract: keyof typeof contracts, flags: Flags): P
   const [{ loadApp }, { catalogOf }] = await Promise.all([import('../bundle/load.js'), import('../core/catalog.js')]);
   const catalog = catalogOf(await loadApp(flags.entry), moduleSwitches(process.env));
   const text = JSON.stringify(await contracts[contract](catalog, flags), null, 2);
-  if (flags.out === undefined) return console.log(text);
+  if (flags.out === undefined) {
+    console.log(text);
+    return;
+  }
   await mkdir(dirname(flags.out), { recursive: true });
   await writeFile(flags.out, `${text}\n`);
 }

@@ -28,7 +28,10 @@ export interface LocalService {
 
 function serve(current: Release | undefined, request: IncomingMessage, response: ServerResponse): void {
   const { path } = targetOf(request.url ?? '/');
-  if (current?.issuer.handles(path)) return current.issuer.serve(request, response);
+  if (current?.issuer.handles(path)) {
+    current.issuer.serve(request, response);
+    return;
+  }
   respond(request, response, (buffered) => {
     if (`${path}/`.startsWith(`${localPaths.aws}/`)) return perform({}, buffered);
     if (!current) return refusal(503);
