@@ -1,4 +1,5 @@
 import { defineApp, defineModule } from 'gatehouse-mcp';
+import { clients } from './clients/module.js';
 import { identity } from './identity.js';
 import * as system from './system/operations.js';
 
@@ -7,5 +8,5 @@ export const app = defineApp({
   ...identity,
   title: 'Gatehouse reference service',
   rpc: true,
-  modules: [defineModule({ name: 'system', operations: system })],
+  modules: [defineModule({ name: 'system', operations: system }), clients],
 });
