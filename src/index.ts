@@ -16,3 +16,6 @@ export { definePrompt, type Prompt } from './core/prompt.js';
 export { defineResource, type Resource } from './core/resource.js';
 export type { Schema, Validated } from './core/schema.js';
 export type { Collection, Storage, Stored } from './core/storage.js';
+export { createServer, type HandleOptions, type Server } from './server.js';
+export type { HttpRequest, HttpResponse } from './wire/http.js';
+export type { ProblemDetails } from './wire/problem-details.js';

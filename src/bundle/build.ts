@@ -2,7 +2,9 @@ import { dirname, join, resolve } from 'node:path';
 import type { Metafile } from 'esbuild';
 import type { App } from '../core/app.js';
 import { catalogOf } from '../core/catalog.js';
+import { deferredLoads } from './deferred-loads.js';
 import { entryFile, loadApp } from './load.js';
+import { oneCoreChunk } from './one-core-chunk.js';
 import { writeOutput } from './output.js';
 import { ownPackageFallback } from './own-modules.js';
 import { review } from './review.js';
@@ -38,7 +40,7 @@ export async function build(options: { readonly entry: string; readonly outdir: 
     entryNames: 'index',
     outdir,
     absWorkingDir: process.cwd(),
-    plugins: [ownPackageFallback, precompiledValidators(sources)],
+    plugins: [ownPackageFallback, precompiledValidators(sources), deferredLoads, oneCoreChunk],
   });
   await writeOutput(outdir, outputFiles);
   const inputs = Object.keys(metafile.inputs).filter((input) => !/^[a-z-]{2,}:|<start-up>$/.test(input));

@@ -1,4 +1,5 @@
 import { build, formatMessages, type BuildFailure, type BuildOptions, type BuildResult } from 'esbuild';
+import { builtInsByRequire } from './built-ins.js';
 
 /** The esbuild settings that would suit any Lambda function. The benchmark builds its peer with them too. */
 export const settings = {
@@ -26,8 +27,9 @@ export type Bundled = BuildResult<{ write: false; metafile: true }>;
 
 /** Runs esbuild over the shared settings. A failure is an error whose message shows the source at fault. */
 export async function bundle(options: BuildOptions): Promise<Bundled> {
+  const plugins = [...(options.plugins ?? []), builtInsByRequire];
   try {
-    return await build({ ...settings, ...options, write: false, metafile: true });
+    return await build({ ...settings, ...options, plugins, write: false, metafile: true });
   } catch (error) {
     const { errors } = error as Partial<BuildFailure>;
     if (!errors) throw error;

@@ -1,0 +1,32 @@
+import type { Caller } from '../core/caller.js';
+import { problems } from '../core/problems.js';
+import { authorize } from '../pipeline/authorize.js';
+import { signalOf, type Occasion } from '../pipeline/runtime.js';
+import type { HttpResponse } from '../wire/http.js';
+import { detailsOf, problemResponse } from '../wire/problem-details.js';
+import { signInChallenge } from './challenge.js';
+import { callerFrom, type Claims } from './claims.js';
+
+/** The caller of a protected route, or the 401 or 403 that turns them away. */
+export async function authenticate(
+  occasion: Occasion,
+  given: Claims | undefined,
+  authorization: string | undefined,
+): Promise<Caller | HttpResponse> {
+  const { runtime, correlationId } = occasion;
+  const { catalog, deployment } = runtime;
+  const claims =
+    deployment.verify && authorization
+      ? await (await import('./verify.js')).verifyBearer(deployment, authorization, signalOf(occasion))
+      : given;
+  const caller = claims ? callerFrom(claims, catalog, deployment) : 'The request has no verified access token.';
+  if (typeof caller === 'string') {
+    const challenge = signInChallenge(runtime, Boolean(claims ?? authorization));
+    return problemResponse(detailsOf(problems.unauthorized(caller), catalog.app, correlationId), { 'www-authenticate': challenge });
+  }
+  // The route may have no scope of its own.
+  const denial = authorize({ roles: [], scopes: [catalog.baseScope] }, caller);
+  if (!denial) return caller;
+  const challenge = runtime.stepUp(caller, [catalog.baseScope]);
+  return problemResponse(detailsOf(denial.problem, catalog.app, correlationId), { 'www-authenticate': challenge });
+}

@@ -1,0 +1,45 @@
+import type { Catalog } from '../core/catalog.js';
+import { createCaller, type Caller } from '../core/caller.js';
+import type { Deployment } from '../core/deployment.js';
+import { isArray, objectOf, own, type JsonObject } from '../core/json.js';
+
+/** The claims of a token that has been verified. */
+export type Claims = Readonly<JsonObject>;
+
+const usualRoleClaims = ['role', 'roles', 'cognito:groups', 'groups', 'permissions', 'realm_access.roles'];
+
+const isText = (value: unknown): value is string => typeof value === 'string' && value !== '';
+
+const texts = (value: unknown): string[] => (isArray(value) ? value : [value]).filter(isText);
+
+/** A claim by its whole name, as Auth0's are URLs with dots, or else by a dotted path. */
+function claimAt(claims: Claims, name: string): unknown {
+  return own(claims, name) ?? name.split('.').reduce<unknown>((value, step) => own(objectOf(value), step), claims);
+}
+
+function scopesIn(claims: Claims, prefix = ''): string[] | undefined {
+  if ((claims.scope ?? claims.scp) === undefined) return undefined;
+  const names = [...texts(claims.scope), ...texts(claims.scp)].flatMap((list) => list.split(' ')).filter(isText);
+  return names.map((name) => (name.startsWith(prefix) ? name.slice(prefix.length) : name));
+}
+
+/** The caller that verified claims describe, or the reason why they describe none. */
+export function callerFrom(claims: Claims, { app, baseScope }: Catalog, { scopePrefix, machineClients }: Deployment): Caller | string {
+  if (claims.token_use === 'id') return 'This is an ID token. Send the access token.';
+  const clientId = [claims.client_id, claims.azp, claims.cid, claims.appid].find(isText);
+  const subject = [claims.sub, clientId].find(isText);
+  if (subject === undefined) return 'The token names no subject and no client.';
+  const granted = scopesIn(claims, scopePrefix);
+  // A person can sign in through the same client, and must not gain its roles.
+  const actsAlone = clientId !== undefined && (granted === undefined || [clientId, `${clientId}@clients`].includes(subject));
+  const machine = actsAlone ? own(machineClients, clientId) : undefined;
+  const roles = (app.roleClaims ?? usualRoleClaims).flatMap((name) => texts(claimAt(claims, name)));
+  return createCaller({
+    issuer: isText(claims.iss) ? claims.iss : '',
+    subject,
+    clientId,
+    roles: [...new Set([...roles, ...(machine?.roles ?? [])])],
+    scopes: [...new Set(granted ?? (machine ? [baseScope, ...(machine.scopes ?? [])] : []))],
+    claims,
+  });
+}

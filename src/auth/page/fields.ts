@@ -1,0 +1,80 @@
+import { fromText } from '../../core/from-text.js';
+import { isArray, isObject, objectOf, type JsonObject } from '../../core/json.js';
+import { propertiesOf, shapeOf, type Shape } from '../../core/schema-shape.js';
+
+/** One value that a field offers. */
+export interface Choice {
+  readonly value: unknown;
+  readonly title: string;
+}
+
+/** One property of a page's schema, as a form shows it. */
+export interface Field {
+  readonly name: string;
+  /** Its name in the form, where a position cannot clash with the form's own fields. */
+  readonly id: string;
+  readonly control: 'secret' | 'number' | 'checkbox' | 'one' | 'many';
+  readonly label: string;
+  readonly description: string | undefined;
+  readonly required: boolean;
+  readonly choices: readonly Choice[];
+  readonly schema: JsonObject;
+  readonly shape: Shape | undefined;
+}
+
+const textOf = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
+
+function choicesOf(schema: JsonObject): Choice[] {
+  const titled = (value: unknown, title: unknown): Choice => ({
+    value,
+    title: textOf(title) ?? textOf(value) ?? JSON.stringify(value),
+  });
+  const names = isArray(schema.enumNames) ? schema.enumNames : [];
+  if (isArray(schema.enum)) return schema.enum.map((value, index) => titled(value, names[index]));
+  const branches = [schema.oneOf ?? schema.anyOf].flat().filter(isObject);
+  return branches.every((branch) => 'const' in branch) ? branches.map((one) => titled(one.const, one.title)) : [];
+}
+
+function controlOf(shape: Shape | undefined, hasChoices: boolean): Field['control'] {
+  const has = (type: string): boolean => shape?.types?.has(type) ?? false;
+  if (hasChoices) return has('array') ? 'many' : 'one';
+  if (has('string')) return 'secret';
+  if (has('boolean')) return 'checkbox';
+  return has('number') || has('integer') ? 'number' : 'secret';
+}
+
+/** The fields of a page's schema, in its order. */
+export function fieldsOf(root: object): Field[] {
+  const whole = shapeOf(root);
+  return Object.entries(propertiesOf(root)).map(([name, schema], index) => {
+    const shape = whole.member(name);
+    const choices = choicesOf(isObject(schema.items) ? objectOf(schema.items) : schema);
+    return {
+      name,
+      id: `field-${index}`,
+      control: controlOf(shape, choices.length > 0),
+      label: textOf(schema.title) ?? name,
+      description: textOf(schema.description),
+      required: whole.requires(name) && !('default' in schema),
+      choices,
+      schema,
+      shape,
+    };
+  });
+}
+
+function valueOf({ id, control, choices, shape }: Field, form: URLSearchParams): unknown {
+  if (control === 'checkbox') return form.has(id);
+  // A choice is posted as its position. Anything else becomes a value that is not one, for the validator to refuse.
+  const chosen = (text: string): unknown => (choices.find((_, index) => String(index) === text) ?? { value: {} }).value;
+  if (control === 'many') return form.getAll(id).map(chosen);
+  const text = form.get(id);
+  if (!text) return undefined;
+  return control === 'one' ? chosen(text) : fromText(text, shape);
+}
+
+/** The answer in a posted form. A field left empty is absent, so that its default applies. */
+export function contentOf(fields: readonly Field[], form: URLSearchParams): JsonObject {
+  const entries = fields.map((field): [string, unknown] => [field.name, valueOf(field, form)]);
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+}

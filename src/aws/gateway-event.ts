@@ -1,0 +1,57 @@
+import type { APIGatewayProxyStructuredResultV2 } from 'aws-lambda';
+import { objectOf, own, type JsonObject } from '../core/json.js';
+import { parameterOf } from '../core/rest-route.js';
+import type { HttpRequest, HttpResponse } from '../wire/http.js';
+import { claimsOf } from './claims.js';
+
+/** What the function takes from an `APIGatewayProxyEventV2`. */
+export interface GatewayRequest {
+  readonly request: HttpRequest;
+  readonly claims: JsonObject | undefined;
+  readonly apiId: string;
+}
+
+const text = (value: unknown): string => (typeof value === 'string' ? value : '');
+
+const encode = (segment: string): string => encodeURIComponent(segment.toWellFormed());
+
+/** The path as it was sent. `rawPath` is decoded, which loses a slash inside a parameter, and holds a named stage. */
+function pathOf({ rawPath, routeKey, pathParameters }: JsonObject, stage: string): string {
+  const [, route = ''] = text(routeKey).split(' ');
+  if (route.includes('{') && !route.endsWith('+}') && pathParameters) {
+    const bind = (segment: string): string => {
+      const name = parameterOf(segment);
+      return name === undefined ? segment : encode(text(own(objectOf(pathParameters), name)));
+    };
+    return route.split('/').map(bind).join('/');
+  }
+  const segments = text(rawPath).split('/');
+  const staged = segments[1] === stage && segments.length > 2;
+  return (staged ? segments.toSpliced(1, 1) : segments).map(encode).join('/');
+}
+
+/** Decodes an HTTP API's event, payload format 2.0. */
+export function decodeEvent(event: JsonObject): GatewayRequest {
+  const context = objectOf(event.requestContext);
+  const headers: Record<string, string> = Object.fromEntries(
+    Object.entries(objectOf(event.headers)).map(([name, value]) => [name.toLowerCase(), text(value)]),
+  );
+  if (Array.isArray(event.cookies)) headers.cookie = event.cookies.map(text).join('; ');
+  const query = text(event.rawQueryString);
+  return {
+    request: {
+      method: text(objectOf(context.http).method),
+      url: pathOf(event, text(context.stage)) + (query && `?${query}`),
+      headers,
+      body: event.isBase64Encoded === true ? Buffer.from(text(event.body), 'base64') : text(event.body),
+    },
+    claims: claimsOf(objectOf(objectOf(context.authorizer).jwt).claims, headers.authorization),
+    apiId: text(context.apiId),
+  };
+}
+
+/** Encodes a response for the gateway. */
+export function encodeResponse({ status, headers, body }: HttpResponse): APIGatewayProxyStructuredResultV2 {
+  const { 'set-cookie': cookie, ...others } = headers;
+  return { statusCode: status, headers: others, ...(cookie !== undefined && { cookies: [cookie] }), body, isBase64Encoded: false };
+}

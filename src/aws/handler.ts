@@ -1,0 +1,84 @@
+import type { APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2, SQSBatchResponse, SQSEvent } from 'aws-lambda';
+import type { App } from '../core/app.js';
+import { catalogOf } from '../core/catalog.js';
+import { isArray, objectOf } from '../core/json.js';
+import type { Services, Telemetry, Tracer } from '../core/ports.js';
+import { releaseGraceMs } from '../pipeline/perform.js';
+import { createServer, type Server } from '../server.js';
+import { deploymentOf, type Environment } from './environment.js';
+import { decodeEvent, encodeResponse } from './gateway-event.js';
+import { createPowertools } from './powertools.js';
+import { storageServices } from './services.js';
+
+/** What the handler reads of Lambda's context. */
+export interface LambdaContext {
+  readonly awsRequestId?: string;
+  readonly getRemainingTimeInMillis?: () => number;
+}
+
+/** The one handler: it serves the gateway's requests, and the queue's messages when deployed as the worker. */
+export interface LambdaHandler {
+  (event: APIGatewayProxyEventV2, context?: LambdaContext): Promise<APIGatewayProxyStructuredResultV2>;
+  (event: SQSEvent, context?: LambdaContext): Promise<SQSBatchResponse>;
+}
+
+/** Settings of `lambdaHandler` and `awsServices`. */
+export interface LambdaOptions {
+  /** Replaces Powertools Tracer, which is then not loaded. */
+  readonly tracer?: Tracer;
+}
+
+/** Time kept back from an invocation, for releases, telemetry and the answer. */
+const marginMs = releaseGraceMs + 200;
+
+/** The handler, on a given environment and telemetry. */
+export function createHandler(
+  app: App,
+  { environment, telemetry }: { readonly environment: Environment; readonly telemetry: Telemetry & { flush?(): Promise<void> } },
+): LambdaHandler {
+  const deployment = deploymentOf(environment);
+  const services = { ...storageServices(environment), telemetry };
+  const serverAt = (origin: string): Server => createServer(app, { ...deployment, origin }, services);
+  // A wrong module switch stops the start, whether or not the server can be made yet.
+  catalogOf(app, deployment.modules);
+  let server = deployment.origin === undefined ? undefined : serverAt(deployment.origin);
+  // With no origin configured, the gateway's own address follows from its id. A request's Host is never trusted.
+  const gatewayOrigin = (apiId: string): string =>
+    `https://${apiId.toLowerCase().replace(/[^a-z0-9-]/g, '') || 'api'}.execute-api.${environment.AWS_REGION ?? 'us-east-1'}.amazonaws.com`;
+  let cold = true;
+
+  async function handler(raw: unknown, context: LambdaContext = {}): Promise<unknown> {
+    const event = objectOf(raw);
+    const deadline = Date.now() + (context.getRemainingTimeInMillis?.() ?? 900_000) - marginMs;
+    if (cold) telemetry.measure({ 'mcp.cold.starts.count': 1 });
+    cold = false;
+    try {
+      if (isArray(event.Records)) {
+        const { runtime } = (server ??= serverAt(gatewayOrigin('')));
+        const { workOff } = await import('./queue-event.js');
+        return await workOff(event.Records, { runtime, deadline, hostRequestId: context.awsRequestId });
+      }
+      const { request, claims, apiId } = decodeEvent(event);
+      server ??= serverAt(gatewayOrigin(apiId));
+      return encodeResponse(await server.handle(request, claims, { deadline, requestId: context.awsRequestId }));
+    } finally {
+      await telemetry.flush?.();
+    }
+  }
+  return handler as LambdaHandler;
+}
+
+/** Makes the function's handler. It does no I/O and reads no variable until it is started. */
+export function lambdaHandler(app: App, { tracer }: LambdaOptions = {}): LambdaHandler {
+  let started: Promise<LambdaHandler> | undefined;
+  const start = (): Promise<LambdaHandler> =>
+    (started ??= createPowertools(app.name, tracer).then((telemetry) => createHandler(app, { environment: process.env, telemetry })));
+  const handler = async (event: SQSEvent, context?: LambdaContext): Promise<unknown> => (await start())(event, context);
+  // The build reads the app from here, and its entry calls `ready` while Lambda initialises.
+  return Object.assign(handler as LambdaHandler, { [Symbol.for('gatehouse.handler')]: { app, ready: start } });
+}
+
+/** Powertools, the table and the queue, as the environment describes them, for `createServer` in a host of your own. */
+export async function awsServices(app: App, { tracer }: LambdaOptions = {}): Promise<Services> {
+  return { ...storageServices(process.env), telemetry: await createPowertools(app.name, tracer) };
+}

@@ -1,0 +1,1 @@
+export { awsServices, lambdaHandler, type LambdaContext, type LambdaHandler, type LambdaOptions } from './handler.js';

@@ -1,0 +1,38 @@
+import { isDurable, type Entry } from '../core/entry.js';
+import type { Call } from '../pipeline/call.js';
+import { performPlain } from '../pipeline/perform.js';
+import type { HttpResponse } from '../wire/http.js';
+import { responseTo } from '../wire/json-rpc.js';
+import type { Provenance } from './envelope.js';
+import { createNoticeBuffer } from './notices.js';
+import { payloadFor, sendOutcome } from './reply.js';
+import type { McpRequest } from './request.js';
+
+/** What a result says about a call that this request made. */
+export function provenanceOf({ requestId, exchange }: Call, durationMs: number): Provenance {
+  return { requestId, correlationId: exchange.correlationId, durationMs };
+}
+
+/** The pipeline's call for a request. */
+export function callFor(request: McpRequest, entry: Entry, fields: Pick<Call, 'input' | 'repair' | 'idempotencyKeys'>): Call {
+  const { exchange, version, id, room } = request;
+  const call: Call = {
+    exchange,
+    entry,
+    ...fields,
+    surface: 'mcp',
+    protocolVersion: version,
+    requestId: String(id),
+    response: { room, render: (outcome) => JSON.stringify(responseTo(id, payloadFor(request, entry, outcome, provenanceOf(call, 0)))) },
+  };
+  return call;
+}
+
+/** Runs a tool, resource, prompt or completion through the pipeline, and answers. */
+export async function serveCall(request: McpRequest, call: Call): Promise<HttpResponse> {
+  request.era.checkCall(request, call);
+  if (isDurable(call.entry)) return request.era.serveRun(request, call);
+  const buffer = createNoticeBuffer();
+  const { outcome, durationMs } = await performPlain({ ...call, notify: buffer.add });
+  return sendOutcome(request, call.entry, outcome, provenanceOf(call, durationMs), buffer.notices);
+}

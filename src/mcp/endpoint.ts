@@ -1,0 +1,75 @@
+import { isArray, objectOf } from '../core/json.js';
+import { reportException } from '../pipeline/observe.js';
+import type { Exchange } from '../pipeline/runtime.js';
+import { explain } from '../wire/explain.js';
+import { empty, type HttpResponse, type RoutedRequest } from '../wire/http.js';
+import { answerBody, type Request, type Slot } from '../wire/json-rpc.js';
+import { invalidParams, invalidRequest } from '../wire/rpc-error.js';
+import { answer2025 } from './era-2025.js';
+import { answer2026, unsupportedVersion } from './era-2026.js';
+import type { Message } from './request.js';
+import { sessionOf } from './session.js';
+import { reserved, versionOf, versions, type Version } from './versions.js';
+
+type Headers = RoutedRequest['headers'];
+
+const [stateless] = versions;
+
+/** The revision that the headers name. The first one had no header, so its absence means that one. */
+function headerVersion(headers: Headers): Version {
+  const header = headers.get('mcp-protocol-version');
+  if (!header) return sessionOf(headers)?.version ?? '2025-03-26';
+  // A client that is also configured to send the header ends up repeating it.
+  const [only, ...others] = new Set(header.split(',').map((one) => one.trim()));
+  const version = others.length === 0 ? versionOf(only) : undefined;
+  if (!version) throw unsupportedVersion(header);
+  return version;
+}
+
+function statesVersion(params: unknown): boolean {
+  return objectOf(objectOf(params)._meta)[reserved('protocolVersion')] !== undefined;
+}
+
+function answerRequest(exchange: Exchange, headers: Headers, { id, method, params }: Request, slot: Slot): HttpResponse | Promise<HttpResponse> {
+  if (id === undefined) return empty(202);
+  if (id === null) throw invalidRequest('"id" must be a string or a number. Leave it out of a notification.');
+  if (isArray(params) && params.length > 0) throw invalidParams('"params" must be an object.');
+  const message: Message = {
+    ...slot,
+    exchange,
+    headers,
+    id,
+    method,
+    params: objectOf(params),
+    meta: objectOf(objectOf(params)._meta),
+    // A script that accepts anything expects JSON, so only a client that names the type gets a stream.
+    streams: slot.position === undefined && /text\/event-stream/i.test(headers.get('accept') ?? ''),
+  };
+  if (statesVersion(params) || method === 'server/discover') return answer2026(message);
+  // `initialize` is where the version is agreed, so no header can be wrong on it.
+  const version = method === 'initialize' ? '2025-03-26' : headerVersion(headers);
+  return version === stateless ? answer2026(message) : answer2025(message, version);
+}
+
+/** Serves the MCP path, in both eras. */
+export async function serveMcp(exchange: Exchange, { method, headers, body }: RoutedRequest): Promise<HttpResponse> {
+  const { catalog, telemetry } = exchange.runtime;
+  const runs = (): Promise<typeof import('./runs-2025.js')> => import('./runs-2025.js');
+  if (method !== 'POST') {
+    const resumes = method === 'GET' && headers.has('last-event-id') && catalog.needs.table;
+    // Any other answer sends clients into a loop of reconnecting.
+    return (resumes ? await (await runs()).poll(exchange, headers) : undefined) ?? empty(405, { allow: 'POST' });
+  }
+  return answerBody(body, catalog.limits, {
+    checkBatch(messages) {
+      if (headerVersion(headers) !== '2025-03-26' || messages.some((message) => statesVersion(objectOf(message).params))) {
+        throw invalidRequest('Only the revision 2025-03-26 has batches. Send one message in each request.');
+      }
+    },
+    async answer(message, slot) {
+      if ('method' in message) return answerRequest(exchange, headers, message, slot);
+      return catalog.needs.table ? (await runs()).takeAnswer(exchange, message) : empty(202);
+    },
+    explain: (thrown) => explain(thrown, telemetry, (error) => reportException(exchange, error)),
+  });
+}

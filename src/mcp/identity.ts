@@ -1,0 +1,31 @@
+import type { App } from '../core/app.js';
+import type { Catalog } from '../core/catalog.js';
+import type { Icon } from '../core/content.js';
+import { since, type Version } from './versions.js';
+
+/** The title and icons of anything, as far as the client's revision knows them. */
+export function appearance({ title, icons }: { readonly title?: string; readonly icons?: readonly Icon[] }, version: Version): object {
+  return { ...since('2025-06-18', version, { title }), ...since('2025-11-25', version, { icons }) };
+}
+
+/** The server's `Implementation`. */
+export function serverInfo(app: App, version: Version): object {
+  const { name, description, websiteUrl } = app;
+  return { name, version: app.version, ...appearance(app, version), ...since('2025-11-25', version, { description, websiteUrl }) };
+}
+
+/** The capabilities of both eras. None has `listChanged` or `subscribe`, which need a request that is held open. */
+export function sharedCapabilities({ resources, prompts }: Catalog): object {
+  const completes = prompts.length > 0 || resources.some(({ template }) => template.variables.length > 0);
+  return {
+    tools: {},
+    ...(resources.length > 0 && { resources: {} }),
+    ...(prompts.length > 0 && { prompts: {} }),
+    ...(completes && { completions: {} }),
+  };
+}
+
+/** Whether any tool can run as a task. */
+export function hasTasks({ tools }: Catalog): boolean {
+  return [...tools.values()].some(({ task }) => task);
+}

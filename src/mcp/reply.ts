@@ -1,0 +1,66 @@
+import type { Notice } from '../core/context.js';
+import type { AnyEntry, Entry } from '../core/entry.js';
+import type { PromptMessage } from '../core/prompt.js';
+import { isFault, type Settled } from '../core/outcome.js';
+import { fits } from '../core/size.js';
+import { challengeFor } from '../pipeline/authorize.js';
+import { json, type HttpResponse } from '../wire/http.js';
+import { responseTo, type Payload } from '../wire/json-rpc.js';
+import { detailsOf } from '../wire/problem-details.js';
+import { rpcCodes } from '../wire/rpc-error.js';
+import { eventStream } from '../wire/sse.js';
+import { blockFor } from './content.js';
+import { toolResult, type Provenance } from './envelope.js';
+import { notifier } from './notices.js';
+import { progressTokenOf, type McpRequest } from './request.js';
+
+/** Answers with a result, and with what the era adds to each. */
+export function reply(request: McpRequest, result: object, cacheSeconds?: number): HttpResponse {
+  return json(200, responseTo(request.id, { result: { ...request.era.resultFields(request, cacheSeconds), ...result } }));
+}
+
+/** A settled call as the method that made it answers: a tool's failure is a result, any other's a JSON-RPC error. */
+export function payloadFor(request: McpRequest, called: Entry, outcome: Settled, provenance: Provenance): Payload {
+  const { exchange, version, era, method, params } = request;
+  const { app } = exchange.runtime.catalog;
+  const entry = called as AnyEntry;
+  const result = (fields: object, cacheSeconds?: number): Payload => ({ result: { ...era.resultFields(request, cacheSeconds), ...fields } });
+  if (entry.kind === 'operation') return result(toolResult(app, version, outcome, provenance));
+  if (outcome.kind === 'failed') {
+    const { problem } = outcome;
+    const missing = method === 'resources/read' && problem.kind === 'not-found';
+    const code = isFault(outcome) ? rpcCodes.internal : missing ? era.resourceNotFound : rpcCodes.invalidParams;
+    return { error: { code, message: problem.message, data: { ...detailsOf(problem, app, provenance.requestId), uri: params.uri } } };
+  }
+  if (method === 'completion/complete') {
+    const values = outcome.data as readonly string[];
+    return result({ completion: { values: values.slice(0, 100), total: values.length, hasMore: values.length > 100 } });
+  }
+  if (entry.kind === 'resource') return result({ contents: outcome.data }, entry.definition.cacheSeconds ?? 0);
+  const messages = (outcome.data as readonly PromptMessage[]).map(({ role, content }) => ({ role, content: blockFor(content, version) }));
+  return result({ description: entry.definition.description, messages });
+}
+
+/** Sends a payload, after the notices that the client asked for. Without any, the body is plain JSON. */
+export async function send(request: McpRequest, payload: Payload, notices: readonly Notice[]): Promise<HttpResponse> {
+  const message = responseTo(request.id, payload);
+  if (notices.length === 0 || !request.streams) return json(200, message);
+  const notifications = notices.flatMap(await notifier(request, notices, progressTokenOf(request)));
+  const stream = notifications.length > 0 && eventStream([...notifications, message].map((one) => ({ message: one })));
+  return stream && fits(stream.body, request.room) ? stream : json(200, message);
+}
+
+/** Answers a call that has settled. A missing scope is HTTP 403, so that the client steps up. */
+export function sendOutcome(
+  request: McpRequest,
+  entry: Entry,
+  outcome: Settled,
+  provenance: Provenance,
+  notices: readonly Notice[] = [],
+): HttpResponse | Promise<HttpResponse> {
+  const error = outcome.kind === 'failed' ? request.era.errorFor(outcome) : undefined;
+  if (error) throw error;
+  const payload = payloadFor(request, entry, outcome, provenance);
+  const challenge = challengeFor(request.exchange, outcome);
+  return challenge ? json(403, responseTo(request.id, payload), challenge) : send(request, payload, notices);
+}

@@ -1,0 +1,59 @@
+import type { Ability } from '../core/asks.js';
+import type { NoticeLevel } from '../core/context.js';
+import type { JsonObject } from '../core/json.js';
+import type { Failed } from '../core/outcome.js';
+import type { Call } from '../pipeline/call.js';
+import type { Exchange } from '../pipeline/runtime.js';
+import type { HttpResponse } from '../wire/http.js';
+import type { RequestId, Slot } from '../wire/json-rpc.js';
+import { invalidParams } from '../wire/rpc-error.js';
+import type { Version } from './versions.js';
+
+/** A JSON-RPC request on the MCP path, before its era has read it. */
+export interface Message extends Slot {
+  readonly exchange: Exchange;
+  readonly id: RequestId;
+  readonly method: string;
+  readonly params: JsonObject;
+  readonly meta: JsonObject;
+  readonly headers: ReadonlyMap<string, string>;
+  /** Whether the answer may be an event stream. */
+  readonly streams: boolean;
+}
+
+/** A request, with what its era has found out about the client. */
+export interface McpRequest extends Message {
+  readonly era: Era;
+  readonly version: Version;
+  readonly abilities: readonly Ability[];
+  /** The least severe level that the client wants, if it wants log messages. It may read the table. */
+  logLevel(): Promise<NoticeLevel | undefined>;
+}
+
+/** Answers one method. */
+export type Method = (request: McpRequest) => HttpResponse | Promise<HttpResponse>;
+
+/** What differs between the 2025 revisions and the 2026 one. */
+export interface Era {
+  /** What every result carries, and what a result that can be cached for this long adds. */
+  resultFields(request: McpRequest, cacheSeconds?: number): object | undefined;
+  /** Throws the protocol error for a call of this entry, if the request has one. */
+  checkCall(request: McpRequest, call: Call): void;
+  /** The protocol error that this failure is in this era, if it is one. */
+  errorFor(failure: Failed): Error | undefined;
+  /** Serves a call that may ask questions or become a task. */
+  serveRun(request: McpRequest, call: Call): Promise<HttpResponse>;
+  readonly resourceNotFound: number;
+}
+
+/** A parameter that must be a string. */
+export function textParam({ method, params }: Pick<Message, 'method' | 'params'>, name: string): string {
+  const value = params[name];
+  if (typeof value !== 'string') throw invalidParams(`${method} needs params.${name}, a string.`);
+  return value;
+}
+
+/** The token under which the client asked for progress, if it did. */
+export function progressTokenOf({ meta: { progressToken } }: Pick<Message, 'meta'>): string | number | undefined {
+  return typeof progressToken === 'string' || typeof progressToken === 'number' ? progressToken : undefined;
+}

@@ -1,0 +1,33 @@
+import type { Notice } from '../core/context.js';
+import type { Entry } from '../core/entry.js';
+import type { Ok, Outcome } from '../core/outcome.js';
+import type { Exchange } from './runtime.js';
+
+/** What every surface turns a request into. */
+export interface Call {
+  readonly exchange: Exchange;
+  readonly entry: Entry;
+  readonly input: unknown;
+  readonly surface: 'mcp' | 'rpc' | 'rest' | 'worker';
+  /** For the log only. */
+  readonly protocolVersion?: string;
+  readonly requestId: string;
+  /** Each distinct key that the request carried. More than one is an error. */
+  readonly idempotencyKeys?: readonly unknown[];
+  /** Mends an input that failed validation. */
+  readonly repair?: (input: unknown) => unknown;
+  /** Throws the problem that reading the input ran into. It runs once the caller is authorized. */
+  readonly precheck?: () => void;
+  readonly notify?: (notice: Notice) => void;
+  /** The response that a result would make, and the bytes that it may take. */
+  readonly response?: { readonly room: number; render(outcome: Ok): string };
+}
+
+/** An outcome, with the run that it belongs to if there is one. */
+export type Result = Outcome & { readonly runId?: string };
+
+/** A call that has been through the pipeline. */
+export interface Performed {
+  readonly outcome: Result;
+  readonly durationMs: number;
+}

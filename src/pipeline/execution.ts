@@ -1,0 +1,92 @@
+import type { Questions } from '../core/asks.js';
+import type { Context, Logger } from '../core/context.js';
+import { throughJson } from '../core/json.js';
+import { isProblem } from '../core/problem.js';
+import type { Storage } from '../core/storage.js';
+import type { Call } from './call.js';
+import { describeError, fieldsOf } from './observe.js';
+import { createStorage } from './storage.js';
+
+/** One call in progress. */
+export interface Execution {
+  readonly call: Call;
+  readonly context: Context<Questions>;
+  /** Aborts `context.signal`. */
+  abort(reason: Error): void;
+  /** Runs the releases, last to first. It never rejects. */
+  finish(): Promise<void> | undefined;
+}
+
+function loggerFor(call: Call): Logger {
+  const at =
+    (level: keyof Logger): Logger[keyof Logger] =>
+    (message, fields) =>
+      call.exchange.runtime.telemetry.log(level, message, { ...fields, ...fieldsOf(call) });
+  return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') };
+}
+
+function storageFor({ entry: { module }, exchange }: Call, signal: () => AbortSignal): Storage {
+  return {
+    collection(name) {
+      if (!module.storage) throw new Error(`context.storage needs storage: true on the module ${module.name}.`);
+      return createStorage(() => exchange.runtime.table(signal()), module.name).collection(name);
+    },
+  };
+}
+
+function undeclared(name: string): never {
+  throw new Error(`The question "${name}" is not declared under asks.`);
+}
+
+const noQuestions = { can: () => false, form: undeclared, url: undeclared, sampling: undeclared, roots: undeclared };
+
+/** Makes a call's own context. Until a run takes over, a step just runs and no question can be asked. */
+export function createExecution(call: Call): Execution {
+  const { caller, correlationId, runtime } = call.exchange;
+  const [key] = call.idempotencyKeys ?? [];
+  const logger = loggerFor(call);
+  // Most handlers never read the signal, and making one is a large share of a warm call.
+  let controller: AbortController | undefined;
+  const control = (): AbortController => (controller ??= new AbortController());
+  let releases: (() => unknown)[] | undefined = [];
+  const release = async (all: readonly (() => unknown)[]): Promise<void> => {
+    for (const one of all) {
+      try {
+        await one();
+      } catch (error) {
+        logger.error('release failed', { error: describeError(error) });
+      }
+    }
+  };
+  const context: Context<Questions> = {
+    caller,
+    correlationId,
+    requestId: call.requestId,
+    idempotencyKey: typeof key === 'string' ? key : undefined,
+    logger,
+    get signal() {
+      return control().signal;
+    },
+    storage: storageFor(call, () => control().signal),
+    // A handler that outlives its deadline may still open something.
+    onFinish: (one) => void (releases ? releases.unshift(one) : release([one])),
+    completeQuestion: (ticket, answer) => runtime.completeQuestion(caller, ticket, answer, control().signal),
+    ask: noQuestions,
+    async step<T>(_name: string, work: () => T | Promise<T>) {
+      const value = await work();
+      return (isProblem(value) ? value : throughJson(value)) as T;
+    },
+    progress: (progress, total, message) => call.notify?.({ kind: 'progress', progress, total, message }),
+    notify: (level, data) => call.notify?.({ kind: 'log', level, data: throughJson(data) ?? null }),
+  };
+  return {
+    call,
+    context,
+    abort: (reason) => control().abort(reason),
+    finish() {
+      const all = releases ?? [];
+      releases = undefined;
+      return all.length > 0 ? release(all) : undefined;
+    },
+  };
+}

@@ -1,0 +1,45 @@
+import type { ErrorObject } from 'ajv';
+import { clip, isArray, objectOf, pointerTo, quote } from '../core/json.js';
+import type { FieldError } from '../core/problem.js';
+import { propertiesOf } from '../core/schema-shape.js';
+
+const choices = (values: unknown): string => clip((isArray(values) ? values : [values]).map(quote).join(', '), 200);
+
+function allowedKeys(schema: object, { schemaPath }: ErrorObject): string {
+  const steps = schemaPath.split('/').slice(1, -1);
+  const names = Object.keys(propertiesOf(objectOf(steps.reduce<unknown>((node, step) => objectOf(node)[step], schema))));
+  return names.length > 0 ? ` The keys are: ${clip(names.join(', '), 150)}.` : '';
+}
+
+function describe(error: ErrorObject, schema: object): FieldError {
+  const { instancePath: pointer, keyword, message = 'is not valid' } = error;
+  const params = objectOf(error.params);
+  const about = (key: unknown, advice: string): FieldError => ({
+    pointer: pointer + pointerTo(clip(String(key))),
+    detail: `${quote(key)} ${advice}`,
+  });
+  switch (keyword) {
+    case 'required':
+      return about(params.missingProperty, 'is required. Add it.');
+    case 'additionalProperties':
+    case 'unevaluatedProperties':
+      return about(params.additionalProperty ?? params.unevaluatedProperty, `is not a known key. Remove it.${allowedKeys(schema, error)}`);
+    case 'enum':
+      return { pointer, detail: `Must be one of ${choices(params.allowedValues)}.` };
+    case 'const':
+      return { pointer, detail: `Must be ${quote(params.allowedValue)}.` };
+    case 'type':
+      return { pointer, detail: `Must be of type ${[params.type].flat().join(' or ').replaceAll(',', ' or ')}.` };
+    default:
+      return { pointer, detail: `${clip(message.replace(/^m/, 'M').replace('NOT', 'not'), 200)}.` };
+  }
+}
+
+/** Puts ajv's errors into short words that tell a model what to send instead. */
+export function fieldErrorsOf(errors: readonly ErrorObject[], schema: object): FieldError[] {
+  // `if` only says that one of its branches failed, and that branch has an error of its own.
+  const described = errors.filter(({ keyword }) => keyword !== 'if').map((error) => describe(error, schema));
+  const short = described.map(({ pointer, detail }) => ({ pointer: clip(pointer, 160), detail }));
+  const distinct = [...new Map(short.map((error) => [`${error.pointer} ${error.detail}`, error])).values()];
+  return distinct.length > 0 ? distinct : [{ pointer: '', detail: 'Does not match the schema.' }];
+}

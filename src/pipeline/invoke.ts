@@ -1,0 +1,57 @@
+import { isContent } from '../core/content.js';
+import { throughJson } from '../core/json.js';
+import { failed, type Ok, type Outcome } from '../core/outcome.js';
+import { isProblem } from '../core/problem.js';
+import { protocolSchemas } from '../core/protocol-schemas.js';
+import type { Execution } from './execution.js';
+import { validatorFor } from './validators.js';
+
+async function conform(what: string, value: unknown, schema: object): Promise<void> {
+  const validator = await validatorFor(schema);
+  if (validator.test(value)) return;
+  // The schema's path, not the value's: the log must hold nothing of a result.
+  const reasons = validator.explain(value).map(({ schemaPath, message = '' }) => `${schemaPath} ${message}`);
+  throw new Error(`The ${what} breaks its schema: ${reasons.slice(0, 3).join('; ')}.`);
+}
+
+/** Checks what the caller will read, which is the result's JSON, not the object that the handler made. */
+async function checkedOutput(outcome: Ok, schema: object | undefined): Promise<Ok> {
+  const { data, content } = throughJson({ data: outcome.data, content: outcome.content }) as Omit<Ok, 'kind'>;
+  if (schema) await conform('result', data, schema);
+  if (content) await conform('content', content, protocolSchemas.content);
+  return { kind: 'ok', data, content };
+}
+
+/** Runs `prepare`, then `run`. A task passes `between` to stop after the first. */
+export async function runHandler({ call: { entry }, context }: Execution, input: unknown, between?: () => Outcome | undefined): Promise<Outcome> {
+  const prepared = entry.prepare ? await entry.prepare(input, context) : undefined;
+  if (isProblem(prepared)) return failed(prepared);
+  const stopped = between?.();
+  if (stopped) return stopped;
+  const result = await entry.run(input, context, prepared);
+  if (isProblem(result)) return failed(result);
+  return isContent(result) ? { kind: 'ok', data: result.data, content: result.blocks } : { kind: 'ok', data: result };
+}
+
+/** Runs the middleware around `handler`, then checks the output. It never rejects. */
+export async function invoke({ call: { entry }, context }: Execution, input: unknown, handler: () => Promise<Outcome>): Promise<Outcome> {
+  const from = async (index: number): Promise<Outcome> => {
+    const middleware = entry.middleware[index];
+    if (!middleware) return handler();
+    let entered = false;
+    const result: Outcome | Error | undefined = (await middleware({ name: entry.id, input, context }, () => {
+      if (entered) throw new Error('Middleware called next() twice.');
+      entered = true;
+      return from(index + 1).catch(failed);
+    })) as Outcome | Error | undefined;
+    if (isProblem(result)) return failed(result);
+    if (!result || !('kind' in result)) throw new Error('Middleware must return an outcome, such as that of next(), or a problem.');
+    return result;
+  };
+  try {
+    const outcome = await from(0);
+    return outcome.kind === 'ok' ? await checkedOutput(outcome, entry.output) : outcome;
+  } catch (thrown) {
+    return failed(thrown);
+  }
+}

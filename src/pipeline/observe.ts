@@ -1,0 +1,81 @@
+import { clip } from '../core/json.js';
+import type { MetricName } from '../core/metrics.js';
+import { isFault } from '../core/outcome.js';
+import type { Call, Performed, Result } from './call.js';
+import type { Occasion } from './runtime.js';
+
+/** Counts one occurrence. */
+export function count({ runtime }: Pick<Occasion, 'runtime'>, name: MetricName, dimensions?: Readonly<Record<string, string>>): void {
+  runtime.telemetry.measure({ [name]: 1 }, dimensions);
+}
+
+/** An exception for the log. Only these members: a library's error can carry a whole request, with its credentials. */
+export function describeError(error: unknown, depth = 0): object {
+  if (typeof error !== 'object' || error === null) return { message: clip(String(error), 2000) };
+  const { name, message, stack, cause } = error as Record<string, unknown>;
+  const text = (value: unknown): string | undefined => (typeof value === 'string' ? clip(value, 8000) : undefined);
+  const below = cause === undefined || depth >= 3 ? undefined : describeError(cause, depth + 1);
+  return { name: text(name), message: text(message), stack: text(stack), cause: below };
+}
+
+/** The ids that every log line of a request carries. */
+export function idsOf({ correlationId, hostRequestId }: Occasion): Record<string, string | undefined> {
+  return { correlation_id: correlationId, aws_request_id: hostRequestId };
+}
+
+/** Logs and counts an exception that arose outside any call. */
+export function reportException(occasion: Occasion, error: unknown): void {
+  occasion.runtime.telemetry.log('error', 'internal error', { ...idsOf(occasion), error: describeError(error) });
+  count(occasion, 'mcp.internal.errors.count');
+}
+
+/** The fields that name a call in the log. */
+export function fieldsOf({ exchange, entry, requestId }: Call): Record<string, string | undefined> {
+  return { operation: entry.id, request_id: clip(requestId, 128), ...idsOf(exchange) };
+}
+
+function measure({ exchange, entry, surface }: Call, { outcome, durationMs }: Performed): void {
+  const tool = { tool_name: entry.label };
+  // The worker's share of a task is not a call: it has its own metrics, and would swamp the durations.
+  if (surface !== 'worker') {
+    const values = { 'mcp.tools.call.count': 1, 'mcp.tools.call.duration_ms': durationMs } satisfies Partial<Record<MetricName, number>>;
+    exchange.runtime.telemetry.measure(values, { ...tool, success: String(outcome.kind !== 'failed') });
+  }
+  if (outcome.kind !== 'failed') return;
+  if (isFault(outcome)) count(exchange, 'mcp.internal.errors.count');
+  if (outcome.problem.kind === 'validation') count(exchange, 'mcp.validation.failures.count', tool);
+  if (outcome.problem.kind === 'rate-limited') count(exchange, 'mcp.rate.limited.count', tool);
+  if (outcome.missingScopes) count(exchange, 'mcp.scope.denied.count', tool);
+  if (outcome.missingRoles) count(exchange, 'mcp.role.denied.count', { ...tool, required_role: outcome.missingRoles.join(',') });
+}
+
+// A problem's detail can quote the arguments, so only its slug is logged.
+function log(call: Call, { outcome, durationMs }: Performed): void {
+  const failure = outcome.kind === 'failed' ? outcome : undefined;
+  call.exchange.runtime.telemetry.log(isFault(outcome) ? 'error' : failure ? 'warn' : 'info', 'call', {
+    ...fieldsOf(call),
+    surface: call.surface,
+    protocol_version: call.protocolVersion,
+    outcome: outcome.kind,
+    problem: failure?.problem.slug,
+    duration_ms: durationMs,
+    client_id: call.exchange.caller.clientId,
+    run_id: outcome.runId,
+    error: failure?.exception === undefined ? undefined : describeError(failure.exception),
+  });
+}
+
+/** Gives a call its span, its metrics and its one log line. */
+export function observe(call: Call, work: () => Promise<Result>): Promise<Performed> {
+  const { runtime, correlationId } = call.exchange;
+  return runtime.telemetry.span(call.entry.label, async (annotate) => {
+    const started = process.hrtime.bigint();
+    const outcome = await work();
+    const performed = { outcome, durationMs: Math.round(Number(process.hrtime.bigint() - started) / 1e4) / 100 };
+    const annotations = { operation: call.entry.id, surface: call.surface, outcome: outcome.kind, correlation_id: correlationId };
+    annotate(annotations, isFault(outcome) ? 'fault' : outcome.kind === 'failed' ? 'error' : 'ok');
+    measure(call, performed);
+    log(call, performed);
+    return performed;
+  });
+}

@@ -1,0 +1,67 @@
+import { failed, type Settled } from '../core/outcome.js';
+import { faults } from '../core/problems.js';
+import { authorize } from './authorize.js';
+import type { Call, Performed, Result } from './call.js';
+import { createExecution, type Execution } from './execution.js';
+import { onceForKey, type RunLink } from './idempotency.js';
+import { invoke, runHandler } from './invoke.js';
+import { observe } from './observe.js';
+import { takeQuota } from './rate-limit.js';
+import { fitted } from './response-size.js';
+import { invalidInput, validInput } from './validate.js';
+
+/** How long releases may go on past the deadline. A host leaves at least this much time after it. */
+export const releaseGraceMs = 300;
+
+function until<T>(time: number, work: Promise<T>, late: () => T): Promise<T> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(() => resolve(late()), time - Date.now());
+    void work.then((value) => {
+      clearTimeout(timer);
+      resolve(value);
+    });
+  });
+}
+
+async function execute(call: Call, work: (execution: Execution) => Promise<Result>): Promise<Result> {
+  const { deadline } = call.exchange;
+  if (deadline <= Date.now()) return failed(faults.deadline('Time ran out before this call began (limits.requestSeconds). It did not run.'));
+  const execution = createExecution(call);
+  const outcome = await until<Result>(deadline, work(execution).catch(failed), () => {
+    const problem = faults.deadline('The call did not finish in time (limits.requestSeconds). Its outcome is unknown.');
+    execution.abort(problem);
+    return failed(problem);
+  });
+  const releasing = execution.finish();
+  if (releasing) await until(deadline + releaseGraceMs, releasing, () => execution.context.logger.warn('release timed out'));
+  return outcome;
+}
+
+/** The outer half of the pipeline, which every round of a call passes: observe, authorize, deadline, response size. */
+export function perform(call: Call, work: (execution: Execution) => Promise<Result>): Promise<Performed> {
+  return observe(call, async () => authorize(call.entry.rule, call.exchange.caller) ?? fitted(await execute(call, work), call.response));
+}
+
+/** The inner half, which a call passes once: validate, `check`, rate limit, idempotency. */
+export async function admit(execution: Execution, proceed: (input: unknown) => Promise<Result>, link?: RunLink): Promise<Result> {
+  const { call, context } = execution;
+  const { entry, exchange } = call;
+  const input = await validInput(call);
+  const errors = entry.check && (await entry.check(input, context));
+  if (errors?.length) throw invalidInput(errors, exchange.runtime.catalog.limits);
+  if (entry.rateLimit) await takeQuota(exchange, entry.id, entry.rateLimit);
+  // The caller has been told that time ran out. A slow `check` must not let the handler start after that.
+  if (Date.now() >= exchange.deadline) throw faults.deadline('Time ran out before the handler began (limits.requestSeconds).');
+  return entry.idempotent && call.idempotencyKeys?.length ? onceForKey(execution, input, () => proceed(input), link) : proceed(input);
+}
+
+/** The whole pipeline, for a definition with no questions and no task. */
+export async function performPlain(call: Call): Promise<Performed & { readonly outcome: Settled }> {
+  const settled = async (execution: Execution, input: unknown): Promise<Settled> => {
+    const outcome = await invoke(execution, input, () => runHandler(execution, input));
+    if (outcome.kind === 'ok' || outcome.kind === 'failed') return outcome;
+    throw new Error(`Middleware gave the outcome "${outcome.kind}", which only a handler can give.`);
+  };
+  const performed = await perform(call, (execution) => admit(execution, (input) => settled(execution, input)));
+  return performed as Performed & { readonly outcome: Settled };
+}

@@ -1,0 +1,19 @@
+import { failed, type Failed, type Ok, type Outcome } from '../core/outcome.js';
+import type { Problem } from '../core/problem.js';
+import { faults } from '../core/problems.js';
+import { fits } from '../core/size.js';
+import type { Call } from './call.js';
+
+/** The problem for a result that no response can hold. */
+export function tooLarge(): Problem {
+  return faults.resultTooLarge('The work was done, but its result does not fit in a response (limits.responseBytes).');
+}
+
+/** The outcome, unless its response would not fit. */
+export function fitted<T extends Outcome>(outcome: T, response: Call['response']): T | Failed {
+  if (outcome.kind !== 'ok' || !response) return outcome;
+  const { data, content }: Ok = outcome;
+  // A surface writes a character at most twice, escaped at most twice. Below that bound nothing needs rendering.
+  const bound = JSON.stringify([data, content]).length * 8 + 16_384;
+  return bound <= response.room || fits(response.render(outcome), response.room) ? outcome : failed(tooLarge());
+}

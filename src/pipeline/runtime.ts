@@ -1,0 +1,40 @@
+import type { Caller } from '../core/caller.js';
+import type { Catalog } from '../core/catalog.js';
+import type { Deployment } from '../core/deployment.js';
+import type { Services } from '../core/ports.js';
+
+/** One app, in one deployment, with what it runs on. */
+export interface Runtime extends Required<Services> {
+  readonly catalog: Catalog;
+  readonly deployment: Deployment;
+  /** The `WWW-Authenticate` value that asks a caller to come back with these scopes too. */
+  stepUp(caller: Caller, missing: readonly string[]): string;
+  /** Backs `context.completeQuestion`. */
+  completeQuestion(caller: Caller, ticket: string, answer: unknown, signal: AbortSignal): Promise<boolean>;
+}
+
+/** One HTTP request or queue message. */
+export interface Occasion {
+  readonly runtime: Runtime;
+  readonly correlationId: string;
+  /** The host's id for this invocation: Lambda's request id. */
+  readonly hostRequestId: string | undefined;
+  /** Epoch milliseconds. */
+  readonly deadline: number;
+}
+
+/** An occasion whose caller is known. */
+export interface Exchange extends Occasion {
+  readonly caller: Caller;
+}
+
+/** A signal that aborts at the deadline, for Gatehouse's own requests to the table and the queue. */
+export function signalOf({ deadline }: Pick<Occasion, 'deadline'>): AbortSignal {
+  const left = Math.ceil(deadline - Date.now());
+  return left > 0 ? AbortSignal.timeout(left) : AbortSignal.abort(new Error('The deadline has passed.'));
+}
+
+/** The table, until the deadline. */
+export function tableOf(occasion: Pick<Occasion, 'runtime' | 'deadline'>): ReturnType<Runtime['table']> {
+  return occasion.runtime.table(signalOf(occasion));
+}

@@ -1,0 +1,27 @@
+import type { Limits } from '../core/limits.js';
+import type { FieldError, Problem } from '../core/problem.js';
+import { invalid } from '../core/problems.js';
+import type { Call } from './call.js';
+import { fieldErrorsOf } from './field-errors.js';
+import { validatorFor } from './validators.js';
+
+/** What is wrong with a value, if anything. A valid value has its defaults filled in. */
+export async function errorsIn(value: unknown, schema: object): Promise<FieldError[]> {
+  const validator = await validatorFor(schema);
+  return validator.test(value) ? [] : fieldErrorsOf(validator.explain(value), schema);
+}
+
+/** The problem for these errors, listing no more than the limit. */
+export function invalidInput(errors: readonly FieldError[], { validationErrors }: Limits): Problem {
+  return invalid(errors.slice(0, validationErrors), errors.length > validationErrors);
+}
+
+/** The call's input as the handler will get it. Throws the problem if it is invalid. */
+export async function validInput({ entry, input, precheck, repair, exchange }: Call): Promise<unknown> {
+  precheck?.();
+  if (entry.input === undefined || (await validatorFor(entry.input)).test(input)) return input;
+  const repaired = repair ? repair(input) : input;
+  const errors = await errorsIn(repaired, entry.input);
+  if (errors.length > 0) throw invalidInput(errors, exchange.runtime.catalog.limits);
+  return repaired;
+}

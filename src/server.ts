@@ -1,0 +1,132 @@
+import { randomUUID } from 'node:crypto';
+import { authenticate } from './auth/authenticate.js';
+import { stepUpChallenge } from './auth/challenge.js';
+import { issuerMetadata, resourceMetadata } from './auth/resource-metadata.js';
+import type { App } from './core/app.js';
+import { catalogOf } from './core/catalog.js';
+import { checkOrigin, type Deployment } from './core/deployment.js';
+import { quote } from './core/json.js';
+import { failed } from './core/outcome.js';
+import type { Services, Telemetry } from './core/ports.js';
+import type { Problem } from './core/problem.js';
+import { problems } from './core/problems.js';
+import { fits } from './core/size.js';
+import { serveMcp } from './mcp/endpoint.js';
+import { reportException } from './pipeline/observe.js';
+import { tooLarge } from './pipeline/response-size.js';
+import { signalOf, type Occasion, type Runtime } from './pipeline/runtime.js';
+import { routesOf, type Route } from './routes.js';
+import { headersOf, json, type HttpRequest, type HttpResponse, type RoutedRequest } from './wire/http.js';
+import { detailsOf, problemResponse } from './wire/problem-details.js';
+import { createRouter } from './wire/router.js';
+
+/** What a host knows about one request. */
+export interface HandleOptions {
+  /** When the host will give up, in epoch milliseconds, if that is sooner than `limits.requestSeconds`. */
+  readonly deadline?: number;
+  /** The host's id for the request, for the log. */
+  readonly requestId?: string;
+}
+
+/** An app, ready to answer requests. */
+export interface Server {
+  /**
+   * Answers one request, and never rejects. `claims` are those of an access token that the host has verified, audience
+   * included. Without them, every protected route answers 401.
+   */
+  handle(request: HttpRequest, claims?: Readonly<Record<string, unknown>>, options?: HandleOptions): Promise<HttpResponse>;
+  /** @internal */
+  readonly runtime: Runtime;
+}
+
+const consoleTelemetry: Telemetry = {
+  log: (level, message, fields) => console[level](JSON.stringify({ level: level.toUpperCase(), message, ...fields })),
+  measure: () => undefined,
+  span: (_name, work) => work(() => undefined),
+};
+
+const lacking = (what: string) => (): never => {
+  throw new Error(`This server has no ${what}. Give createServer the awsServices of gatehouse-mcp/lambda.`);
+};
+
+function createRuntime(app: App, deployment: Deployment, services: Services): Runtime {
+  [deployment.origin, ...(deployment.allowedOrigins ?? [])].forEach(checkOrigin);
+  const runtime: Runtime = {
+    catalog: catalogOf(app, deployment.modules),
+    deployment,
+    telemetry: services.telemetry ?? consoleTelemetry,
+    table: services.table ?? lacking('table'),
+    queue: services.queue ?? lacking('queue'),
+    secretKey: services.secretKey ?? lacking('secret key'),
+    stepUp: (caller, missing) => stepUpChallenge(runtime, caller, missing),
+    completeQuestion: async (...answer) => (await import('./runs/page-question.js')).completeFromOwnPage(runtime, ...answer),
+  };
+  return runtime;
+}
+
+function refuse({ runtime, correlationId }: Occasion, problem: Problem): HttpResponse {
+  return problemResponse(detailsOf(problem, runtime.catalog.app, correlationId));
+}
+
+async function dispatch(occasion: Occasion, route: Route, request: RoutedRequest, claims: Parameters<Server['handle']>[1]): Promise<HttpResponse> {
+  const { runtime } = occasion;
+  if (route.target === 'health') return json(200, { status: 'ok' });
+  if (route.target === 'resource-metadata') return json(200, resourceMetadata(runtime));
+  if (route.target === 'issuer-metadata') return json(200, issuerMetadata(runtime));
+  if (route.target === 'page') return (await import('./auth/page/page.js')).servePage(runtime, request, signalOf(occasion));
+  const caller = await authenticate(occasion, claims, request.headers.get('authorization'));
+  if ('status' in caller) return caller;
+  const exchange = { ...occasion, caller };
+  if (route.target === 'mcp') return serveMcp(exchange, request);
+  if (route.target === 'rpc') return (await import('./rpc/endpoint.js')).serveRpc(exchange, request);
+  const rest = await import('./rest/endpoint.js');
+  return route.target === 'rest' ? rest.serveOperation(exchange, route.entry, request) : rest.serveTask(exchange, request);
+}
+
+function decoded(parameters: Readonly<Record<string, string>>): Record<string, string> | undefined {
+  try {
+    return Object.fromEntries(Object.entries(parameters).map(([name, value]) => [name, decodeURIComponent(value)]));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Hosts an app anywhere: it takes plain requests, opens no socket and knows nothing of AWS. */
+export function createServer(app: App, deployment: Deployment, services: Services = {}): Server {
+  const runtime = createRuntime(app, deployment, services);
+  const { limits } = runtime.catalog;
+  const find = createRouter(routesOf(runtime.catalog, deployment));
+  const origins = new Set([deployment.origin, ...(app.allowedOrigins ?? []), ...(deployment.allowedOrigins ?? [])]);
+
+  async function answer(occasion: Occasion, request: HttpRequest, headers: Map<string, string>, claims: Parameters<Server['handle']>[1]): Promise<HttpResponse> {
+    const origin = headers.get('origin');
+    if (origin !== undefined && !origins.has(origin)) {
+      return refuse(occasion, problems.forbidden(`The origin ${quote(origin)} is not in allowedOrigins.`));
+    }
+    const { method, url, body = '' } = request;
+    const [path = ''] = url.split('?', 1);
+    const match = find(method, path.replace(/(?<=.)\/$/, ''));
+    // The greedy routes are there only to catch a closing slash, which is gone by now.
+    if (!match || match.route.path.endsWith('+}')) return refuse(occasion, problems.notFound(`There is no route ${quote(`${method} ${path}`)}.`));
+    const parameters = decoded(match.parameters);
+    if (!parameters) return refuse(occasion, problems.validationFailed('The path is not valid percent-encoding. Write % as %25.'));
+    const response = await dispatch(occasion, match.route, { method, parameters, query: url.slice(path.length + 1), headers, body }, claims);
+    // A result has been measured already. This catches the rest, such as a huge id that would be sent back.
+    return fits(response.body, limits.responseBytes + 8192) ? response : refuse(occasion, tooLarge());
+  }
+
+  return {
+    runtime,
+    async handle(request, claims, { deadline = Infinity, requestId } = {}) {
+      const headers = headersOf(request);
+      const given = headers.get('x-correlation-id') ?? '';
+      const correlationId = /^[\x20-\x7e]{1,128}$/.test(given) ? given : randomUUID();
+      const occasion = { runtime, correlationId, hostRequestId: requestId, deadline: Math.min(deadline, Date.now() + limits.requestSeconds * 1000) };
+      const response = await answer(occasion, request, headers, claims).catch((error: unknown) => {
+        reportException(occasion, error);
+        return refuse(occasion, failed(error).problem);
+      });
+      return { ...response, headers: { 'cache-control': 'no-store', ...response.headers, 'x-correlation-id': correlationId } };
+    },
+  };
+}

@@ -1,0 +1,22 @@
+import type { HttpResponse } from './http.js';
+
+/** One server-sent event. Without a message it only carries its id or `retry`. */
+export interface ServerEvent {
+  readonly id?: string;
+  readonly retry?: number;
+  readonly message?: object;
+}
+
+function eventText({ id, retry, message }: ServerEvent): string {
+  const lines = [
+    ...(id === undefined ? [] : [`id: ${id}`]),
+    ...(retry === undefined ? [] : [`retry: ${retry}`]),
+    ...(message === undefined ? ['data: '] : ['event: message', `data: ${JSON.stringify(message)}`]),
+  ];
+  return `${lines.join('\n')}\n\n`;
+}
+
+/** A whole event stream in one buffered body. */
+export function eventStream(events: readonly ServerEvent[]): HttpResponse {
+  return { status: 200, headers: { 'content-type': 'text/event-stream' }, body: events.map(eventText).join('') };
+}

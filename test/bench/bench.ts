@@ -1,0 +1,79 @@
+// `npm run bench`. docs/performance.md gives the method, and holds the table that this prints.
+import { mkdtemp, rm } from 'node:fs/promises';
+import { availableParallelism, cpus, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { format } from 'prettier';
+import { startDynamoDb } from '../../src/local/dynamodb.js';
+import { buildReference, buildSide, kilobytesOf, type Side } from './contestants.js';
+import type { Report } from './lambda.js';
+import { interleaved, type Trial } from './samples.js';
+
+const rounds = Number(process.env.BENCH_ROUNDS ?? 21);
+if (!Number.isInteger(rounds) || rounds < 1) throw new Error('BENCH_ROUNDS must be a whole number above 0.');
+const sides = ['gatehouse', 'peer', 'floor'] as const;
+
+const shown = (figure: number) => (figure < 100 ? figure.toFixed(1) : Math.round(figure).toLocaleString('en'));
+const ratio = (figure: number) => figure.toFixed(figure < 0.1 ? 3 : 2);
+const verdict = (figure: number, most: number, of = '') => `≤ ${most.toFixed(2)}${of}: ${figure <= most ? 'met' : '**missed**'}`;
+
+function row(measure: string, [ours, peer, floor]: (number | undefined)[], target: number | string = '') {
+  const beside = (other?: number) => (other === undefined ? '' : ratio(ours! / other));
+  const figures = [ours, peer, floor].map((figure) => (figure === undefined ? '' : shown(figure)));
+  const judged = typeof target === 'number' ? verdict(ours! / peer!, target) : target;
+  return `| ${[measure, ...figures, beside(peer), judged, beside(floor)].join(' | ')} |`;
+}
+
+async function measure(folder: string, table: Record<string, string>): Promise<string[]> {
+  const trials: Record<string, Trial> = {
+    reference: { file: await buildReference(folder), echo: true },
+    storage: { file: await buildSide(folder, 'gatehouse', 20, true), environment: table },
+  };
+  for (const side of sides) {
+    const file = await buildSide(folder, side, 20);
+    trials[`${side} traced`] = { file, warm: { calls: 250 } };
+    trials[`${side} untraced`] = { file, untraced: true };
+    // The peer takes a hundred times as long over a list, so it is given fewer.
+    const lists = side === 'peer' ? 5 : 50;
+    trials[`${side} large`] = { file: await buildSide(folder, side, 200), warm: { lists, tools: 200 } };
+  }
+  const median = await interleaved(trials, rounds);
+  const each = (kind: string, figure: (report: Report) => number) =>
+    sides.map((side) => median(`${side} ${kind}`, figure));
+  const cold = ({ coldMs }: Report) => coldMs;
+  const warm = (report: Report) => report.warm!.us;
+  const [own, peer, floor] = each('traced', cold);
+  const large = each('large', cold);
+  const growth = large[0]! / own!;
+  const size = (side: Side) => kilobytesOf(trials[`${side} traced`]!.file);
+  return [
+    '| Measure | Gatehouse | Peer | Floor | ÷ peer | Target | ÷ floor |',
+    '| --- | --: | --: | --: | --: | --- | --: |',
+    row('Cold, traced (ms)', [own, peer, floor], 0.4),
+    row('Cold, traced, reference service (ms)', [median('reference', cold), peer, floor], 0.4),
+    row('Cold, tracing off (ms)', each('untraced', cold), 0.22),
+    row('Cold, traced, 200 tools (ms)', large, `${ratio(growth)} of our own at 20, ${verdict(growth, 1.3)}`),
+    row('Cold, traced, reading DynamoDB (ms)', [median('storage', cold), undefined, floor]),
+    row('Warm `tools/call` (µs)', each('traced', warm), 0.25),
+    row('Warm `tools/list`, 200 tools (µs)', each('large', warm), 0.03),
+    row('Peak memory, first call (MiB)', each('traced', ({ coldMb }) => coldMb), 0.8),
+    row('Peak memory, 501 calls (MiB)', each('traced', (report) => report.warm!.mb), 0.8),
+    row('Bundle, every chunk (kB)', await Promise.all(sides.map(size))),
+    row('Bundle, reference service (kB)', [await kilobytesOf(trials.reference!.file)]),
+  ];
+}
+
+const wrongNode = process.version.startsWith('v24.')
+  ? ''
+  : `This is Node ${process.version}, not Node 24. Lambda runs Node 24, and the targets are for it.\n`;
+process.stderr.write(wrongNode);
+const folder = await mkdtemp(join(tmpdir(), 'gatehouse-bench-'));
+const dynamoDb = await startDynamoDb({});
+try {
+  const rows = await measure(folder, dynamoDb.environment);
+  const machine = `${availableParallelism()} cores of ${cpus()[0]?.model ?? 'an unknown processor'} (${process.arch})`;
+  console.log(await format(rows.join('\n'), { parser: 'markdown' }));
+  console.log(`Node ${process.version} on ${machine}; medians of ${rounds} fresh processes.\n${wrongNode}`);
+} finally {
+  await dynamoDb.close();
+  await rm(folder, { recursive: true });
+}

@@ -1,0 +1,44 @@
+// One Lambda instance: a fresh process that imports a bundle, answers a job's events and reports on descriptor 3.
+// It imports nothing, so that whatever a bundle needs is loaded on the bundle's time.
+const { readFileSync, writeFileSync } = process.getBuiltinModule('fs');
+const { setImmediate } = globalThis;
+const job = JSON.parse(readFileSync(0, 'utf8'));
+const now = () => Number(process.hrtime.bigint()) / 1e6;
+
+function peakMb() {
+  // On Linux, maxRSS starts from the size of the process that spawned this one.
+  if (process.platform !== 'linux') return process.resourceUsage().maxRSS / 1024;
+  return /VmHWM:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))[1] / 1024;
+}
+
+let invocations = 0;
+function invoke(handler, event) {
+  const number = String(++invocations).padStart(8, '0');
+  process.env._X_AMZN_TRACE_ID = `Root=${job.trace}${number};Parent=53995c3f42cd8ad8;Sampled=1`;
+  return handler(event, { awsRequestId: `aws-request-${number}`, getRemainingTimeInMillis: () => 29_000 });
+}
+
+async function repeat(handler, event, times) {
+  const start = now();
+  let answer;
+  for (let turn = 0; turn < times; turn++) {
+    answer = await invoke(handler, event);
+    if (answer.statusCode !== 200) break;
+    // As between two invocations, so that work left on the event loop is counted.
+    await new Promise((resolve) => setImmediate(resolve));
+  }
+  return { answer, us: ((now() - start) * 1000) / times };
+}
+
+const start = now();
+const { handler } = await import(job.url);
+const answers = [await invoke(handler, job.events[0])];
+const report = { answers, coldMs: now() - start, coldMb: peakMb(), builtIns: process.moduleLoadList.slice() };
+for (const event of job.events.slice(1)) answers.push(await invoke(handler, event));
+if (job.warm) {
+  await repeat(handler, job.warm.event, job.warm.times);
+  report.warm = { ...(await repeat(handler, job.warm.event, job.warm.times)), mb: peakMb() };
+}
+writeFileSync(3, JSON.stringify(report));
+// As abrupt as a freeze: a segment that has not left by now is lost.
+process.exit();

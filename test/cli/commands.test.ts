@@ -1,0 +1,135 @@
+import { execFile, spawn, type ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { decodeJwt } from 'jose';
+import { listen, stop } from '../../src/local/loopback.js';
+import { removeScratch, scratch, until } from '../local/scratch.js';
+
+const program = ['--import', 'tsx', 'bin/gatehouse.ts'];
+const fixture = join(scratch(), 'handler.ts');
+writeFileSync(
+  fixture,
+  `import { lambdaHandler } from 'gatehouse-mcp/lambda';
+   import { app } from ${JSON.stringify(join(process.cwd(), 'test/testing/app.ts'))};
+   export const handler = lambdaHandler(app);`,
+);
+
+function gatehouse(args: string[], env = {}) {
+  return new Promise<{ code: unknown; stdout: string; stderr: string }>((resolve) => {
+    execFile(process.execPath, [...program, ...args], { env: { ...process.env, ...env } }, (error, stdout, stderr) =>
+      resolve({ code: error?.code ?? 0, stdout, stderr }),
+    );
+  });
+}
+
+/** A failure is a message with the fix, and no stack. */
+function expectFailure(result: object, code: number, message: RegExp) {
+  expect(result).toEqual({ code, stdout: '', stderr: expect.stringMatching(message) });
+  expect(result).toMatchObject({ stderr: expect.not.stringMatching(/\n\s+at /) });
+}
+
+afterAll(removeScratch);
+
+test('--version is that of the package, and --help has examples', async () => {
+  const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
+  expect(await gatehouse(['--version'])).toEqual({ code: 0, stdout: `${version}\n`, stderr: '' });
+  expect(await gatehouse(['call', '--help'])).toMatchObject({ code: 0, stdout: expect.stringContaining('Examples:') });
+});
+
+test.each([
+  [['biuld'], 2, /Did you mean build/],
+  [['token', '--claims', '[1]'], 2, /Give a JSON object/],
+  [['dev', '--port', '70000'], 2, /65535 at most/],
+  [['export', 'wsdl'], 2, /openrpc, openapi, tools/],
+  [['build', '--entry', 'nowhere.ts'], 1, /There is no file .*nowhere\.ts/],
+])('%j fails with exit code %i', async (args, code, message) => expectFailure(await gatehouse(args), code, message));
+
+test('build writes the bundle', async () => {
+  const out = join(scratch(), 'out');
+  const { code, stdout } = await gatehouse(['build', '--entry', fixture, '--out', out, '--json']);
+  expect([code, JSON.parse(stdout).file, existsSync(join(out, 'index.mjs'))]).toEqual([0, join(out, 'index.mjs'), true]);
+});
+
+test('export prints or writes each contract, without the modules that are off', async () => {
+  const out = join(scratch(), 'new/openapi.json');
+  await gatehouse(['export', 'openapi', '--entry', fixture, '--out', out, '--origin', 'https://notes.test']);
+  expect(JSON.parse(readFileSync(out, 'utf8'))).toMatchObject({ servers: [{ url: 'https://notes.test' }], paths: { '/notes': {} } });
+  const printed = async (contract: string, env = {}) => JSON.parse((await gatehouse(['export', contract, '--entry', fixture], env)).stdout);
+  expect((await printed('openrpc')).methods).toContainEqual(expect.objectContaining({ name: 'notes.read' }));
+  expect(await printed('tools', { Modules__Notes__Enabled: 'false' })).toEqual({ tools: [] });
+});
+
+test('token says what to do when the port is not a local service', async () => {
+  const other = createServer((_request, response) => response.end('hello'));
+  const PORT = new URL(await listen(other, 0)).port;
+  expectFailure(await gatehouse(['token'], { PORT }), 1, /is not a local Gatehouse/);
+  expectFailure(await gatehouse(['dev', '--data', scratch()], { PORT }), 1, /is in use/);
+  await stop(other);
+  expectFailure(await gatehouse(['token'], { PORT }), 1, /Nothing answers.*npm start/);
+});
+
+describe('with dev running', () => {
+  let dev: ChildProcess;
+  let output = '';
+  let url: string;
+  const local = (...args: string[]) => gatehouse(args, { PORT: new URL(url).port });
+
+  beforeAll(async () => {
+    const flags = ['--allow-origin', 'https://app.test', '--all-scopes-at-sign-in', '--verify-in-function', '--rename-challenge'];
+    const env = { ...process.env, PORT: '0', GATEHOUSE_DATA: scratch() };
+    dev = spawn(process.execPath, [...program, 'dev', '--entry', fixture, '--no-watch', ...flags], { env });
+    for (const stream of [dev.stdout, dev.stderr]) stream!.on('data', (chunk) => (output += chunk));
+    url = await until(() => {
+      if (dev.exitCode !== null) throw new Error(output);
+      return /is ready at (\S+)[^]*mcpServers/.exec(output)?.[1];
+    });
+  });
+  afterAll(() => dev.kill('SIGKILL'));
+
+  test('the request in its curl line works', async () => {
+    const line = /curl -s .*/.exec(output)![0];
+    const headers = [...line.matchAll(/-H '([^:]+): ([^']+)'/g)].map(([, name, value]) => [name!, value!]);
+    const response = await fetch(line.split(' ')[2]!, { method: 'POST', headers, body: /-d '([^']+)'/.exec(line)![1] });
+    expect(await response.text()).toContain('notes_make');
+  });
+
+  test('its flags reach the gateway and the function', async () => {
+    const { status, headers } = await fetch(url, { method: 'POST', headers: { origin: 'https://app.test' } });
+    expect([status, headers.get('access-control-allow-origin')]).toEqual([401, 'https://app.test']);
+    expect(headers.get('x-amzn-remapped-www-authenticate')).toMatch(/scope="mcp:tools notes:read"/);
+  });
+
+  test('token prints only a token', async () => {
+    const { stdout } = await local('token', '--sub', 'ada', '--role', 'a', '--role', 'b', '--scope', 'x', '--claims', '{"n":1}');
+    expect(stdout).toMatch(/^[\w.-]+\n$/);
+    expect(decodeJwt(stdout.trim())).toMatchObject({ sub: 'ada', roles: ['a', 'b'], scope: 'mcp:tools x', n: 1, aud: url });
+    expect((await gatehouse(['call', '--url', url], { GATEHOUSE_TOKEN: stdout.trim() })).stdout).toMatch(/^notes_make +For a test\.$/m);
+  });
+
+  test('call prints the data, and dev one line for it and no metrics', async () => {
+    const { code, stdout } = await local('call', 'notes_read', '{"id":"é"}', '--role', 'reader', '--scope', 'notes:read');
+    expect([code, JSON.parse(stdout)]).toEqual([0, { id: 'é', size: 1 }]);
+    await until(() => /^\d\d:\d\d:\d\d {2}mcp +notes\.read {2}ok {2}\d+ ms$/m.test(output));
+    expect(output).not.toContain('_aws');
+  });
+
+  test('call fails on a problem, and dev shows the stack', async () => {
+    expectFailure(await local('call', 'notes_crash'), 1, /INTERNAL_ERROR/);
+    await until(() => /internal-error.*\n +Error: out of ink\n +at /.test(output));
+    expectFailure(await local('call', 'notes_read', '{"id":"a"}', '--role', 'reader'), 1, /scope.*notes:read/);
+  });
+
+  test('call follows a task, and answers its forms', async () => {
+    expectFailure(await local('call', 'notes_confirmTwice'), 1, /One\? Call again with --answers '{"confirm":{"sure":…}}'/);
+    const { stdout, stderr } = await local('call', 'notes_confirmTwice', '--answers', '{"confirm":{"sure":true}}');
+    expect(JSON.parse(stdout)).toEqual({ actions: ['accept', 'accept'] });
+    expect(stderr).toMatch(/Task \S+: completed/);
+  });
+
+  test('it stops cleanly on a signal', async () => {
+    dev.kill('SIGTERM');
+    expect(await once(dev, 'exit')).toEqual([0, null]);
+  });
+});

@@ -1,0 +1,16 @@
+import { readable } from '../../src/cli/dev-output.js';
+
+const shown = (record: object) =>
+  readable(JSON.stringify({ level: 'WARN', timestamp: '2026-06-03T14:30:00.000Z', service: 's', ...record }))?.slice(10);
+
+test("an author's log line keeps its own fields", () => {
+  expect(shown({ message: 'saved', correlation_id: 'c', count: 2 })).toBe('WARN    saved  count=2');
+});
+
+test("a caller's text cannot add a line or steer the terminal", () => {
+  expect(shown({ message: 'a\nb\x1b[2J' })).toBe('WARN    a\\x0ab\\x1b[2J');
+});
+
+test('metrics are left out, and other output is left alone', () => {
+  expect(['{"_aws":{}}', 'plain', '{"a":1}', 'null'].map(readable)).toEqual([undefined, 'plain', '{"a":1}', 'null']);
+});

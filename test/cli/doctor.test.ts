@@ -1,0 +1,185 @@
+import { execFile } from 'node:child_process';
+import type { IncomingMessage } from 'node:http';
+import { diagnose, type DoctorOptions } from '../../src/cli/doctor/diagnose.js';
+import { printable, type Finding } from '../../src/cli/doctor/finding.js';
+import { listen } from '../auth/loopback.js';
+import { useService } from '../auth/service.js';
+
+const browser = 'https://app.example';
+const service = useService({ deployment: { allowedOrigins: [browser] } });
+
+const failures = (findings: Finding[]) => findings.filter(({ status }) => status === 'fail');
+const said = ({ step, detail, fix }: Finding) => `${step}: ${detail} ${fix}`;
+const run = (...options: string[]) =>
+  new Promise<{ code: unknown; text: string }>((resolve) => {
+    execFile(process.execPath, ['--import', 'tsx', 'bin/gatehouse.ts', 'doctor', ...options], (error, stdout, stderr) =>
+      resolve({ code: error?.code ?? 0, text: stdout + stderr }),
+    );
+  });
+
+describe('on the local service', () => {
+  test('the command passes every step, prints a line for each, and never prints the token', async () => {
+    const token = await service.token({ roles: ['operator'] });
+    const { code, text } = await run(service.url, '--token', token, '--origin', browser, '--step-up', 'system_info');
+    expect(text.trimEnd().split('\n').map((line) => line.split(/ {2,}/).slice(0, 2).join(' '))).toEqual([
+      'pass challenge',
+      'pass bad token',
+      'pass metadata',
+      'pass issuer',
+      'pass S256',
+      'pass registration',
+      'pass CORS',
+      'fact CORS on 401',
+      'pass token issuer',
+      'pass token audience',
+      'pass token expiry',
+      'pass token scopes',
+      'pass list 2025-11-25',
+      'pass list 2026-07-28',
+      'fact lower-case bearer',
+      'pass step-up',
+      'fact challenge name',
+    ]);
+    expect(code).toBe(0);
+    for (const part of token.split('.')) expect(text).not.toContain(part);
+  });
+
+  test('a failure gives exit code 1, and --json the findings', async () => {
+    const { code, text } = await run(`${service.origin}/wrong`, '--json');
+    expect(code).toBe(1);
+    expect(JSON.parse(text)).toEqual({
+      ok: false,
+      findings: [{ step: 'challenge', status: 'fail', detail: expect.stringContaining('404'), fix: expect.stringContaining('/mcp') }],
+    });
+  });
+
+  test('it passes without a token', async () => {
+    const findings = await diagnose(service.url);
+    expect(failures(findings)).toEqual([]);
+    expect(findings.at(-1)).toMatchObject({ step: 'token', status: 'skip' });
+  });
+
+  test.each([
+    [{ iss: 'https://other.example' }, /^token issuer: .*other\.example/],
+    [{ aud: 'https://other.example/mcp' }, /^token audience: .*other\.example.* Ask the issuer for resource=/],
+    [{ aud: undefined, client_id: 'robot' }, /^token audience: .*no audience, and the client id "robot"/],
+    [{ exp: 1 }, /^token expiry: The token expired/],
+    [{ nbf: 2 ** 33 }, /^token expiry: .*not valid yet/],
+    [{ scope: 'other' }, /^token scopes: .*not "mcp:tools"/],
+    [{ scope: undefined }, /^token scopes: .*no scope claim/],
+    [{ token_use: 'id' }, /^token scopes: This is an ID token/],
+  ])('it names the cause for a token with %j', async (claims, cause) => {
+    const found = failures(await diagnose(service.url, { token: await service.token({ claims }) }));
+    expect(found.map(said)).toEqual([expect.stringMatching(cause), expect.stringMatching(/^list 2025/), expect.stringMatching(/^list 2026/)]);
+  });
+
+  test.each<[string, string, DoctorOptions, RegExp]>([
+    ['a closing slash', '/', {}, /^metadata: .*compare them exactly/],
+    ['an origin that is not allowed', '', { origin: 'https://other.example' }, /^CORS: .*allowedOrigins/],
+    ['an origin with a path', '', { origin: `${browser}/` }, /^CORS: --origin is not an origin/],
+    ['an opaque token', '', { token: 'opaque' }, /^token: .*not a JWT/],
+    ['a token with a line break in it', '', { token: 'a\nb' }, /^token: .*Pass only the token/],
+  ])('it names %s', async (_, suffix, options, cause) => {
+    expect(said(failures(await diagnose(service.url + suffix, options))[0]!)).toMatch(cause);
+  });
+});
+
+describe('on a service whose challenge is renamed and whose routes have no scope', () => {
+  const odd = useService({ renameChallenge: true, routeScopes: false });
+
+  test('it warns of both, and passes', async () => {
+    const findings = await diagnose(odd.url, { token: await odd.token({ roles: ['operator'] }), stepUp: 'system_info' });
+    expect(failures(findings)).toEqual([]);
+    expect(findings.filter(({ status }) => status === 'warn').map(said)).toEqual([
+      expect.stringMatching(/^bad token: .*scope=""/),
+      expect.stringMatching(/^challenge name: .*x-amzn-remapped.*allScopesAtSignIn/),
+    ]);
+  });
+});
+
+describe('on a staged service', () => {
+  type Answer = [status: number, body?: object, headers?: Record<string, string>];
+  type Changes = (origin: string, request: IncomingMessage) => Record<string, Answer>;
+  const [metadata, root] = ['GET /.well-known/oauth-protected-resource/mcp', 'GET /.well-known/oauth-protected-resource'];
+  const document = 'GET /as/.well-known/openid-configuration';
+  const resourceAt = (origin: string) => ({ resource: `${origin}/mcp`, authorization_servers: [`${origin}/as`], scopes_supported: ['s'] });
+  const issuerAt = (origin: string) => ({
+    issuer: `${origin}/as`,
+    authorization_endpoint: `${origin}/as/auth`,
+    token_endpoint: `${origin}/as/token`,
+    code_challenge_methods_supported: ['S256'],
+  });
+
+  async function staged(changes: Changes, options?: DoctorOptions) {
+    const requests: { line: string; headers: string }[] = [];
+    const { origin, close } = await listen((request, response) => {
+      const line = `${request.method} ${request.url}`;
+      requests.push({ line, headers: JSON.stringify(request.headers) });
+      const answers: Record<string, Answer> = {
+        'POST /mcp': [401],
+        [metadata]: [200, resourceAt(origin)],
+        [root]: [200, resourceAt(origin)],
+        [document]: [200, issuerAt(origin)],
+        ...changes(origin, request),
+      };
+      const [status, body = {}, headers] = answers[line] ?? [404];
+      response.writeHead(status, headers).end(JSON.stringify(body));
+    });
+    return { requests, findings: await diagnose(`${origin}/mcp`, options).finally(close) };
+  }
+
+  test.each<[string, Changes, RegExp]>([
+    ['no authorizer', () => ({ 'POST /mcp': [200] }), /^challenge: .*Nothing here asks for sign-in/],
+    ['a redirect', () => ({ 'POST /mcp': [308, {}, { location: '/mcp/' }] }), /^challenge: .*redirects to "\/mcp\/"/],
+    ['a 403 for a bad token', (_, { headers }) => ({ 'POST /mcp': [headers.authorization ? 403 : 401] }), /^bad token: .*403/],
+    ['metadata behind the authorizer', () => ({ [metadata]: [401], [root]: [401] }), /^metadata: .*Take the authorizer off/],
+    ['metadata under a stage', () => ({ [metadata]: [404], [root]: [404] }), /^metadata: .*\$default stage/],
+    ['no issuer', (o) => ({ [metadata]: [200, { resource: `${o}/mcp` }] }), /^metadata: .*no authorization server/],
+    ['no discovery document', () => ({ [document]: [404] }), /^issuer: No discovery document/],
+    ['an issuer that differs by a slash', (o) => ({ [document]: [200, { ...issuerAt(o), issuer: `${o}/as/` }] }), /^issuer: .*closing slash/],
+    ['no token endpoint', (o) => ({ [document]: [200, { ...issuerAt(o), token_endpoint: undefined }] }), /^issuer: Its token_endpoint/],
+    ['no S256', (o) => ({ [document]: [200, { ...issuerAt(o), code_challenge_methods_supported: undefined }] }), /^S256: .*RFC 8414/],
+    ['an authorizer on the preflight', () => ({ 'OPTIONS /mcp': [401] }), /^CORS: .*Keep OPTIONS off/],
+  ])('it names %s, and nothing else', async (_, changes, cause) => {
+    const causes = failures((await staged(changes)).findings).map(said);
+    expect(causes).not.toEqual([]);
+    for (const text of causes) expect(text).toMatch(cause);
+  });
+
+  test('it names the headers that a preflight leaves out', async () => {
+    const headers = { 'access-control-allow-origin': browser, 'access-control-allow-headers': '*' };
+    const { findings } = await staged(() => ({ 'OPTIONS /mcp': [204, {}, headers] }), { origin: browser });
+    expect(failures(findings).map(said)).toEqual([expect.stringContaining('does not allow authorization.')]);
+  });
+
+  test('it reports that a long route scope has deployed', async () => {
+    const { findings } = await staged(() => ({ 'POST /mcp': [401, {}, { 'www-authenticate': `Bearer scope="${'s'.repeat(68)}"` }] }));
+    expect(findings).toContainEqual({ step: 'route scope', status: 'fact', detail: expect.stringContaining('68') });
+  });
+
+  test('the token goes only to the given URL, follows no redirect, and is not printed when the server repeats it', async () => {
+    const token = await service.token();
+    const { requests, findings } = await staged(
+      (_, { headers: { authorization } }) => ({
+        'POST /mcp': authorization?.includes(token) ? [307, { message: `\u001b[2J${authorization}` }, { location: '/elsewhere' }] : [401],
+      }),
+      { token },
+    );
+    expect(new Set(requests.filter(({ headers }) => headers.includes(token)).map(({ line }) => line))).toEqual(new Set(['POST /mcp']));
+    expect(requests.map(({ line }) => line)).not.toContain('POST /elsewhere');
+    expect(printable(findings)).toContain('( [2JBearer [token])');
+    expect(JSON.stringify(findings)).not.toContain(token.slice(0, 30));
+  });
+
+  test('it names a service that is not running', async () => {
+    const { origin, close } = await listen(() => undefined);
+    await close();
+    expect((await diagnose(`${origin}/mcp`)).map(said)).toEqual([expect.stringMatching(/ECONNREFUSED.*is running/)]);
+  });
+
+  test('it does not repeat an argument that is not a URL', async () => {
+    const findings = await diagnose('eyJ.secret.value');
+    expect(findings).toMatchObject([{ step: 'URL', status: 'fail' }]);
+    expect(printable(findings)).not.toContain('secret');
+  });
+});

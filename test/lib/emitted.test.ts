@@ -1,0 +1,123 @@
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { startLocal, type LocalService } from '../../src/local/service.js';
+import { app } from './observed-service.js';
+import { seriesOf, type Series } from './series.js';
+import { synth } from './template.js';
+
+const template = synth({ app, metricNamespace: 'Staging' });
+const watched = seriesOf(template).filter(({ namespace }) => !namespace.startsWith('AWS/'));
+const dataDirectory = mkdtempSync(join(tmpdir(), 'gatehouse-emitted-'));
+const lines: any[] = [];
+
+async function callInEveryWay(service: LocalService) {
+  const clerk = await service.token({ roles: ['clerk'], scopes: ['bills:read'] });
+  const send = async (path: string, body?: object, token = clerk, more = {}) => {
+    const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json', ...more };
+    const response = await fetch(service.origin + path, {
+      method: body ? 'POST' : 'GET',
+      headers,
+      body: body && JSON.stringify(body),
+    });
+    return (await response.json()) as any;
+  };
+  const mcp = (method: string, params = {}, token = clerk, headers = {}) =>
+    send('/mcp', { jsonrpc: '2.0', id: 1, method, params }, token, headers);
+  const tool = (name: string, id: unknown, token = clerk) => mcp('tools/call', { name, arguments: { id } }, token);
+
+  await mcp('initialize', { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 't', version: '1' } });
+  const _meta = {
+    'io.modelcontextprotocol/protocolVersion': '2026-07-28',
+    'io.modelcontextprotocol/clientCapabilities': {},
+  };
+  await mcp('server/discover', { _meta }, clerk, {
+    'mcp-protocol-version': '2026-07-28',
+    'mcp-method': 'server/discover',
+  });
+  await mcp('tools/list');
+  await mcp('no/such/method');
+  for (const id of ['succeed', 'fail']) {
+    for (const name of ['bills_get', 'bills_search', 'bills_export']) await tool(name, id);
+    await mcp('resources/read', { uri: `bill://${id}` });
+    await mcp('prompts/get', { name: 'bills_remind', arguments: { id } });
+    await send(`/bills/${id}`);
+    const { taskId } = await send('/exports', { id });
+    while ((await send(`/_tasks/${taskId}`)).status === 'working') await sleep(100);
+  }
+  await tool('bills_get', 'throw');
+  await tool('bills_get', {});
+  await tool('bills_get', 'succeed', await service.token());
+  await tool('bills_get', 'succeed', await service.token({ roles: ['clerk'] }));
+}
+
+/** The series in the function's EMF lines, as CloudWatch would extract them. */
+const emitted = (): Series[] =>
+  lines.flatMap((line) =>
+    (line._aws?.CloudWatchMetrics ?? []).flatMap(({ Namespace, Dimensions, Metrics }: any) =>
+      Dimensions.flatMap((names: string[]) =>
+        Metrics.map(({ Name }: any) => ({
+          namespace: Namespace,
+          name: Name,
+          dimensions: Object.fromEntries(names.map((name) => [name, line[name]])),
+        })),
+      ),
+    ),
+  );
+
+const reads = (reader: Series, series: Series) =>
+  reader.namespace === series.namespace &&
+  reader.name === series.name &&
+  `${Object.keys(reader.dimensions).sort()}` === `${Object.keys(series.dimensions).sort()}` &&
+  Object.entries(reader.dimensions).every(([name, value]) => value === undefined || value === series.dimensions[name]);
+
+const neverEmitted = () => watched.filter((reader) => !emitted().some((series) => reads(reader, series)));
+
+beforeAll(async () => {
+  const service = await startLocal({
+    entry: 'test/lib/observed-service.ts',
+    port: 0,
+    dataDirectory,
+    environment: { POWERTOOLS_METRICS_NAMESPACE: template.variables().POWERTOOLS_METRICS_NAMESPACE },
+    onOutput: (line) => line.startsWith('{') && lines.push(JSON.parse(line)),
+  });
+  try {
+    await callInEveryWay(service);
+    // The function's output comes by a pipe of its own, and can lag behind its answers.
+    for (let tries = 0; tries < 100 && neverEmitted().length > 0; tries++) await sleep(100);
+  } finally {
+    await service.close();
+  }
+}, 300_000);
+afterAll(() => rmSync(dataDirectory, { recursive: true }));
+
+test('every series that the dashboard and alarms read is one that the built function emits', () => {
+  expect(watched.length).toBeGreaterThan(25);
+  expect(neverEmitted()).toEqual([]);
+});
+
+test('every metric that it emits is on the dashboard', () => {
+  const names = (series: Series[]) => new Set(series.map(({ name }) => name));
+  expect(names(emitted())).toEqual(names(watched));
+});
+
+test('every field in a log query, on the dashboard or in the manual, is one that is logged', () => {
+  const queries = [
+    ...template.widgets().flatMap(({ properties }) => properties.query?.replace(/^SOURCE '.*?'/, '') ?? []),
+    ...[...readFileSync('docs/operating.md', 'utf8').matchAll(/```text\n(.*?)```/gs)].map(([, query]) => query!),
+  ];
+  const accessLine = JSON.parse(template.one('ApiGatewayV2::Stage').AccessLogSettings.Format);
+  const keywords = ['fields', 'filter', 'stats', 'sort', 'limit', 'by', 'as', 'and', 'or', 'asc', 'desc'];
+  const unknown = queries.flatMap((query: string) => {
+    const aliases = [...query.matchAll(/ as (\w+)/g)].map(([, alias]) => alias);
+    const source = query.includes('authorizerError') ? [accessLine] : lines.filter((line) => !line._aws);
+    const words = query.replace(/".*?"|[@\d]\w*|\w+\(/g, ' ').match(/[\w.]+/g) ?? [];
+    return words
+      .filter((word) => !keywords.includes(word) && !aliases.includes(word))
+      .filter((field) => source.every((line) => field.split('.').reduce((at, key) => at?.[key], line) === undefined));
+  });
+  expect(queries.length).toBeGreaterThan(2);
+  expect(unknown).toEqual([]);
+  expect(lines).toContainEqual(expect.objectContaining({ message: 'call', outcome: 'failed', operation: 'bills.get' }));
+});
