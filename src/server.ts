@@ -34,7 +34,11 @@ export interface Server {
    * Answers one request, and never rejects. `claims` are those of an access token that the host has verified, audience
    * included. Without them, every protected route answers 401.
    */
-  handle(request: HttpRequest, claims?: Readonly<Record<string, unknown>>, options?: HandleOptions): Promise<HttpResponse>;
+  handle(
+    request: HttpRequest,
+    claims?: Readonly<Record<string, unknown>>,
+    options?: HandleOptions,
+  ): Promise<HttpResponse>;
   /** @internal */
   readonly runtime: Runtime;
 }
@@ -59,7 +63,8 @@ function createRuntime(app: App, deployment: Deployment, services: Services): Ru
     queue: services.queue ?? lacking('queue'),
     secretKey: services.secretKey ?? lacking('secret key'),
     stepUp: (caller, missing) => stepUpChallenge(runtime, caller, missing),
-    completeQuestion: async (...answer) => (await import('./runs/page-question.js')).completeFromOwnPage(runtime, ...answer),
+    completeQuestion: async (...answer) =>
+      (await import('./runs/page-question.js')).completeFromOwnPage(runtime, ...answer),
   };
   return runtime;
 }
@@ -68,19 +73,27 @@ function refuse({ runtime, correlationId }: Occasion, problem: Problem): HttpRes
   return problemResponse(detailsOf(problem, runtime.catalog.app, correlationId));
 }
 
-async function dispatch(occasion: Occasion, route: Route, request: RoutedRequest, claims: Parameters<Server['handle']>[1]): Promise<HttpResponse> {
+async function dispatch(
+  occasion: Occasion,
+  route: Route,
+  request: RoutedRequest,
+  claims: Parameters<Server['handle']>[1],
+): Promise<HttpResponse> {
   const { runtime } = occasion;
   if (route.target === 'health') return json(200, { status: 'ok' });
   if (route.target === 'resource-metadata') return json(200, resourceMetadata(runtime));
   if (route.target === 'issuer-metadata') return json(200, issuerMetadata(runtime));
-  if (route.target === 'page') return (await import('./auth/page/page.js')).servePage(runtime, request, signalOf(occasion));
+  if (route.target === 'page')
+    return (await import('./auth/page/page.js')).servePage(runtime, request, signalOf(occasion));
   const caller = await authenticate(occasion, claims, request.headers.get('authorization'));
   if ('status' in caller) return caller;
   const exchange = { ...occasion, caller };
   if (route.target === 'mcp') return serveMcp(exchange, request);
   if (route.target === 'rpc') return (await import('./rpc/endpoint.js')).serveRpc(exchange, request);
   const rest = await import('./rest/endpoint.js');
-  return route.target === 'rest' ? rest.serveOperation(exchange, route.entry, request) : rest.serveTask(exchange, request);
+  return route.target === 'rest'
+    ? rest.serveOperation(exchange, route.entry, request)
+    : rest.serveTask(exchange, request);
 }
 
 function decoded(parameters: Readonly<Record<string, string>>): Record<string, string> | undefined {
@@ -98,7 +111,12 @@ export function createServer(app: App, deployment: Deployment, services: Service
   const find = createRouter(routesOf(runtime.catalog, deployment));
   const origins = new Set([deployment.origin, ...(app.allowedOrigins ?? []), ...(deployment.allowedOrigins ?? [])]);
 
-  async function answer(occasion: Occasion, request: HttpRequest, headers: Map<string, string>, claims: Parameters<Server['handle']>[1]): Promise<HttpResponse> {
+  async function answer(
+    occasion: Occasion,
+    request: HttpRequest,
+    headers: Map<string, string>,
+    claims: Parameters<Server['handle']>[1],
+  ): Promise<HttpResponse> {
     const origin = headers.get('origin');
     if (origin !== undefined && !origins.has(origin)) {
       return refuse(occasion, problems.forbidden(`The origin ${quote(origin)} is not in allowedOrigins.`));
@@ -107,10 +125,17 @@ export function createServer(app: App, deployment: Deployment, services: Service
     const [path = ''] = url.split('?', 1);
     const match = find(method, path.replace(/(?<=.)\/$/, ''));
     // The greedy routes are there only to catch a closing slash, which is gone by now.
-    if (!match || match.route.path.endsWith('+}')) return refuse(occasion, problems.notFound(`There is no route ${quote(`${method} ${path}`)}.`));
+    if (!match || match.route.path.endsWith('+}'))
+      return refuse(occasion, problems.notFound(`There is no route ${quote(`${method} ${path}`)}.`));
     const parameters = decoded(match.parameters);
-    if (!parameters) return refuse(occasion, problems.validationFailed('The path is not valid percent-encoding. Write % as %25.'));
-    const response = await dispatch(occasion, match.route, { method, parameters, query: url.slice(path.length + 1), headers, body }, claims);
+    if (!parameters)
+      return refuse(occasion, problems.validationFailed('The path is not valid percent-encoding. Write % as %25.'));
+    const response = await dispatch(
+      occasion,
+      match.route,
+      { method, parameters, query: url.slice(path.length + 1), headers, body },
+      claims,
+    );
     // A result has been measured already. This catches the rest, such as a huge id that would be sent back.
     return fits(response.body, limits.responseBytes + 8192) ? response : refuse(occasion, tooLarge());
   }
@@ -121,12 +146,20 @@ export function createServer(app: App, deployment: Deployment, services: Service
       const headers = headersOf(request);
       const given = headers.get('x-correlation-id') ?? '';
       const correlationId = /^[\x20-\x7e]{1,128}$/.test(given) ? given : randomUUID();
-      const occasion = { runtime, correlationId, hostRequestId: requestId, deadline: Math.min(deadline, Date.now() + limits.requestSeconds * 1000) };
+      const occasion = {
+        runtime,
+        correlationId,
+        hostRequestId: requestId,
+        deadline: Math.min(deadline, Date.now() + limits.requestSeconds * 1000),
+      };
       const response = await answer(occasion, request, headers, claims).catch((error: unknown) => {
         reportException(occasion, error);
         return refuse(occasion, failed(error).problem);
       });
-      return { ...response, headers: { 'cache-control': 'no-store', ...response.headers, 'x-correlation-id': correlationId } };
+      return {
+        ...response,
+        headers: { 'cache-control': 'no-store', ...response.headers, 'x-correlation-id': correlationId },
+      };
     },
   };
 }

@@ -22,7 +22,9 @@ export async function authenticate(
   const caller = claims ? callerFrom(claims, catalog, deployment) : 'The request has no verified access token.';
   if (typeof caller === 'string') {
     const challenge = signInChallenge(runtime, Boolean(claims ?? authorization));
-    return problemResponse(detailsOf(problems.unauthorized(caller), catalog.app, correlationId), { 'www-authenticate': challenge });
+    return problemResponse(detailsOf(problems.unauthorized(caller), catalog.app, correlationId), {
+      'www-authenticate': challenge,
+    });
   }
   // The route may have no scope of its own.
   const denial = authorize({ roles: [], scopes: [catalog.baseScope] }, caller);

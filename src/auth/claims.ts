@@ -24,14 +24,19 @@ function scopesIn(claims: Claims, prefix = ''): string[] | undefined {
 }
 
 /** The caller that verified claims describe, or the reason why they describe none. */
-export function callerFrom(claims: Claims, { app, baseScope }: Catalog, { scopePrefix, machineClients }: Deployment): Caller | string {
+export function callerFrom(
+  claims: Claims,
+  { app, baseScope }: Catalog,
+  { scopePrefix, machineClients }: Deployment,
+): Caller | string {
   if (claims.token_use === 'id') return 'This is an ID token. Send the access token.';
   const clientId = [claims.client_id, claims.azp, claims.cid, claims.appid].find(isText);
   const subject = [claims.sub, clientId].find(isText);
   if (subject === undefined) return 'The token names no subject and no client.';
   const granted = scopesIn(claims, scopePrefix);
   // A person can sign in through the same client, and must not gain its roles.
-  const actsAlone = clientId !== undefined && (granted === undefined || [clientId, `${clientId}@clients`].includes(subject));
+  const actsAlone =
+    clientId !== undefined && (granted === undefined || [clientId, `${clientId}@clients`].includes(subject));
   const machine = actsAlone ? own(machineClients, clientId) : undefined;
   const roles = (app.roleClaims ?? usualRoleClaims).flatMap((name) => texts(claimAt(claims, name)));
   return createCaller({

@@ -20,7 +20,9 @@ function unflatten(value: unknown): unknown {
   if (value.startsWith('[')) return value.slice(1, -1).split(' ').filter(Boolean);
   if (!value.startsWith('map[')) return value;
   const members = value.slice(4, -1).matchAll(/(?:^| )([^\s:[\]]+):(map\[[^\]]*\]+|\[[^\]]*\]|[^\s[\]]*)/g);
-  return Object.fromEntries([...members].map(([, name = '', member = '']) => [name, member.startsWith('map[') ? member : unflatten(member)]));
+  return Object.fromEntries(
+    [...members].map(([, name = '', member = '']) => [name, member.startsWith('map[') ? member : unflatten(member)]),
+  );
 }
 
 /**

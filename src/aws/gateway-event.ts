@@ -53,5 +53,11 @@ export function decodeEvent(event: JsonObject): GatewayRequest {
 /** Encodes a response for the gateway. */
 export function encodeResponse({ status, headers, body }: HttpResponse): APIGatewayProxyStructuredResultV2 {
   const { 'set-cookie': cookie, ...others } = headers;
-  return { statusCode: status, headers: others, ...(cookie !== undefined && { cookies: [cookie] }), body, isBase64Encoded: false };
+  return {
+    statusCode: status,
+    headers: others,
+    ...(cookie !== undefined && { cookies: [cookie] }),
+    body,
+    isBase64Encoded: false,
+  };
 }

@@ -34,7 +34,10 @@ const marginMs = releaseGraceMs + 200;
 /** The handler, on a given environment and telemetry. */
 export function createHandler(
   app: App,
-  { environment, telemetry }: { readonly environment: Environment; readonly telemetry: Telemetry & { flush?(): Promise<void> } },
+  {
+    environment,
+    telemetry,
+  }: { readonly environment: Environment; readonly telemetry: Telemetry & { flush?(): Promise<void> } },
 ): LambdaHandler {
   const deployment = deploymentOf(environment);
   const services = { ...storageServices(environment), telemetry };
@@ -72,7 +75,9 @@ export function createHandler(
 export function lambdaHandler(app: App, { tracer }: LambdaOptions = {}): LambdaHandler {
   let started: Promise<LambdaHandler> | undefined;
   const start = (): Promise<LambdaHandler> =>
-    (started ??= createPowertools(app.name, tracer).then((telemetry) => createHandler(app, { environment: process.env, telemetry })));
+    (started ??= createPowertools(app.name, tracer).then((telemetry) =>
+      createHandler(app, { environment: process.env, telemetry }),
+    ));
   const handler = async (event: SQSEvent, context?: LambdaContext): Promise<unknown> => (await start())(event, context);
   // The build reads the app from here, and its entry calls `ready` while Lambda initialises.
   return Object.assign(handler as LambdaHandler, { [Symbol.for('gatehouse.handler')]: { app, ready: start } });

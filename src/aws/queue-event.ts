@@ -4,11 +4,18 @@ import type { Occasion } from '../pipeline/runtime.js';
 import { work } from '../runs/worker.js';
 
 /** Works on the records of an SQS event side by side, and names those that must be delivered again. */
-export async function workOff(records: readonly unknown[], invocation: Omit<Occasion, 'correlationId'>): Promise<SQSBatchResponse> {
+export async function workOff(
+  records: readonly unknown[],
+  invocation: Omit<Occasion, 'correlationId'>,
+): Promise<SQSBatchResponse> {
   const text = (value: unknown): string => (typeof value === 'string' ? value : '');
   const failures = await Promise.all(
     records.map(objectOf).map(async (record) => {
-      const delivery = { messageId: text(record.messageId), receipt: text(record.receiptHandle), body: text(record.body) };
+      const delivery = {
+        messageId: text(record.messageId),
+        receipt: text(record.receiptHandle),
+        body: text(record.body),
+      };
       return (await work(invocation, delivery)) === 'done' ? [] : [{ itemIdentifier: delivery.messageId }];
     }),
   );

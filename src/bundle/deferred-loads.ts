@@ -14,8 +14,16 @@ const edits: readonly (readonly [file: RegExp, from: string, to: string])[] = [
     "const randomInt = (...range) => require('node:crypto').randomInt(...range);",
   ],
   // Only to trace outbound requests.
-  [/tracer.lib.esm.provider.ProviderService\.js$/, "import http from 'node:http';", `const http = ${deferred('http')};`],
-  [/tracer.lib.esm.provider.ProviderService\.js$/, "import https from 'node:https';", `const https = ${deferred('https')};`],
+  [
+    /tracer.lib.esm.provider.ProviderService\.js$/,
+    "import http from 'node:http';",
+    `const http = ${deferred('http')};`,
+  ],
+  [
+    /tracer.lib.esm.provider.ProviderService\.js$/,
+    "import https from 'node:https';",
+    `const https = ${deferred('https')};`,
+  ],
   // Only off Lambda: for sampling rules, and for the plugins of EC2 and ECS.
   [/xray-sdk-core.dist.lib.+(service_connector|plugin)\.js$/, "require('http')", deferred('http')],
   [/xray-sdk-core.dist.lib.+ecs_plugin\.js$/, "require('os')", deferred('os')],
@@ -23,7 +31,11 @@ const edits: readonly (readonly [file: RegExp, from: string, to: string])[] = [
   [/xray-sdk-core.dist.lib.patchers.aws_p\.js$/, 'semver.gte(', "require('semver/functions/gte')("],
   [/xray-sdk-core.dist.lib.patchers.aws_p\.js$/, "var semver = require('semver');", ''],
   // Only when an assertion fails. The package has had no release since 2017.
-  [/cls-hooked.context\.js$/, "require('assert')", "{ ok: (value, message) => value || require('assert').ok(value, message) }"],
+  [
+    /cls-hooked.context\.js$/,
+    "require('assert')",
+    "{ ok: (value, message) => value || require('assert').ok(value, message) }",
+  ],
 ];
 
 /** Has Powertools and the X-Ray SDK load what they seldom use when they use it, instead of at every cold start. */

@@ -21,6 +21,9 @@ export function fromText(text: string, shape: Shape | undefined, nesting = 32): 
 /** Converts each text member of an input, as prompts and URI templates give nothing but text. */
 export function membersFromText(members: Readonly<Record<string, unknown>>, shape: Shape): Record<string, unknown> {
   return Object.fromEntries(
-    Object.entries(members).map(([name, value]) => [name, typeof value === 'string' ? fromText(value, shape.member(name)) : value]),
+    Object.entries(members).map(([name, value]) => [
+      name,
+      typeof value === 'string' ? fromText(value, shape.member(name)) : value,
+    ]),
   );
 }

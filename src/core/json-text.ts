@@ -28,7 +28,8 @@ export function parseJson(text: string, nesting: number): unknown {
     if (mark === '"') token.lastIndex = endOfString(text, found.index) + 1;
     else if (mark === ']' || mark === '}') depth--;
     else if (mark.length > 1) checkInteger(mark);
-    else if (++depth > nesting) throw new UnsafeJson(`The JSON is nested deeper than ${nesting} levels (limits.nesting).`);
+    else if (++depth > nesting)
+      throw new UnsafeJson(`The JSON is nested deeper than ${nesting} levels (limits.nesting).`);
   }
   return JSON.parse(text);
 }

@@ -14,7 +14,11 @@ export function provenanceOf({ requestId, exchange }: Call, durationMs: number):
 }
 
 /** The pipeline's call for a request. */
-export function callFor(request: McpRequest, entry: Entry, fields: Pick<Call, 'input' | 'repair' | 'idempotencyKeys'>): Call {
+export function callFor(
+  request: McpRequest,
+  entry: Entry,
+  fields: Pick<Call, 'input' | 'repair' | 'idempotencyKeys'>,
+): Call {
   const { exchange, version, id, room } = request;
   const call: Call = {
     exchange,
@@ -23,7 +27,10 @@ export function callFor(request: McpRequest, entry: Entry, fields: Pick<Call, 'i
     surface: 'mcp',
     protocolVersion: version,
     requestId: String(id),
-    response: { room, render: (outcome) => JSON.stringify(responseTo(id, payloadFor(request, entry, outcome, provenanceOf(call, 0)))) },
+    response: {
+      room,
+      render: (outcome) => JSON.stringify(responseTo(id, payloadFor(request, entry, outcome, provenanceOf(call, 0)))),
+    },
   };
   return call;
 }

@@ -21,16 +21,29 @@ function referredTo(request: McpRequest): PromptEntry | ResourceEntry {
 export function complete(request: McpRequest): Promise<HttpResponse> {
   const entry = referredTo(request);
   const { name, value: typed } = objectOf(request.params.argument);
-  if (typeof name !== 'string' || typeof typed !== 'string') throw invalidParams('params.argument needs a name and a value, both strings.');
+  if (typeof name !== 'string' || typeof typed !== 'string')
+    throw invalidParams('params.argument needs a name and a value, both strings.');
   const given = Object.entries(objectOf(objectOf(request.params.context).arguments));
   const others = Object.fromEntries(given.filter((one): one is [string, string] => typeof one[1] === 'string'));
   const completer = own(entry.definition.complete, name);
   const choices = own(propertiesOf(entry.input ?? {}), name)?.enum;
   const run: Entry['run'] = (_input, context) =>
     completer?.(typed, context, others) ??
-    (isArray(choices) ? choices : []).map(String).filter((choice) => choice.toLowerCase().startsWith(typed.toLowerCase()));
+    (isArray(choices) ? choices : [])
+      .map(String)
+      .filter((choice) => choice.toLowerCase().startsWith(typed.toLowerCase()));
   const label = `complete:${entry.label}`;
   const { kind, module, rule, middleware } = entry;
-  const completing = { kind, module, rule, middleware, id: label, label, input: undefined, output: protocolSchemas.completions, run };
+  const completing = {
+    kind,
+    module,
+    rule,
+    middleware,
+    id: label,
+    label,
+    input: undefined,
+    output: protocolSchemas.completions,
+    run,
+  };
   return serveCall(request, callFor(request, completing, { input: { ...others, [name]: typed } }));
 }

@@ -2,7 +2,10 @@ import type { ContentAnnotations, ContentBlock } from '../core/content.js';
 import type { Version } from './versions.js';
 
 /** Annotations as the client's revision knows them. */
-export function annotationsFor(annotations: ContentAnnotations | undefined, version: Version): ContentAnnotations | undefined {
+export function annotationsFor(
+  annotations: ContentAnnotations | undefined,
+  version: Version,
+): ContentAnnotations | undefined {
   return annotations && version < '2025-06-18' ? { ...annotations, lastModified: undefined } : annotations;
 }
 

@@ -30,7 +30,12 @@ function statesVersion(params: unknown): boolean {
   return objectOf(objectOf(params)._meta)[reserved('protocolVersion')] !== undefined;
 }
 
-function answerRequest(exchange: Exchange, headers: Headers, { id, method, params }: Request, slot: Slot): HttpResponse | Promise<HttpResponse> {
+function answerRequest(
+  exchange: Exchange,
+  headers: Headers,
+  { id, method, params }: Request,
+  slot: Slot,
+): HttpResponse | Promise<HttpResponse> {
   if (id === undefined) return empty(202);
   if (id === null) throw invalidRequest('"id" must be a string or a number. Leave it out of a notification.');
   if (isArray(params) && params.length > 0) throw invalidParams('"params" must be an object.');
@@ -62,7 +67,10 @@ export async function serveMcp(exchange: Exchange, { method, headers, body }: Ro
   }
   return answerBody(body, catalog.limits, {
     checkBatch(messages) {
-      if (headerVersion(headers) !== '2025-03-26' || messages.some((message) => statesVersion(objectOf(message).params))) {
+      if (
+        headerVersion(headers) !== '2025-03-26' ||
+        messages.some((message) => statesVersion(objectOf(message).params))
+      ) {
         throw invalidRequest('Only the revision 2025-03-26 has batches. Send one message in each request.');
       }
     },

@@ -21,13 +21,24 @@ export function showsOutputSchema(app: App, { output }: Entry, version: Version)
   return version >= '2025-06-18' && objectOf(output).type === 'object' && !app.includeErrorDetails;
 }
 
-function textOf(app: App, outcome: Settled, { requestId, correlationId, durationMs, endedAt = Date.now() }: Provenance): string {
+function textOf(
+  app: App,
+  outcome: Settled,
+  { requestId, correlationId, durationMs, endedAt = Date.now() }: Provenance,
+): string {
   const success = outcome.kind === 'ok';
   const data = success ? (outcome.data ?? null) : null;
   const error = success ? null : detailsOf(outcome.problem, app, requestId);
   if (app.resultText === 'bare') return typeof data === 'string' ? data : JSON.stringify(error ?? data);
   const timestamp = new Date(endedAt).toISOString();
-  const metadata = { requestId, correlationId, timestamp, durationMs, serverName: app.name, serverVersion: app.version };
+  const metadata = {
+    requestId,
+    correlationId,
+    timestamp,
+    durationMs,
+    serverName: app.name,
+    serverVersion: app.version,
+  };
   return JSON.stringify({ success, data, error, metadata });
 }
 

@@ -29,9 +29,13 @@ const era: Era = {
   checkCall(request, { entry }) {
     if (request.method !== 'tools/call') return;
     const asked = asksForTask(request);
-    if (asked && !entry.task) throw new RpcError(rpcCodes.methodNotFound, `${entry.label} cannot run as a task. Call it without params.task.`);
+    if (asked && !entry.task)
+      throw new RpcError(rpcCodes.methodNotFound, `${entry.label} cannot run as a task. Call it without params.task.`);
     if (!asked && entry.task?.mode === 'required') {
-      throw new RpcError(rpcCodes.methodNotFound, `${entry.label} runs only as a task. Call it with params.task, on ${latest} or later.`);
+      throw new RpcError(
+        rpcCodes.methodNotFound,
+        `${entry.label} runs only as a task. Call it with params.task, on ${latest} or later.`,
+      );
     }
   },
   errorFor: () => undefined,
@@ -48,10 +52,16 @@ function initialize(request: McpRequest): HttpResponse {
     ...sharedCapabilities(catalog),
     // Without a table there is nowhere to keep the level, so no message would ever be sent.
     logging: catalog.needs.table ? {} : undefined,
-    tasks: version === latest && hasTasks(catalog) ? { list: {}, cancel: {}, requests: { tools: { call: {} } } } : undefined,
+    tasks:
+      version === latest && hasTasks(catalog) ? { list: {}, cancel: {}, requests: { tools: { call: {} } } } : undefined,
   };
   const { app } = catalog;
-  const response = reply(request, { protocolVersion: version, capabilities, serverInfo: serverInfo(app, version), instructions: app.instructions });
+  const response = reply(request, {
+    protocolVersion: version,
+    capabilities,
+    serverInfo: serverInfo(app, version),
+    instructions: app.instructions,
+  });
   const session = sessionIdFor(version, abilitiesOf(request.params.capabilities));
   return { ...response, headers: { ...response.headers, 'mcp-session-id': session } };
 }

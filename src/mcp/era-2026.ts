@@ -36,7 +36,8 @@ const era: Era = {
   resultFields({ exchange }, cacheSeconds) {
     const { name, version: appVersion } = exchange.runtime.catalog.app;
     // Everything here is behind a token, so nothing may be shared between callers.
-    const cache = cacheSeconds === undefined ? undefined : { ttlMs: Math.round(cacheSeconds * 1000), cacheScope: 'private' };
+    const cache =
+      cacheSeconds === undefined ? undefined : { ttlMs: Math.round(cacheSeconds * 1000), cacheScope: 'private' };
     return { resultType: 'complete', ...cache, _meta: { [reserved('serverInfo')]: { name, version: appVersion } } };
   },
   checkCall(request, { entry, input }) {
@@ -66,7 +67,13 @@ function listen(request: McpRequest): HttpResponse {
   const _meta = { [reserved('subscriptionId')]: request.id };
   if (!request.streams) return reply(request, { _meta });
   return eventStream([
-    { message: { jsonrpc: '2.0', method: 'notifications/subscriptions/acknowledged', params: { _meta, notifications: {} } } },
+    {
+      message: {
+        jsonrpc: '2.0',
+        method: 'notifications/subscriptions/acknowledged',
+        params: { _meta, notifications: {} },
+      },
+    },
     { message: responseTo(request.id, { result: { resultType: 'complete', _meta } }) },
   ]);
 }
@@ -85,7 +92,10 @@ const methods: Readonly<Record<string, Method>> = {
 /** The error for a revision that Gatehouse does not speak. */
 export function unsupportedVersion(requested: string): RpcError {
   const message = `The protocol version ${quote(requested)} is not supported. Use one of ${versions.join(', ')}.`;
-  return new RpcError(mcpCodes.unsupportedVersion, message, { status: 400, data: { supported: versions, requested: requested.slice(0, 80) } });
+  return new RpcError(mcpCodes.unsupportedVersion, message, {
+    status: 400,
+    data: { supported: versions, requested: requested.slice(0, 80) },
+  });
 }
 
 /** Answers a request of the stateless revision, which says everything about its client itself. */
@@ -104,6 +114,13 @@ export function answer2026(message: Message): ReturnType<Method> {
   checkStandardHeaders(message);
   const served = !method.startsWith('tasks/') || hasTasks(message.exchange.runtime.catalog);
   const answer = served ? own(methods, method) : undefined;
-  if (!answer) throw new RpcError(rpcCodes.methodNotFound, `There is no method ${quote(method)} in ${version}.`, { status: 404 });
-  return answer({ ...message, era, version, abilities: abilitiesOf(capabilities), logLevel: () => Promise.resolve(levelOf(level)) });
+  if (!answer)
+    throw new RpcError(rpcCodes.methodNotFound, `There is no method ${quote(method)} in ${version}.`, { status: 404 });
+  return answer({
+    ...message,
+    era,
+    version,
+    abilities: abilitiesOf(capabilities),
+    logLevel: () => Promise.resolve(levelOf(level)),
+  });
 }

@@ -4,14 +4,22 @@ import type { Icon } from '../core/content.js';
 import { since, type Version } from './versions.js';
 
 /** The title and icons of anything, as far as the client's revision knows them. */
-export function appearance({ title, icons }: { readonly title?: string; readonly icons?: readonly Icon[] }, version: Version): object {
+export function appearance(
+  { title, icons }: { readonly title?: string; readonly icons?: readonly Icon[] },
+  version: Version,
+): object {
   return { ...since('2025-06-18', version, { title }), ...since('2025-11-25', version, { icons }) };
 }
 
 /** The server's `Implementation`. */
 export function serverInfo(app: App, version: Version): object {
   const { name, description, websiteUrl } = app;
-  return { name, version: app.version, ...appearance(app, version), ...since('2025-11-25', version, { description, websiteUrl }) };
+  return {
+    name,
+    version: app.version,
+    ...appearance(app, version),
+    ...since('2025-11-25', version, { description, websiteUrl }),
+  };
 }
 
 /** The capabilities of both eras. None has `listChanged` or `subscribe`, which need a request that is held open. */

@@ -41,7 +41,10 @@ export function answerList<E extends Entry>(
     return (texts[version] ??= JSON.stringify(describe(entry, version, app)));
   });
   const next = visible[start + limits.pageSize];
-  const others = JSON.stringify({ nextCursor: next && cursorOf(next), ...era.resultFields(request, listCacheSeconds(app)) });
+  const others = JSON.stringify({
+    nextCursor: next && cursorOf(next),
+    ...era.resultFields(request, listCacheSeconds(app)),
+  });
   const result = `{"${name}":[${page.join(',')}]${others === '{}' ? '}' : `,${others.slice(1)}`}`;
   return jsonText(200, `{"jsonrpc":"2.0","id":${JSON.stringify(id)},"result":${result}}`);
 }

@@ -18,5 +18,8 @@ export const sharedMethods: Readonly<Record<string, Method>> = {
   'resources/read': lazy(resources, (module) => module.readResource),
   'prompts/list': lazy(prompts, (module) => module.listPrompts),
   'prompts/get': lazy(prompts, (module) => module.getPrompt),
-  'completion/complete': lazy(() => import('./completion.js'), (module) => module.complete),
+  'completion/complete': lazy(
+    () => import('./completion.js'),
+    (module) => module.complete,
+  ),
 };

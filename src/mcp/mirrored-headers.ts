@@ -35,7 +35,10 @@ export function checkHeader({ headers }: Pick<Message, 'headers'>, header: strin
     throw mismatch(`The ${header} header is missing. Send ${quote(expected)} in it.`);
   }
   const value = decode(header, sent);
-  const same = typeof expected === 'number' ? value !== '' && Number(value) === expected : value === (typeof expected === 'boolean' ? String(expected) : expected);
+  const same =
+    typeof expected === 'number'
+      ? value !== '' && Number(value) === expected
+      : value === (typeof expected === 'boolean' ? String(expected) : expected);
   if (!same) throw mismatch(`The ${header} header is ${quote(value)}, but the body says ${quote(expected)}.`);
 }
 

@@ -40,7 +40,9 @@ export async function notifier(
   const level = notices.some(({ kind }) => kind === 'log')
     ? await request.logLevel().catch((error: unknown) => void reportException(request.exchange, error))
     : undefined;
-  const notification = (name: string, params: object): object[] => [{ jsonrpc: '2.0', method: `notifications/${name}`, params: { ...params, _meta } }];
+  const notification = (name: string, params: object): object[] => [
+    { jsonrpc: '2.0', method: `notifications/${name}`, params: { ...params, _meta } },
+  ];
   return (notice) => {
     if (notice.kind === 'progress') {
       const { progress, total, message } = notice;

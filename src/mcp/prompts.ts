@@ -38,8 +38,11 @@ export function getPrompt(request: McpRequest): Promise<HttpResponse> {
   const shape = shapeOf(entry.input);
   const given = request.params.arguments ?? {};
   // A client's form sends an optional argument that was left blank as an empty string.
-  const isBlank = ([name, value]: [string, unknown]): boolean => (value === '' || value === null) && !shape.requires(name);
-  const input = isObject(given) ? membersFromText(Object.fromEntries(Object.entries(given).filter((one) => !isBlank(one))), shape) : given;
+  const isBlank = ([name, value]: [string, unknown]): boolean =>
+    (value === '' || value === null) && !shape.requires(name);
+  const input = isObject(given)
+    ? membersFromText(Object.fromEntries(Object.entries(given).filter((one) => !isBlank(one))), shape)
+    : given;
   const run: PromptEntry['run'] = async (...all) => {
     const messages = await entry.run(...all);
     return typeof messages === 'string' ? [{ role: 'user', content: { type: 'text', text: messages } }] : messages;

@@ -16,7 +16,10 @@ import { progressTokenOf, type McpRequest } from './request.js';
 
 /** Answers with a result, and with what the era adds to each. */
 export function reply(request: McpRequest, result: object, cacheSeconds?: number): HttpResponse {
-  return json(200, responseTo(request.id, { result: { ...request.era.resultFields(request, cacheSeconds), ...result } }));
+  return json(
+    200,
+    responseTo(request.id, { result: { ...request.era.resultFields(request, cacheSeconds), ...result } }),
+  );
 }
 
 /** A settled call as the method that made it answers: a tool's failure is a result, any other's a JSON-RPC error. */
@@ -24,20 +27,31 @@ export function payloadFor(request: McpRequest, called: Entry, outcome: Settled,
   const { exchange, version, era, method, params } = request;
   const { app } = exchange.runtime.catalog;
   const entry = called as AnyEntry;
-  const result = (fields: object, cacheSeconds?: number): Payload => ({ result: { ...era.resultFields(request, cacheSeconds), ...fields } });
+  const result = (fields: object, cacheSeconds?: number): Payload => ({
+    result: { ...era.resultFields(request, cacheSeconds), ...fields },
+  });
   if (entry.kind === 'operation') return result(toolResult(app, version, outcome, provenance));
   if (outcome.kind === 'failed') {
     const { problem } = outcome;
     const missing = method === 'resources/read' && problem.kind === 'not-found';
     const code = isFault(outcome) ? rpcCodes.internal : missing ? era.resourceNotFound : rpcCodes.invalidParams;
-    return { error: { code, message: problem.message, data: { ...detailsOf(problem, app, provenance.requestId), uri: params.uri } } };
+    return {
+      error: {
+        code,
+        message: problem.message,
+        data: { ...detailsOf(problem, app, provenance.requestId), uri: params.uri },
+      },
+    };
   }
   if (method === 'completion/complete') {
     const values = outcome.data as readonly string[];
     return result({ completion: { values: values.slice(0, 100), total: values.length, hasMore: values.length > 100 } });
   }
   if (entry.kind === 'resource') return result({ contents: outcome.data }, entry.definition.cacheSeconds ?? 0);
-  const messages = (outcome.data as readonly PromptMessage[]).map(({ role, content }) => ({ role, content: blockFor(content, version) }));
+  const messages = (outcome.data as readonly PromptMessage[]).map(({ role, content }) => ({
+    role,
+    content: blockFor(content, version),
+  }));
   return result({ description: entry.definition.description, messages });
 }
 

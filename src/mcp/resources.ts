@@ -28,12 +28,22 @@ function describe(entry: ResourceEntry, version: Version): object {
 /** `resources/list`. */
 export function listResources(request: McpRequest): HttpResponse {
   const { resources } = request.exchange.runtime.catalog;
-  return answerList(request, 'resources', resources.filter((entry) => !isTemplate(entry)), describe);
+  return answerList(
+    request,
+    'resources',
+    resources.filter((entry) => !isTemplate(entry)),
+    describe,
+  );
 }
 
 /** `resources/templates/list`. */
 export function listTemplates(request: McpRequest): HttpResponse {
-  return answerList(request, 'resourceTemplates', request.exchange.runtime.catalog.resources.filter(isTemplate), describe);
+  return answerList(
+    request,
+    'resourceTemplates',
+    request.exchange.runtime.catalog.resources.filter(isTemplate),
+    describe,
+  );
 }
 
 /** The entry, giving contents for this URI where its handler gives bare text or bytes. */
@@ -55,12 +65,15 @@ export function readResource(request: McpRequest): Promise<HttpResponse> {
   const uri = textParam(request, 'uri');
   const { resources } = request.exchange.runtime.catalog;
   // Longer than any real URI, and short enough that no template takes long to match.
-  const candidates = uri.length > 8192 ? [] : resources.toSorted((a, b) => Number(isTemplate(a)) - Number(isTemplate(b)));
+  const candidates =
+    uri.length > 8192 ? [] : resources.toSorted((a, b) => Number(isTemplate(a)) - Number(isTemplate(b)));
   for (const entry of candidates) {
     const variables = entry.template.match(uri);
     if (!variables) continue;
     const input = membersFromText(variables, shapeOf(entry.input ?? {}));
     return serveCall(request, callFor(request, readingAt(uri, entry), { input }));
   }
-  throw new RpcError(request.era.resourceNotFound, `There is no resource ${quote(uri)}.`, { data: { uri: clip(uri, 8192) } });
+  throw new RpcError(request.era.resourceNotFound, `There is no resource ${quote(uri)}.`, {
+    data: { uri: clip(uri, 8192) },
+  });
 }

@@ -25,13 +25,16 @@ export function sessionIdFor(version: Version, abilities: readonly Ability[]): s
 
 /** The request's session, if it has an id of ours. */
 export function sessionOf(headers: ReadonlyMap<string, string>): Session | undefined {
-  const [id, version, flags] = /^[0-9a-f]{32}\.([\d-]{10})\.([01]{1,32})$/.exec(headers.get('mcp-session-id') ?? '') ?? [];
+  const [id, version, flags] =
+    /^[0-9a-f]{32}\.([\d-]{10})\.([01]{1,32})$/.exec(headers.get('mcp-session-id') ?? '') ?? [];
   if (id === undefined) return undefined;
   return { id, version: versionOf(version), abilities: bits.filter((_ability, index) => flags?.[index] === '1') };
 }
 
 function keyOf({ caller, runtime }: Exchange, session: Session | undefined): Key | undefined {
-  return session && runtime.catalog.needs.table ? { partition: `session#${ownerOf(caller)}`, sort: session.id } : undefined;
+  return session && runtime.catalog.needs.table
+    ? { partition: `session#${ownerOf(caller)}`, sort: session.id }
+    : undefined;
 }
 
 /** The level that this value names. */
@@ -42,7 +45,10 @@ export function levelOf(value: unknown): NoticeLevel | undefined {
 /** Keeps the level of `logging/setLevel`, if there is a session and a table. */
 export async function storeLevel(exchange: Exchange, session: Session | undefined, level: NoticeLevel): Promise<void> {
   const key = keyOf(exchange, session);
-  if (key) await (await tableOf(exchange)).put({ ...key, data: level, revision: randomId(), expiresAt: Date.now() + levelLifetimeMs });
+  if (key)
+    await (
+      await tableOf(exchange)
+    ).put({ ...key, data: level, revision: randomId(), expiresAt: Date.now() + levelLifetimeMs });
 }
 
 /** The level that `storeLevel` kept. */

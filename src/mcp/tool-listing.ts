@@ -9,7 +9,8 @@ import { versions, type Version } from './versions.js';
 const keyProperty = {
   type: 'string',
   maxLength: 255,
-  description: 'Optional. A unique value for this action, such as a UUID. Send the same one when retrying, so that it happens only once.',
+  description:
+    'Optional. A unique value for this action, such as a UUID. Send the same one when retrying, so that it happens only once.',
 };
 
 function inputSchemaOf({ input, idempotent }: OperationEntry): object {

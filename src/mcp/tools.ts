@@ -28,7 +28,10 @@ export function callTool(request: McpRequest): Promise<HttpResponse> {
   const repairs = catalog.app.repairArguments ?? true;
   // All the arguments in one string are read here, as the idempotency key may be among them.
   const given = params.arguments ?? {};
-  let input = repairs && typeof given === 'string' ? fromText(given.trim() || '{}', shapeOf(entry.input), catalog.limits.nesting) : given;
+  let input =
+    repairs && typeof given === 'string'
+      ? fromText(given.trim() || '{}', shapeOf(entry.input), catalog.limits.nesting)
+      : given;
   let argumentKey: unknown;
   if (entry.idempotent && isObject(input)) ({ [idempotencyArgument]: argumentKey, ...input } = input);
   const idempotencyKeys = idempotencyKeysOf(headers, position, meta[idempotencyArgument], argumentKey);

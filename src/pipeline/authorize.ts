@@ -8,12 +8,18 @@ import type { Exchange } from './runtime.js';
 export function authorize(rule: Rule, caller: Caller): Failed | undefined {
   if (!rolesAllow(rule, caller)) {
     const needed = rule.roles.length > 1 ? 'one of the roles' : 'the role';
-    return { ...failed(problems.forbidden(`This needs ${needed} ${rule.roles.join(', ')}.`)), missingRoles: rule.roles };
+    return {
+      ...failed(problems.forbidden(`This needs ${needed} ${rule.roles.join(', ')}.`)),
+      missingRoles: rule.roles,
+    };
   }
   const missingScopes = rule.scopes.filter((scope) => !caller.scopes.includes(scope));
   if (missingScopes.length === 0) return undefined;
   const needed = missingScopes.length > 1 ? 'scopes' : 'scope';
-  return { ...failed(faults.missingScope(`The token lacks the ${needed} ${missingScopes.join(', ')}.`)), missingScopes };
+  return {
+    ...failed(faults.missingScope(`The token lacks the ${needed} ${missingScopes.join(', ')}.`)),
+    missingScopes,
+  };
 }
 
 /** The challenge header for an outcome that a further scope would mend. It goes with HTTP 403. */

@@ -40,7 +40,10 @@ export async function writeChunks({ table, group, expiresAt }: Shelf, kind: stri
 }
 
 /** Reads every chunk whose id starts with `prefix` in one query, and gives a function that joins a set of them. */
-export async function readChunks({ table, group }: Omit<Shelf, 'expiresAt'>, prefix: string): Promise<(set: ChunkSet) => unknown> {
+export async function readChunks(
+  { table, group }: Omit<Shelf, 'expiresAt'>,
+  prefix: string,
+): Promise<(set: ChunkSet) => unknown> {
   const items = new Map((await table.query(`chunks#${group}`, { prefix })).map(({ sort, data }) => [sort, data]));
   return ({ id, count }) => {
     const parts = Array.from({ length: count }, (_none, index) => items.get(`${id}#${index}`));
@@ -52,7 +55,9 @@ export async function readChunks({ table, group }: Omit<Shelf, 'expiresAt'>, pre
 /** Readies a value for a head item. */
 export async function keep<T>(shelf: Shelf, value: T): Promise<Kept<T>> {
   const text = JSON.stringify(value);
-  return text.length <= inlineLength ? { value: JSON.parse(text) as T } : { chunks: await writeChunks(shelf, 'value', text) };
+  return text.length <= inlineLength
+    ? { value: JSON.parse(text) as T }
+    : { chunks: await writeChunks(shelf, 'value', text) };
 }
 
 /** A copy of the value that `keep` was given. */

@@ -7,7 +7,9 @@ const choices = (values: unknown): string => clip((isArray(values) ? values : [v
 
 function allowedKeys(schema: object, { schemaPath }: ErrorObject): string {
   const steps = schemaPath.split('/').slice(1, -1);
-  const names = Object.keys(propertiesOf(objectOf(steps.reduce<unknown>((node, step) => objectOf(node)[step], schema))));
+  const names = Object.keys(
+    propertiesOf(objectOf(steps.reduce<unknown>((node, step) => objectOf(node)[step], schema))),
+  );
   return names.length > 0 ? ` The keys are: ${clip(names.join(', '), 150)}.` : '';
 }
 
@@ -23,7 +25,10 @@ function describe(error: ErrorObject, schema: object): FieldError {
       return about(params.missingProperty, 'is required. Add it.');
     case 'additionalProperties':
     case 'unevaluatedProperties':
-      return about(params.additionalProperty ?? params.unevaluatedProperty, `is not a known key. Remove it.${allowedKeys(schema, error)}`);
+      return about(
+        params.additionalProperty ?? params.unevaluatedProperty,
+        `is not a known key. Remove it.${allowedKeys(schema, error)}`,
+      );
     case 'enum':
       return { pointer, detail: `Must be one of ${choices(params.allowedValues)}.` };
     case 'const':

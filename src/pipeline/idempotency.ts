@@ -40,9 +40,15 @@ function keyOf(keys: readonly unknown[]): string {
 }
 
 /** What a repeat gets, or undefined if it may take the key over. */
-async function repeatOf(table: Table, held: Item, input: string, link: RunLink | undefined): Promise<Result | undefined> {
+async function repeatOf(
+  table: Table,
+  held: Item,
+  input: string,
+  link: RunLink | undefined,
+): Promise<Result | undefined> {
   const claim = held.data as Claim;
-  if (claim.input !== input) throw problems.businessRule('This idempotency key was used with other input. Send a new key.');
+  if (claim.input !== input)
+    throw problems.businessRule('This idempotency key was used with other input. Send a new key.');
   if (claim.outcome) return recallOutcome({ table, group: held.partition }, claim.outcome);
   const run = claim.runId !== undefined && link ? await link.rejoin(claim.runId) : 'absent';
   if (typeof run === 'object') return run;
@@ -55,10 +61,18 @@ function inFlight(): Error {
 }
 
 /** Runs `proceed` once for each key, caller and operation. A repeat gets the first final outcome, or the same run. */
-export async function onceForKey({ call, context }: Execution, input: unknown, proceed: () => Promise<Result>, link?: RunLink): Promise<Result> {
+export async function onceForKey(
+  { call, context }: Execution,
+  input: unknown,
+  proceed: () => Promise<Result>,
+  link?: RunLink,
+): Promise<Result> {
   const { exchange, entry, idempotencyKeys = [] } = call;
   const { limits } = exchange.runtime.catalog;
-  const key = { partition: `idempotency#${digest([ownerOf(exchange.caller), entry.id, keyOf(idempotencyKeys)])}`, sort: 'key' };
+  const key = {
+    partition: `idempotency#${digest([ownerOf(exchange.caller), entry.id, keyOf(idempotencyKeys)])}`,
+    sort: 'key',
+  };
   const table = await tableOf(exchange);
   const claim: Claim = { input: digest(input), heldUntil: exchange.deadline, runId: link?.id };
   const mine = { ...key, data: claim, revision: randomId(), expiresAt: Date.now() + limits.idempotencySeconds * 1000 };
@@ -74,7 +88,11 @@ export async function onceForKey({ call, context }: Execution, input: unknown, p
   try {
     const hurried = await tableOf({ runtime: exchange.runtime, deadline: exchange.deadline - 100 });
     if (isFinal(outcome)) {
-      const kept = await keepOutcome({ table: hurried, group: key.partition, expiresAt: mine.expiresAt }, outcome, limits);
+      const kept = await keepOutcome(
+        { table: hurried, group: key.partition, expiresAt: mine.expiresAt },
+        outcome,
+        limits,
+      );
       await hurried.put({ ...mine, data: { ...claim, outcome: kept }, revision: randomId() }, mine.revision);
     } else await hurried.delete(key, mine.revision);
   } catch (error) {

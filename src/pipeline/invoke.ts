@@ -23,7 +23,11 @@ async function checkedOutput(outcome: Ok, schema: object | undefined): Promise<O
 }
 
 /** Runs `prepare`, then `run`. A task passes `between` to stop after the first. */
-export async function runHandler({ call: { entry }, context }: Execution, input: unknown, between?: () => Outcome | undefined): Promise<Outcome> {
+export async function runHandler(
+  { call: { entry }, context }: Execution,
+  input: unknown,
+  between?: () => Outcome | undefined,
+): Promise<Outcome> {
   const prepared = entry.prepare ? await entry.prepare(input, context) : undefined;
   if (isProblem(prepared)) return failed(prepared);
   const stopped = between?.();
@@ -34,7 +38,11 @@ export async function runHandler({ call: { entry }, context }: Execution, input:
 }
 
 /** Runs the middleware around `handler`, then checks the output. It never rejects. */
-export async function invoke({ call: { entry }, context }: Execution, input: unknown, handler: () => Promise<Outcome>): Promise<Outcome> {
+export async function invoke(
+  { call: { entry }, context }: Execution,
+  input: unknown,
+  handler: () => Promise<Outcome>,
+): Promise<Outcome> {
   const from = async (index: number): Promise<Outcome> => {
     const middleware = entry.middleware[index];
     if (!middleware) return handler();
@@ -45,7 +53,8 @@ export async function invoke({ call: { entry }, context }: Execution, input: unk
       return from(index + 1).catch(failed);
     })) as Outcome | Error | undefined;
     if (isProblem(result)) return failed(result);
-    if (!result || !('kind' in result)) throw new Error('Middleware must return an outcome, such as that of next(), or a problem.');
+    if (!result || !('kind' in result))
+      throw new Error('Middleware must return an outcome, such as that of next(), or a problem.');
     return result;
   };
   try {

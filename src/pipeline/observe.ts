@@ -5,7 +5,11 @@ import type { Call, Performed, Result } from './call.js';
 import type { Occasion } from './runtime.js';
 
 /** Counts one occurrence. */
-export function count({ runtime }: Pick<Occasion, 'runtime'>, name: MetricName, dimensions?: Readonly<Record<string, string>>): void {
+export function count(
+  { runtime }: Pick<Occasion, 'runtime'>,
+  name: MetricName,
+  dimensions?: Readonly<Record<string, string>>,
+): void {
   runtime.telemetry.measure({ [name]: 1 }, dimensions);
 }
 
@@ -38,7 +42,9 @@ function measure({ exchange, entry, surface }: Call, { outcome, durationMs }: Pe
   const tool = { tool_name: entry.label };
   // The worker's share of a task is not a call: it has its own metrics, and would swamp the durations.
   if (surface !== 'worker') {
-    const values = { 'mcp.tools.call.count': 1, 'mcp.tools.call.duration_ms': durationMs } satisfies Partial<Record<MetricName, number>>;
+    const values = { 'mcp.tools.call.count': 1, 'mcp.tools.call.duration_ms': durationMs } satisfies Partial<
+      Record<MetricName, number>
+    >;
     exchange.runtime.telemetry.measure(values, { ...tool, success: String(outcome.kind !== 'failed') });
   }
   if (outcome.kind !== 'failed') return;
@@ -46,7 +52,8 @@ function measure({ exchange, entry, surface }: Call, { outcome, durationMs }: Pe
   if (outcome.problem.kind === 'validation') count(exchange, 'mcp.validation.failures.count', tool);
   if (outcome.problem.kind === 'rate-limited') count(exchange, 'mcp.rate.limited.count', tool);
   if (outcome.missingScopes) count(exchange, 'mcp.scope.denied.count', tool);
-  if (outcome.missingRoles) count(exchange, 'mcp.role.denied.count', { ...tool, required_role: outcome.missingRoles.join(',') });
+  if (outcome.missingRoles)
+    count(exchange, 'mcp.role.denied.count', { ...tool, required_role: outcome.missingRoles.join(',') });
 }
 
 // A problem's detail can quote the arguments, so only its slug is logged.
@@ -72,7 +79,12 @@ export function observe(call: Call, work: () => Promise<Result>): Promise<Perfor
     const started = process.hrtime.bigint();
     const outcome = await work();
     const performed = { outcome, durationMs: Math.round(Number(process.hrtime.bigint() - started) / 1e4) / 100 };
-    const annotations = { operation: call.entry.id, surface: call.surface, outcome: outcome.kind, correlation_id: correlationId };
+    const annotations = {
+      operation: call.entry.id,
+      surface: call.surface,
+      outcome: outcome.kind,
+      correlation_id: correlationId,
+    };
     annotate(annotations, isFault(outcome) ? 'fault' : outcome.kind === 'failed' ? 'error' : 'ok');
     measure(call, performed);
     log(call, performed);

@@ -10,9 +10,13 @@ export type OutcomeRecord = Omit<Ok, 'kind'> | { readonly problem: ProblemRecord
 
 /** Readies an outcome for a head item. A result that no response could hold is kept as that problem. */
 export function keepOutcome(shelf: Shelf, outcome: Settled, { responseBytes }: Limits): Promise<Kept<OutcomeRecord>> {
-  if (outcome.kind === 'failed') return keep(shelf, { problem: outcome.problem.record, missingAbility: outcome.missingAbility });
+  if (outcome.kind === 'failed')
+    return keep(shelf, { problem: outcome.problem.record, missingAbility: outcome.missingAbility });
   const record = { data: outcome.data, content: outcome.content };
-  return keep<OutcomeRecord>(shelf, JSON.stringify(record).length > responseBytes ? { problem: tooLarge().record } : record);
+  return keep<OutcomeRecord>(
+    shelf,
+    JSON.stringify(record).length > responseBytes ? { problem: tooLarge().record } : record,
+  );
 }
 
 /** The outcome that `keepOutcome` was given. */

@@ -25,7 +25,8 @@ function until<T>(time: number, work: Promise<T>, late: () => T): Promise<T> {
 
 async function execute(call: Call, work: (execution: Execution) => Promise<Result>): Promise<Result> {
   const { deadline } = call.exchange;
-  if (deadline <= Date.now()) return failed(faults.deadline('Time ran out before this call began (limits.requestSeconds). It did not run.'));
+  if (deadline <= Date.now())
+    return failed(faults.deadline('Time ran out before this call began (limits.requestSeconds). It did not run.'));
   const execution = createExecution(call);
   const outcome = await until<Result>(deadline, work(execution).catch(failed), () => {
     const problem = faults.deadline('The call did not finish in time (limits.requestSeconds). Its outcome is unknown.');
@@ -33,17 +34,25 @@ async function execute(call: Call, work: (execution: Execution) => Promise<Resul
     return failed(problem);
   });
   const releasing = execution.finish();
-  if (releasing) await until(deadline + releaseGraceMs, releasing, () => execution.context.logger.warn('release timed out'));
+  if (releasing)
+    await until(deadline + releaseGraceMs, releasing, () => execution.context.logger.warn('release timed out'));
   return outcome;
 }
 
 /** The outer half of the pipeline, which every round of a call passes: observe, authorize, deadline, response size. */
 export function perform(call: Call, work: (execution: Execution) => Promise<Result>): Promise<Performed> {
-  return observe(call, async () => authorize(call.entry.rule, call.exchange.caller) ?? fitted(await execute(call, work), call.response));
+  return observe(
+    call,
+    async () => authorize(call.entry.rule, call.exchange.caller) ?? fitted(await execute(call, work), call.response),
+  );
 }
 
 /** The inner half, which a call passes once: validate, `check`, rate limit, idempotency. */
-export async function admit(execution: Execution, proceed: (input: unknown) => Promise<Result>, link?: RunLink): Promise<Result> {
+export async function admit(
+  execution: Execution,
+  proceed: (input: unknown) => Promise<Result>,
+  link?: RunLink,
+): Promise<Result> {
   const { call, context } = execution;
   const { entry, exchange } = call;
   const input = await validInput(call);
@@ -51,8 +60,11 @@ export async function admit(execution: Execution, proceed: (input: unknown) => P
   if (errors?.length) throw invalidInput(errors, exchange.runtime.catalog.limits);
   if (entry.rateLimit) await takeQuota(exchange, entry.id, entry.rateLimit);
   // The caller has been told that time ran out. A slow `check` must not let the handler start after that.
-  if (Date.now() >= exchange.deadline) throw faults.deadline('Time ran out before the handler began (limits.requestSeconds).');
-  return entry.idempotent && call.idempotencyKeys?.length ? onceForKey(execution, input, () => proceed(input), link) : proceed(input);
+  if (Date.now() >= exchange.deadline)
+    throw faults.deadline('Time ran out before the handler began (limits.requestSeconds).');
+  return entry.idempotent && call.idempotencyKeys?.length
+    ? onceForKey(execution, input, () => proceed(input), link)
+    : proceed(input);
 }
 
 /** The whole pipeline, for a definition with no questions and no task. */

@@ -16,7 +16,12 @@ export function readJson(body: string | Uint8Array, limits: Limits): unknown {
     if (error instanceof UnsafeJson) throw invalidRequest(error.message);
     // The parser's own message quotes the body, so only its position is repeated.
     const position = /at position \d+/.exec(String(error))?.[0];
-    const cause = size === 0 ? 'it is empty' : error instanceof SyntaxError ? `look ${position ?? 'at its quotes, commas and brackets'}` : 'it is not UTF-8';
+    const cause =
+      size === 0
+        ? 'it is empty'
+        : error instanceof SyntaxError
+          ? `look ${position ?? 'at its quotes, commas and brackets'}`
+          : 'it is not UTF-8';
     throw new RpcError(rpcCodes.parse, `The body is not JSON: ${cause}.`, { status: 400 });
   }
 }

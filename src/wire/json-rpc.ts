@@ -64,7 +64,8 @@ function messageOf(value: unknown): Request | Response {
   const { jsonrpc, id, method, params, result, error } = value;
   if (jsonrpc !== '2.0') throw invalidRequest('A JSON-RPC message needs "jsonrpc": "2.0".');
   if (id !== undefined && !isId(id)) throw invalidRequest('"id" must be a string or a number.');
-  if (method === undefined && id !== undefined && (result !== undefined || error !== undefined)) return { id, result, error };
+  if (method === undefined && id !== undefined && (result !== undefined || error !== undefined))
+    return { id, result, error };
   if (typeof method !== 'string') throw invalidRequest('A JSON-RPC request needs a "method" that is a string.');
   if (params !== undefined && typeof params !== 'object') throw invalidRequest('"params" must be an object.');
   return { id, method, params };
@@ -87,7 +88,9 @@ async function answerBatch(responder: Responder, messages: readonly unknown[], l
   responder.checkBatch?.(messages);
   if (messages.length === 0) throw invalidRequest('The batch is empty.');
   if (messages.length > limits.batch) {
-    throw invalidRequest(`The batch has ${messages.length} messages, and the limit is ${limits.batch} (limits.batch). None was run.`);
+    throw invalidRequest(
+      `The batch has ${messages.length} messages, and the limit is ${limits.batch} (limits.batch). None was run.`,
+    );
   }
   const responses: HttpResponse[] = [];
   let room = limits.responseBytes;
@@ -102,7 +105,11 @@ async function answerBatch(responder: Responder, messages: readonly unknown[], l
 }
 
 /** Answers a body that holds one JSON-RPC message, or a batch, whose messages run in order. */
-export async function answerBody(body: string | Uint8Array, limits: Limits, responder: Responder): Promise<HttpResponse> {
+export async function answerBody(
+  body: string | Uint8Array,
+  limits: Limits,
+  responder: Responder,
+): Promise<HttpResponse> {
   try {
     const value = readJson(body, limits);
     if (isArray(value)) return await answerBatch(responder, value, limits);

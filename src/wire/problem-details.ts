@@ -22,16 +22,38 @@ export function detailsOf({ record }: Problem, app: App, requestId: string): Pro
   const { slug, kind, title, detail, instance, recovery, errors, retryAfterSeconds } = record;
   const type = `${app.problemTypeBase ?? 'urn:problem:'}${slug}`;
   const code = slug.toUpperCase().replaceAll('-', '_');
-  return { type, title, status: problemKinds[kind].status, detail, instance, code, recovery, requestId, errors, retryAfterSeconds };
+  return {
+    type,
+    title,
+    status: problemKinds[kind].status,
+    detail,
+    instance,
+    code,
+    recovery,
+    requestId,
+    errors,
+    retryAfterSeconds,
+  };
 }
 
 /** A problem as a JSON-RPC error, with the code of its kind. */
-export function rpcErrorOf(problem: Problem, app: App, requestId: string): { code: number; message: string; data: ProblemDetails } {
-  return { code: problemKinds[problem.kind].rpcCode, message: problem.record.detail, data: detailsOf(problem, app, requestId) };
+export function rpcErrorOf(
+  problem: Problem,
+  app: App,
+  requestId: string,
+): { code: number; message: string; data: ProblemDetails } {
+  return {
+    code: problemKinds[problem.kind].rpcCode,
+    message: problem.record.detail,
+    data: detailsOf(problem, app, requestId),
+  };
 }
 
 /** A problem as an HTTP response. */
 export function problemResponse(details: ProblemDetails, headers?: Readonly<Record<string, string>>): HttpResponse {
-  const wait = details.retryAfterSeconds === undefined ? undefined : { 'retry-after': String(Math.ceil(details.retryAfterSeconds)) };
+  const wait =
+    details.retryAfterSeconds === undefined
+      ? undefined
+      : { 'retry-after': String(Math.ceil(details.retryAfterSeconds)) };
   return json(details.status, details, { 'content-type': 'application/problem+json', ...wait, ...headers });
 }

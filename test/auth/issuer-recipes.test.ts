@@ -13,7 +13,11 @@ const origin = 'https://mcp.example.com';
 const resource = `${origin}/mcp`;
 const { privateKey, publicKey } = await generateKeyPair('RS256');
 const jwks = { keys: [{ ...(await exportJWK(publicKey)), kid: 'key' }] };
-const telemetry = { log: (level: string, ...rest: unknown[]) => level === "error" && console.error(...rest), measure() {}, span: (_: string, work: any) => work(() => undefined) };
+const telemetry = {
+  log: (level: string, ...rest: unknown[]) => level === 'error' && console.error(...rest),
+  measure() {},
+  span: (_: string, work: any) => work(() => undefined),
+};
 
 interface Recipe extends Partial<Deployment> {
   issuer: string;
@@ -42,7 +46,11 @@ function deploy({ audiences, routeScopes = ['mcp:tools'], app: settings, ...depl
       headers: { authorization: [`Bearer ${token}`], 'content-type': ['application/json'] },
       body: Buffer.from(JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name } })),
     });
-    return { status, challenge: headers['www-authenticate'], data: JSON.parse(body.toString()).result?.structuredContent };
+    return {
+      status,
+      challenge: headers['www-authenticate'],
+      data: JSON.parse(body.toString()).result?.structuredContent,
+    };
   };
 }
 
@@ -56,10 +64,22 @@ describe('Cognito', () => {
     scopePrefix: `${resource}/`,
     machineClients: { nightly: { roles: ['operator'] } },
   });
-  const user = { sub: 'u', aud: resource, client_id: 'public', token_use: 'access', scope: `${resource}/mcp:tools`, 'cognito:groups': ['operator', 'not admin'] };
+  const user = {
+    sub: 'u',
+    aud: resource,
+    client_id: 'public',
+    token_use: 'access',
+    scope: `${resource}/mcp:tools`,
+    'cognito:groups': ['operator', 'not admin'],
+  };
 
   test('a user has short scopes and whole group names, and is asked to step up with the prefix', async () => {
-    expect((await call(user)).data).toEqual({ subject: 'u', clientId: 'public', roles: ['operator', 'not admin'], scopes: ['mcp:tools'] });
+    expect((await call(user)).data).toEqual({
+      subject: 'u',
+      clientId: 'public',
+      roles: ['operator', 'not admin'],
+      scopes: ['mcp:tools'],
+    });
     expect(await call(user, 'system_info')).toMatchObject({
       status: 403,
       challenge: expect.stringContaining(`scope="${resource}/mcp:tools ${resource}/system:read"`),
@@ -67,8 +87,18 @@ describe('Cognito', () => {
   });
 
   test('a machine has no audience, and gets its configured roles', async () => {
-    const machine = { sub: 'nightly', client_id: 'nightly', token_use: 'access', scope: both.map((scope) => `${resource}/${scope}`).join(' ') };
-    expect((await call(machine)).data).toEqual({ subject: 'nightly', clientId: 'nightly', roles: ['operator'], scopes: both });
+    const machine = {
+      sub: 'nightly',
+      client_id: 'nightly',
+      token_use: 'access',
+      scope: both.map((scope) => `${resource}/${scope}`).join(' '),
+    };
+    expect((await call(machine)).data).toEqual({
+      subject: 'nightly',
+      clientId: 'nightly',
+      roles: ['operator'],
+      scopes: both,
+    });
     expect((await call({ ...machine, client_id: 'other' })).status).toBe(401);
   });
 
@@ -80,16 +110,39 @@ describe('Cognito', () => {
 describe('Auth0', () => {
   const issuer = 'https://example.eu.auth0.com/';
   const call = deploy({ issuer, audiences: [resource] });
-  const user = { sub: 'auth0|1', aud: [resource, `${issuer}userinfo`], azp: 'public', scope: 'mcp:tools system:read', permissions: ['operator'] };
+  const user = {
+    sub: 'auth0|1',
+    aud: [resource, `${issuer}userinfo`],
+    azp: 'public',
+    scope: 'mcp:tools system:read',
+    permissions: ['operator'],
+  };
 
   test('a user', async () => {
-    expect((await call(user)).data).toEqual({ subject: 'auth0|1', clientId: 'public', roles: ['operator'], scopes: both });
+    expect((await call(user)).data).toEqual({
+      subject: 'auth0|1',
+      clientId: 'public',
+      roles: ['operator'],
+      scopes: both,
+    });
     expect((await call({ ...user, iss: issuer.slice(0, -1) })).status).toBe(401);
   });
 
   test('a machine', async () => {
-    const machine = { sub: 'm@clients', aud: resource, azp: 'm', gty: 'client-credentials', scope: 'mcp:tools', permissions: [] };
-    expect((await call(machine)).data).toEqual({ subject: 'm@clients', clientId: 'm', roles: [], scopes: ['mcp:tools'] });
+    const machine = {
+      sub: 'm@clients',
+      aud: resource,
+      azp: 'm',
+      gty: 'client-credentials',
+      scope: 'mcp:tools',
+      permissions: [],
+    };
+    expect((await call(machine)).data).toEqual({
+      subject: 'm@clients',
+      clientId: 'm',
+      roles: [],
+      scopes: ['mcp:tools'],
+    });
   });
 });
 
@@ -101,39 +154,87 @@ describe('Entra ID', () => {
     machineClients: { daemon: { scopes: both } },
   };
   const [scoped, unscoped] = [deploy(recipe), deploy({ ...recipe, routeScopes: [] })];
-  const user = { sub: 'pairwise', aud: 'api-client-id', azp: 'public', scp: 'mcp:tools', roles: ['operator'], ver: '2.0' };
-  const machine = { sub: 'object-id', aud: 'api-client-id', azp: 'daemon', roles: ['operator'], idtyp: 'app', ver: '2.0' };
+  const user = {
+    sub: 'pairwise',
+    aud: 'api-client-id',
+    azp: 'public',
+    scp: 'mcp:tools',
+    roles: ['operator'],
+    ver: '2.0',
+  };
+  const machine = {
+    sub: 'object-id',
+    aud: 'api-client-id',
+    azp: 'daemon',
+    roles: ['operator'],
+    idtyp: 'app',
+    ver: '2.0',
+  };
 
   test('a user has scopes without the prefix, and is asked to step up with it', async () => {
-    expect((await scoped(user)).data).toEqual({ subject: 'pairwise', clientId: 'public', roles: ['operator'], scopes: ['mcp:tools'] });
+    expect((await scoped(user)).data).toEqual({
+      subject: 'pairwise',
+      clientId: 'public',
+      roles: ['operator'],
+      scopes: ['mcp:tools'],
+    });
     expect((await scoped(user, 'system_info')).challenge).toContain(`${resource}/system:read`);
   });
 
   test('a machine has no scope claim, so it passes only with the scope left off the routes', async () => {
     expect((await scoped(machine)).status).toBe(403);
-    expect((await unscoped(machine)).data).toEqual({ subject: 'object-id', clientId: 'daemon', roles: ['operator'], scopes: both });
+    expect((await unscoped(machine)).data).toEqual({
+      subject: 'object-id',
+      clientId: 'daemon',
+      roles: ['operator'],
+      scopes: both,
+    });
   });
 
   test.each([
     ['a machine that is not listed', { ...machine, azp: 'other' }],
     ['a user without the base scope', { ...user, scp: 'system:read' }],
-    ["an ID token of the API's own registration", { sub: 'pairwise', aud: 'api-client-id', nonce: 'n', roles: ['operator'] }],
+    [
+      "an ID token of the API's own registration",
+      { sub: 'pairwise', aud: 'api-client-id', nonce: 'n', roles: ['operator'] },
+    ],
   ])('the function then still refuses %s', async (_, claims) => {
     expect([401, 403]).toContain((await unscoped(claims)).status);
   });
 });
 
 describe('Okta', () => {
-  const call = deploy({ issuer: 'https://example.okta.com/oauth2/default', audiences: ['api://default'], machineClients: { service: { roles: ['operator'] } } });
+  const call = deploy({
+    issuer: 'https://example.okta.com/oauth2/default',
+    audiences: ['api://default'],
+    machineClients: { service: { roles: ['operator'] } },
+  });
 
   test('a user', async () => {
-    const user = { sub: 'u', aud: 'api://default', cid: 'public', uid: '00u1', scp: both, groups: ['Everyone', 'On call'] };
-    expect((await call(user)).data).toEqual({ subject: 'u', clientId: 'public', roles: ['Everyone', 'On call'], scopes: both });
+    const user = {
+      sub: 'u',
+      aud: 'api://default',
+      cid: 'public',
+      uid: '00u1',
+      scp: both,
+      groups: ['Everyone', 'On call'],
+    };
+    expect((await call(user)).data).toEqual({
+      subject: 'u',
+      clientId: 'public',
+      roles: ['Everyone', 'On call'],
+      scopes: both,
+    });
   });
 
   test('a machine', async () => {
     const machine = { sub: 'service', aud: 'api://default', cid: 'service', scp: both };
-    expect((await call(machine)).data).toEqual({ subject: 'service', clientId: 'service', roles: ['operator'], scopes: both });
+    expect((await call(machine)).data).toEqual({
+      subject: 'service',
+      clientId: 'service',
+      roles: ['operator'],
+      scopes: both,
+    });
   });
 });
 
@@ -150,13 +251,24 @@ describe('Keycloak', () => {
   };
 
   test("a user has the realm's roles, or one client's with roleClaims", async () => {
-    expect((await deploy(recipe)(user)).data).toEqual({ subject: 'u', clientId: 'public', roles: ['operator'], scopes: ['mcp:tools'] });
-    expect((await deploy({ ...recipe, app: { roleClaims: ['resource_access.mcp.roles'] } })(user)).data.roles).toEqual(['auditor']);
+    expect((await deploy(recipe)(user)).data).toEqual({
+      subject: 'u',
+      clientId: 'public',
+      roles: ['operator'],
+      scopes: ['mcp:tools'],
+    });
+    expect((await deploy({ ...recipe, app: { roleClaims: ['resource_access.mcp.roles'] } })(user)).data.roles).toEqual([
+      'auditor',
+    ]);
   });
 
   test('a service account, which needs the audience mapper too', async () => {
     const machine = { ...user, sub: 's', azp: 'service', client_id: 'service' };
-    expect((await deploy(recipe)(machine)).data).toMatchObject({ subject: 's', clientId: 'service', roles: ['operator'] });
+    expect((await deploy(recipe)(machine)).data).toMatchObject({
+      subject: 's',
+      clientId: 'service',
+      roles: ['operator'],
+    });
     expect((await deploy(recipe)({ ...machine, aud: 'account' })).status).toBe(401);
   });
 });

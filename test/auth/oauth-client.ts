@@ -25,7 +25,9 @@ interface Options {
 /** An official client that knows only the MCP URL, and logs in as an operator whenever it is asked to. */
 export function oauthClient(version: Version, url: string, registration: Registration, options: Options = {}) {
   const clientMetadata = metadataFor(options.redirect);
-  const logIn = options.logIn ?? (async (at: string) => (await createUserAgent(new URL(at).origin).logIn(at, 'ada', ['operator'])).next!);
+  const logIn =
+    options.logIn ??
+    (async (at: string) => (await createUserAgent(new URL(at).origin).logIn(at, 'ada', ['operator'])).next!);
   const kept: Record<string, any> = registration === 'fixed client id' ? { client: { client_id: 'local-client' } } : {};
   const logins: URL[] = [];
   const authProvider = {
@@ -68,7 +70,14 @@ export function oauthClient(version: Version, url: string, registration: Registr
   return {
     kept,
     /** The app's scopes in each login so far. */
-    scopesAsked: () => logins.map((at) => at.searchParams.get('scope')!.split(' ').filter((scope) => scope !== 'offline_access').sort()),
+    scopesAsked: () =>
+      logins.map((at) =>
+        at.searchParams
+          .get('scope')!
+          .split(' ')
+          .filter((scope) => scope !== 'offline_access')
+          .sort(),
+      ),
     connect: () => signingIn(connect),
     call: (name: string, input = {}): Promise<any> => signingIn(() => client.callTool({ name, arguments: input })),
     close: () => client.close(),

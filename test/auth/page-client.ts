@@ -9,7 +9,12 @@ export async function startPageService(options: Parameters<typeof startService>[
   const database = await startDynamoDb();
   const proxy = await startFaultProxy(database.environment.AWS_ENDPOINT_URL_DYNAMODB);
   const environment = { AWS_ENDPOINT_URL_DYNAMODB: proxy.url };
-  const service = await startService({ entry: 'test/auth/page-service.ts', environment, freshInstances: true, ...options });
+  const service = await startService({
+    entry: 'test/auth/page-service.ts',
+    environment,
+    freshInstances: true,
+    ...options,
+  });
   const messages: string[] = [];
 
   async function round(sub: string, params: object) {
@@ -27,7 +32,12 @@ export async function startPageService(options: Parameters<typeof startService>[
         'mcp-method': 'tools/call',
         'mcp-name': 'keys_connect',
       },
-      body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'keys_connect', ...params, _meta } }),
+      body: JSON.stringify({
+        jsonrpc: '2.0',
+        id: 1,
+        method: 'tools/call',
+        params: { name: 'keys_connect', ...params, _meta },
+      }),
     });
     messages.push(await response.text());
     return JSON.parse(messages.at(-1)!).result;

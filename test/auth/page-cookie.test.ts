@@ -2,7 +2,13 @@ import { jest } from '@jest/globals';
 import { createCookies, slotOf } from '../../src/auth/page/cookie.js';
 
 const origin = 'https://mcp.example.com';
-const visit = { stage: 'visit', ticket: 'ticket', issuer: 'https://issuer.example', subject: 'ada', csrf: 'c' } as const;
+const visit = {
+  stage: 'visit',
+  ticket: 'ticket',
+  issuer: 'https://issuer.example',
+  subject: 'ada',
+  csrf: 'c',
+} as const;
 const cookies = createCookies(origin, 'secret');
 const read = (jar: typeof cookies, header: string) => {
   const headers = new Map([['cookie', `other=1; ${header.split(';')[0]}`]]);
@@ -11,7 +17,9 @@ const read = (jar: typeof cookies, header: string) => {
 afterEach(() => jest.useRealTimers());
 
 test('over HTTPS the cookie is bound to its host', async () => {
-  expect(await cookies.write(visit)).toMatch(/^__Host-gatehouse-\w+=[\w.-]+; Max-Age=900; Path=\/; HttpOnly; SameSite=Lax; Secure$/);
+  expect(await cookies.write(visit)).toMatch(
+    /^__Host-gatehouse-\w+=[\w.-]+; Max-Age=900; Path=\/; HttpOnly; SameSite=Lax; Secure$/,
+  );
 });
 
 test('it opens only with the same secret, at the same origin, for 15 minutes', async () => {

@@ -34,5 +34,10 @@ const connect = defineOperation({
 });
 
 export const handler = lambdaHandler(
-  defineApp({ name: 'vault', title: 'Vault', version: '1.0.0', modules: [defineModule({ name: 'keys', operations: { connect } })] }),
+  defineApp({
+    name: 'vault',
+    title: 'Vault',
+    version: '1.0.0',
+    modules: [defineModule({ name: 'keys', operations: { connect } })],
+  }),
 );

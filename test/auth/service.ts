@@ -7,7 +7,13 @@ import { startLocal } from '../../src/local/service.js';
 export async function startService(options: Partial<Parameters<typeof startLocal>[0]> = {}) {
   const dataDirectory = mkdtempSync(join(tmpdir(), 'gatehouse-sign-in-'));
   const output: string[] = [];
-  const local = await startLocal({ entry: 'src/handler.ts', port: 0, dataDirectory, onOutput: (line) => output.push(line), ...options });
+  const local = await startLocal({
+    entry: 'src/handler.ts',
+    port: 0,
+    dataDirectory,
+    onOutput: (line) => output.push(line),
+    ...options,
+  });
   return {
     ...local,
     output,

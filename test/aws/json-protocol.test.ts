@@ -29,13 +29,29 @@ test.each([
   const { authorization, connection, 'x-amz-date': date, ...received } = proxy.requests[0]!.headers;
   const { 'x-amz-security-token': token, ...headers } = received as Record<string, string>;
   const credentials = { accessKeyId: 'id', secretAccessKey: 'secret/+', sessionToken };
-  const oracle = new SignatureV4({ service: 'dynamodb', region: 'eu-west-1', credentials, sha256: Sha256, applyChecksum: false });
+  const oracle = new SignatureV4({
+    service: 'dynamodb',
+    region: 'eu-west-1',
+    credentials,
+    sha256: Sha256,
+    applyChecksum: false,
+  });
   const signed = await oracle.sign(
-    { method: 'POST', protocol: 'http:', hostname: '127.0.0.1', path: path || '/', headers, body: proxy.requests[0]!.body },
+    {
+      method: 'POST',
+      protocol: 'http:',
+      hostname: '127.0.0.1',
+      path: path || '/',
+      headers,
+      body: proxy.requests[0]!.body,
+    },
     { signingDate: String(date).replace(/(....)(..)(..T..)(..)(..Z)/, '$1-$2-$3:$4:$5') },
   );
   expect([authorization, token, connection]).toEqual([signed.headers.authorization, sessionToken, 'keep-alive']);
-  expect(headers).toMatchObject({ 'x-amz-target': 'DynamoDB_20120810.GetItem', 'content-type': 'application/x-amz-json-1.0' });
+  expect(headers).toMatchObject({
+    'x-amz-target': 'DynamoDB_20120810.GetItem',
+    'content-type': 'application/x-amz-json-1.0',
+  });
 });
 
 test('credentials are read for each request', async () => {
@@ -43,7 +59,10 @@ test('credentials are read for each request', async () => {
   await client('GetItem', {});
   environment.AWS_ACCESS_KEY_ID = 'renewed';
   await client('GetItem', {});
-  expect(proxy.requests.map(({ headers }) => /Credential=(\w+)/.exec(headers.authorization!)![1])).toEqual(['id', 'renewed']);
+  expect(proxy.requests.map(({ headers }) => /Credential=(\w+)/.exec(headers.authorization!)![1])).toEqual([
+    'id',
+    'renewed',
+  ]);
 });
 
 // Only signs: nothing is sent.
@@ -97,15 +116,18 @@ test("a refusal is not retried, and the service's message, which can quote data,
   expect(proxy.requests).toHaveLength(1);
 });
 
-test.each(['stall', 'throttle'] as const)('an abort ends the wait after a %s, and nothing more is sent', async (fault) => {
-  const controller = new AbortController();
-  const reason = new Error('time is up');
-  const forEver = { attempts: 9, attemptMs: 2 ** 30, backoffMs: 2 ** 30 };
-  proxy.fault = () => (setTimeout(() => controller.abort(reason), 50), fault);
-  await expect(call(forEver, controller.signal)).rejects.toBe(reason);
-  await expect(call(forEver, controller.signal)).rejects.toBe(reason);
-  expect(proxy.requests).toHaveLength(1);
-});
+test.each(['stall', 'throttle'] as const)(
+  'an abort ends the wait after a %s, and nothing more is sent',
+  async (fault) => {
+    const controller = new AbortController();
+    const reason = new Error('time is up');
+    const forEver = { attempts: 9, attemptMs: 2 ** 30, backoffMs: 2 ** 30 };
+    proxy.fault = () => (setTimeout(() => controller.abort(reason), 50), fault);
+    await expect(call(forEver, controller.signal)).rejects.toBe(reason);
+    await expect(call(forEver, controller.signal)).rejects.toBe(reason);
+    expect(proxy.requests).toHaveLength(1);
+  },
+);
 
 test('a missing or bad variable is an error at first use that names it', async () => {
   const services = storageServices(environment);

@@ -9,7 +9,12 @@ if (!/^http:\/\/(127\.0\.0\.1|localhost):\d+\/?$/.test(url)) {
 }
 
 const { signal } = new AbortController();
-const moto = { AWS_ENDPOINT_URL: url, AWS_REGION: 'eu-west-1', AWS_ACCESS_KEY_ID: 'test', AWS_SECRET_ACCESS_KEY: 'test' };
+const moto = {
+  AWS_ENDPOINT_URL: url,
+  AWS_REGION: 'eu-west-1',
+  AWS_ACCESS_KEY_ID: 'test',
+  AWS_SECRET_ACCESS_KEY: 'test',
+};
 const sqs = createAwsClient({ name: 'SQS', id: 'sqs', target: 'AmazonSQS', jsonVersion: '1.0' }, moto, signal);
 const secrets = createAwsClient(
   { name: 'Secrets Manager', id: 'secretsmanager', target: 'secretsmanager', jsonVersion: '1.1' },
@@ -22,7 +27,11 @@ test('a message arrives with its trace, stays hidden while it is held, and comes
   const receive = async (WaitTimeSeconds: number) =>
     ((await sqs('ReceiveMessage', { QueueUrl, WaitTimeSeconds, AttributeNames: ['All'] })).Messages ?? []) as any[];
   const trace = 'Root=1-5759e988-bd862e3fe1be46a994272793;Sampled=1';
-  const environment = { ...moto, GATEHOUSE_QUEUE_URL: String(QueueUrl), _X_AMZN_TRACE_ID: `${trace};Lineage=1:a87bd80c:0` };
+  const environment = {
+    ...moto,
+    GATEHOUSE_QUEUE_URL: String(QueueUrl),
+    _X_AMZN_TRACE_ID: `${trace};Lineage=1:a87bd80c:0`,
+  };
   const queue = await storageServices(environment).queue!(signal);
 
   await queue.send('{"run":"é"}');
@@ -41,7 +50,11 @@ test('a queue that does not exist is named as the cause', async () => {
 });
 
 test('the secret is read by its ARN, and a missing one is named as the cause', async () => {
-  const { ARN } = await secrets('CreateSecret', { Name: randomId(), SecretString: 's3cret', ClientRequestToken: randomId() });
+  const { ARN } = await secrets('CreateSecret', {
+    Name: randomId(),
+    SecretString: 's3cret',
+    ClientRequestToken: randomId(),
+  });
   const read = (id: unknown) => storageServices({ ...moto, GATEHOUSE_SECRET_KEY_ID: String(id) }).secretKey!(signal);
   expect(await read(ARN)).toBe('s3cret');
   await expect(read('none')).rejects.toThrow('Secrets Manager GetSecretValue failed: ResourceNotFoundException');
@@ -49,19 +62,41 @@ test('the secret is read by its ARN, and a missing one is named as the cause', a
 
 test("the table adapter's expressions hold on a second implementation of DynamoDB", async () => {
   const TableName = randomId();
-  await createAwsClient(dynamoDb, moto, signal)('CreateTable', {
+  await createAwsClient(
+    dynamoDb,
+    moto,
+    signal,
+  )('CreateTable', {
     TableName,
     BillingMode: 'PAY_PER_REQUEST',
     AttributeDefinitions: ['pk', 'sk'].map((AttributeName) => ({ AttributeName, AttributeType: 'S' })),
-    KeySchema: [{ AttributeName: 'pk', KeyType: 'HASH' }, { AttributeName: 'sk', KeyType: 'RANGE' }],
+    KeySchema: [
+      { AttributeName: 'pk', KeyType: 'HASH' },
+      { AttributeName: 'sk', KeyType: 'RANGE' },
+    ],
   });
   const table = await storageServices({ ...moto, GATEHOUSE_TABLE: TableName }).table!(signal);
   const key = { partition: 'p', sort: 'item' };
   const put = (revision: string, expected?: string | null) => table.put({ ...key, data: [1], revision }, expected);
-  expect([await put('a', null), await put('b', null), await put('b', 'x'), await put('b', 'a'), await put('c')]).toEqual([true, false, false, true, true]);
+  expect([
+    await put('a', null),
+    await put('b', null),
+    await put('b', 'x'),
+    await put('b', 'a'),
+    await put('c'),
+  ]).toEqual([true, false, false, true, true]);
   const flagged = await table.flag(key);
   expect(await table.query('p', { prefix: 'it', after: 'it' })).toEqual([{ ...flagged, data: [1], flagged: true }]);
-  expect([await table.delete(key, 'c'), await table.delete(key, flagged!.revision), await table.delete(key)]).toEqual([false, true, true]);
+  expect([await table.delete(key, 'c'), await table.delete(key, flagged!.revision), await table.delete(key)]).toEqual([
+    false,
+    true,
+    true,
+  ]);
   const take = (windowMs: number) => table.take(key, 2, windowMs);
-  expect([await take(-1), await take(600_000), await take(600_000), await take(600_000)].map(Boolean)).toEqual([false, false, false, true]);
+  expect([await take(-1), await take(600_000), await take(600_000), await take(600_000)].map(Boolean)).toEqual([
+    false,
+    false,
+    false,
+    true,
+  ]);
 });

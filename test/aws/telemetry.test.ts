@@ -35,7 +35,8 @@ const preamble = `import { createServer } from 'node:http';
   const own = new Tracer({ captureHTTPsRequests: false });`;
 
 const claims = { sub: secret, email: `${secret}@example.com`, nickname: secret };
-const call = (name: string, input: object = {}) => mcpEvent('tools/call', { name: `notes_${name}`, arguments: input }, claims);
+const call = (name: string, input: object = {}) =>
+  mcpEvent('tools/call', { name: `notes_${name}`, arguments: input }, claims);
 
 async function built(source: string): Promise<string> {
   const folder = await project({ 'handler.ts': source });
@@ -69,8 +70,14 @@ describe('a traced function', () => {
     const emitted = lines.flatMap((line) =>
       (line._aws?.CloudWatchMetrics ?? []).flatMap(({ Namespace, Dimensions, Metrics }: any) =>
         Metrics.map(({ Name, Unit }: { Name: keyof typeof metrics; Unit: string }) => {
-          expect([Namespace, line.service, Dimensions]).toEqual(['Gatehouse', 'notes', [['service', ...metrics[Name]]]]);
-          expect([Unit, line[Name]]).toEqual(Name.endsWith('_ms') ? ['Milliseconds', expect.any(Number)] : ['Count', 1]);
+          expect([Namespace, line.service, Dimensions]).toEqual([
+            'Gatehouse',
+            'notes',
+            [['service', ...metrics[Name]]],
+          ]);
+          expect([Unit, line[Name]]).toEqual(
+            Name.endsWith('_ms') ? ['Milliseconds', expect.any(Number)] : ['Count', 1],
+          );
           return [Name, ...metrics[Name].map((dimension) => line[dimension])].join(' ');
         }),
       ),
@@ -97,7 +104,9 @@ describe('a traced function', () => {
     const calls = lines
       .filter(({ message }) => message === 'call')
       .sort((a, b) => a.aws_request_id.localeCompare(b.aws_request_id));
-    expect(calls.map(({ level, operation, problem, error, mine }) => [level, operation, problem, error?.message, mine])).toEqual([
+    expect(
+      calls.map(({ level, operation, problem, error, mine }) => [level, operation, problem, error?.message, mine]),
+    ).toEqual([
       ['INFO', 'notes.echo', undefined, undefined, undefined],
       ['WARN', 'notes.echo', 'validation-failed', undefined, undefined],
       ['ERROR', 'notes.throws', 'internal-error', 'The ledger is closed.', undefined],
@@ -111,7 +120,9 @@ describe('a traced function', () => {
   });
 
   it('sends a subsegment for each call, flagged by its outcome', () => {
-    expect(report.segments.map(({ name, error, fault, annotations }) => [name, error, fault, annotations.ColdStart])).toEqual([
+    expect(
+      report.segments.map(({ name, error, fault, annotations }) => [name, error, fault, annotations.ColdStart]),
+    ).toEqual([
       ['notes_echo', undefined, undefined, true],
       ['notes_echo', true, undefined, false],
       ['notes_throws', undefined, true, false],
@@ -126,7 +137,8 @@ describe('a traced function', () => {
   it('lets nothing of the token, the user or the arguments into a log, metric or trace', () => {
     expect(report.answers[0]!.body).toContain(secret);
     const recorded = report.output + JSON.stringify(report.segments);
-    for (const part of [secret, ...events[0]!.headers.authorization.split(/[ .]/)]) expect(recorded).not.toContain(part);
+    for (const part of [secret, ...events[0]!.headers.authorization.split(/[ .]/)])
+      expect(recorded).not.toContain(part);
   });
 });
 
@@ -137,9 +149,18 @@ it('has sent the segment by the time it answers, as the process ends there', asy
 
 it('nests an author’s subsegments under their own call, in a batch and when one is left open', async () => {
   const texts = ['the-slowest-one', 'quick', 'left-open'];
-  const messages = texts.map((text, id) => ({ jsonrpc: '2.0', id, method: 'tools/call', params: { name: 'notes_nests', arguments: { text } } }));
+  const messages = texts.map((text, id) => ({
+    jsonrpc: '2.0',
+    id,
+    method: 'tools/call',
+    params: { name: 'notes_nests', arguments: { text } },
+  }));
   const { headers, ...event } = call('nests');
-  const batch = { ...event, headers: { authorization: headers.authorization, 'content-type': 'application/json' }, body: JSON.stringify(messages) };
+  const batch = {
+    ...event,
+    headers: { authorization: headers.authorization, 'content-type': 'application/json' },
+    body: JSON.stringify(messages),
+  };
   const { segments } = await runInstance({ file, events: [batch] });
   for (const text of texts) {
     const outer = segments.find(({ annotations }) => annotations?.mine === text);

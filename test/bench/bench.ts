@@ -14,7 +14,8 @@ const sides = ['gatehouse', 'peer', 'floor'] as const;
 
 const shown = (figure: number) => (figure < 100 ? figure.toFixed(1) : Math.round(figure).toLocaleString('en'));
 const ratio = (figure: number) => figure.toFixed(figure < 0.1 ? 3 : 2);
-const verdict = (figure: number, most: number, of = '') => `≤ ${most.toFixed(2)}${of}: ${figure <= most ? 'met' : '**missed**'}`;
+const verdict = (figure: number, most: number, of = '') =>
+  `≤ ${most.toFixed(2)}${of}: ${figure <= most ? 'met' : '**missed**'}`;
 
 function row(measure: string, [ours, peer, floor]: (number | undefined)[], target: number | string = '') {
   const beside = (other?: number) => (other === undefined ? '' : ratio(ours! / other));
@@ -55,8 +56,16 @@ async function measure(folder: string, table: Record<string, string>): Promise<s
     row('Cold, traced, reading DynamoDB (ms)', [median('storage', cold), undefined, floor]),
     row('Warm `tools/call` (µs)', each('traced', warm), 0.25),
     row('Warm `tools/list`, 200 tools (µs)', each('large', warm), 0.03),
-    row('Peak memory, first call (MiB)', each('traced', ({ coldMb }) => coldMb), 0.8),
-    row('Peak memory, 501 calls (MiB)', each('traced', (report) => report.warm!.mb), 0.8),
+    row(
+      'Peak memory, first call (MiB)',
+      each('traced', ({ coldMb }) => coldMb),
+      0.8,
+    ),
+    row(
+      'Peak memory, 501 calls (MiB)',
+      each('traced', (report) => report.warm!.mb),
+      0.8,
+    ),
     row('Bundle, every chunk (kB)', await Promise.all(sides.map(size))),
     row('Bundle, reference service (kB)', [await kilobytesOf(trials.reference!.file)]),
   ];

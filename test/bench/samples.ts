@@ -26,7 +26,9 @@ export async function sample({ file, untraced, echo, warm, environment }: Trial)
   const report = await runInstance({
     file,
     events: [call],
-    warm: warm && ('calls' in warm ? { event: call, times: warm.calls } : { event: mcpEvent('tools/list'), times: warm.lists }),
+    warm:
+      warm &&
+      ('calls' in warm ? { event: call, times: warm.calls } : { event: mcpEvent('tools/list'), times: warm.lists }),
     environment: { ...environment, ...(untraced && { POWERTOOLS_TRACE_ENABLED: 'false' }) },
   });
   assert.deepEqual(resultOf(report.answers[0]!).structuredContent, expected, `${file}: ${report.answers[0]!.body}`);
@@ -36,7 +38,11 @@ export async function sample({ file, untraced, echo, warm, environment }: Trial)
   const count = (part: string) => report.output.split(part).length - 1;
   assert.equal(count('"message":"call"'), calls, `${file}: log lines`);
   assert.equal(count('"mcp.tools.call.count":1'), calls, `${file}: metrics`);
-  assert.equal(new Set(report.segments.map(({ trace_id }) => trace_id)).size, untraced ? 0 : calls, `${file}: segments`);
+  assert.equal(
+    new Set(report.segments.map(({ trace_id }) => trace_id)).size,
+    untraced ? 0 : calls,
+    `${file}: segments`,
+  );
   return { ...report, output: '', segments: [] };
 }
 
@@ -53,5 +59,8 @@ export async function interleaved<Name extends string>(trials: Record<Name, Tria
   }
   process.stderr.write('\n');
   return (name: Name, figure: (report: Report) => number): number =>
-    reports.get(name)!.map(figure).sort((a, b) => a - b)[rounds >> 1]!;
+    reports
+      .get(name)!
+      .map(figure)
+      .sort((a, b) => a - b)[rounds >> 1]!;
 }

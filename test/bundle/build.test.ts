@@ -9,14 +9,17 @@ import { entrySource, linesOf, project } from './project.js';
 
 const mail = `input: { type: 'object', properties: { to: { type: 'string', format: 'email', maxLength: 50 } } }, run: (input) => input`;
 const call = (name: string, input: object = {}) => mcpEvent('tools/call', { name, arguments: input });
-const builtIn = (folder: string, entry = 'handler.ts') => build({ entry: join(folder, entry), outdir: join(folder, 'out') });
+const builtIn = (folder: string, entry = 'handler.ts') =>
+  build({ entry: join(folder, entry), outdir: join(folder, 'out') });
 
 async function expectValidation(file: string) {
   const events = [call('notes_mail', { to: 'a@example.com' }), call('notes_mail', { to: 'nobody' })];
   const { answers, segments } = await runInstance({ file, events });
   const [good, bad] = answers.map(({ body }) => JSON.parse(body).result);
   expect(good.structuredContent).toEqual({ to: 'a@example.com' });
-  expect(JSON.parse(bad.content[0].text).error.errors).toEqual([{ pointer: '/to', detail: 'Must match format "email".' }]);
+  expect(JSON.parse(bad.content[0].text).error.errors).toEqual([
+    { pointer: '/to', detail: 'Must match format "email".' },
+  ]);
   expect(segments).toHaveLength(2);
 }
 
@@ -45,9 +48,16 @@ describe('a TypeScript entry outside the repository', () => {
   });
 
   it('says so in the log when a schema is not the one that was built', async () => {
-    const { output } = await runInstance({ file: built.file, events: [call('notes_moody')], environment: { MOOD: 'new' } });
+    const { output } = await runInstance({
+      file: built.file,
+      events: [call('notes_moody')],
+      environment: { MOOD: 'new' },
+    });
     const { error, problem } = linesOf(output).find(({ message }) => message === 'call');
-    expect([problem, error.message]).toEqual(['internal-error', expect.stringMatching(/did not see the schema .*"new"/)]);
+    expect([problem, error.message]).toEqual([
+      'internal-error',
+      expect.stringMatching(/did not see the schema .*"new"/),
+    ]);
   });
 
   it.each([

@@ -18,7 +18,10 @@ const pattern = (source: string, maxLength?: number) => input({ ...text, pattern
 
 it.each<[object, RegExp]>([
   [input({ ...text, maxLenght: 3 }), /input: "maxLenght" is not a JSON Schema keyword/],
-  [{ output: object({ a: { ...text, format: 'e-mail' } }) }, /output: #\/properties\/a has the unknown format "e-mail".*email/],
+  [
+    { output: object({ a: { ...text, format: 'e-mail' } }) },
+    /output: #\/properties\/a has the unknown format "e-mail".*email/,
+  ],
   [input({ type: 'text' }), /input: #\/properties\/a\/type must be .*"string"/],
   [input({ type: 'array', items: [text] }), /write prefixItems/],
   [input({ $ref: '#/$defs/gone' }), /#\/\$defs\/gone/],
@@ -60,11 +63,15 @@ it.each<[object, RegExp]>([
   [pattern('a+$'), /Add a maxLength/],
   [input(text, { patternProperties: { '(a*)*b': text } }), /repeats a repetition/],
 ])('warns of %j, naming the operation', (members, message) => {
-  expect(reviewed(members).warnings).toEqual([expect.stringMatching(new RegExp(`^The operation notes\\.add.*${message.source}`))]);
+  expect(reviewed(members).warnings).toEqual([
+    expect.stringMatching(new RegExp(`^The operation notes\\.add.*${message.source}`)),
+  ]);
 });
 
 it('warns of instructions that would be cut', () => {
-  expect(reviewed({}, { instructions: 'i'.repeat(2049) }).warnings).toEqual([expect.stringContaining('instructions has 2049')]);
+  expect(reviewed({}, { instructions: 'i'.repeat(2049) }).warnings).toEqual([
+    expect.stringContaining('instructions has 2049'),
+  ]);
 });
 
 it.each<[object]>([

@@ -32,9 +32,19 @@ describe('a validator', () => {
   it.each<[string, object, unknown, string[]]>([
     ['coerces nothing', { type: 'integer' }, '3', ['type']],
     ['sees no inherited member', { required: ['constructor'] }, {}, ['required']],
-    ['gives every error', { required: ['a', 'b'], maxProperties: 0 }, { c: 1 }, ['maxProperties', 'required', 'required']],
+    [
+      'gives every error',
+      { required: ['a', 'b'], maxProperties: 0 },
+      { c: 1 },
+      ['maxProperties', 'required', 'required'],
+    ],
     ['counts code points', { maxLength: 2, pattern: '^a' }, '😀😀', ['pattern']],
-    ['runs no pattern or format past maxLength', { maxLength: 3, pattern: '^(a+)+$', format: 'uri' }, `${'a'.repeat(99)}!`, ['maxLength']],
+    [
+      'runs no pattern or format past maxLength',
+      { maxLength: 3, pattern: '^(a+)+$', format: 'uri' },
+      `${'a'.repeat(99)}!`,
+      ['maxLength'],
+    ],
     ['compares no items past maxItems', { maxItems: 2, uniqueItems: true }, [{}, {}, {}], ['maxItems']],
     ['compares objects with a key valueOf', { uniqueItems: true }, [{ valueOf: 1 }, { valueOf: 1 }], ['uniqueItems']],
     ['refuses base64 with one good line', { format: 'byte' }, '<b>\n\n', ['format']],
@@ -88,16 +98,38 @@ describe('a validator', () => {
       }`;
     const { outputFiles } = await bundle({ stdin: { contents, resolveDir: process.cwd() }, outdir });
     await writeOutput(outdir, outputFiles);
-    const { stdout } = await promisify(execFile)(process.execPath, ['--max-old-space-size=256', join(outdir, 'stdin.mjs')], { env: {} });
+    const { stdout } = await promisify(execFile)(
+      process.execPath,
+      ['--max-old-space-size=256', join(outdir, 'stdin.mjs')],
+      { env: {} },
+    );
     expect(stdout.trim().split('\n')).toEqual([200, 200, 200, 1, 200, 200, 200, 200].map((count) => `false ${count}`));
   });
 });
 
 describe('a precompiled validator', () => {
   const key = fc.constantFrom('a', 'b', 'c');
-  const scalar = fc.constantFrom<unknown>(null, true, 0, 1, 2.5, 7, '', 'a', 'ab', '😀😀', '2026-02-28', 'a@example.com');
+  const scalar = fc.constantFrom<unknown>(
+    null,
+    true,
+    0,
+    1,
+    2.5,
+    7,
+    '',
+    'a',
+    'ab',
+    '😀😀',
+    '2026-02-28',
+    'a@example.com',
+  );
   const { value } = fc.letrec<{ value: unknown }>((tie) => ({
-    value: fc.oneof({ maxDepth: 3 }, scalar, fc.array(tie('value'), { maxLength: 4 }), fc.dictionary(key, tie('value'))),
+    value: fc.oneof(
+      { maxDepth: 3 },
+      scalar,
+      fc.array(tie('value'), { maxLength: 4 }),
+      fc.dictionary(key, tie('value')),
+    ),
   }));
   const small = fc.nat(3);
   const { schema } = fc.letrec<{ schema: object }>((tie) => {
@@ -110,7 +142,12 @@ describe('a precompiled validator', () => {
         { maxDepth: 3, depthSize: 'large' },
         some({ type: fc.constantFrom('string', 'integer', 'object', 'array', ['number', 'null']), default: scalar }),
         some({ enum: fc.array(value, { minLength: 1, maxLength: 1 }), minimum: small }),
-        some({ minLength: small, maxLength: small, pattern: fc.constant('^a'), format: fc.constantFrom('date', 'email') }),
+        some({
+          minLength: small,
+          maxLength: small,
+          pattern: fc.constant('^a'),
+          format: fc.constantFrom('date', 'email'),
+        }),
         some({ items: member, prefixItems: list, maxItems: small, uniqueItems: fc.boolean() }),
         some({ contains: inner, minContains: small, maxContains: small, unevaluatedItems: inner }),
         some({ properties: fc.dictionary(key, member), required: fc.uniqueArray(key), additionalProperties: member }),

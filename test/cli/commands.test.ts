@@ -49,14 +49,22 @@ test.each([
 test('build writes the bundle', async () => {
   const out = join(scratch(), 'out');
   const { code, stdout } = await gatehouse(['build', '--entry', fixture, '--out', out, '--json']);
-  expect([code, JSON.parse(stdout).file, existsSync(join(out, 'index.mjs'))]).toEqual([0, join(out, 'index.mjs'), true]);
+  expect([code, JSON.parse(stdout).file, existsSync(join(out, 'index.mjs'))]).toEqual([
+    0,
+    join(out, 'index.mjs'),
+    true,
+  ]);
 });
 
 test('export prints or writes each contract, without the modules that are off', async () => {
   const out = join(scratch(), 'new/openapi.json');
   await gatehouse(['export', 'openapi', '--entry', fixture, '--out', out, '--origin', 'https://notes.test']);
-  expect(JSON.parse(readFileSync(out, 'utf8'))).toMatchObject({ servers: [{ url: 'https://notes.test' }], paths: { '/notes': {} } });
-  const printed = async (contract: string, env = {}) => JSON.parse((await gatehouse(['export', contract, '--entry', fixture], env)).stdout);
+  expect(JSON.parse(readFileSync(out, 'utf8'))).toMatchObject({
+    servers: [{ url: 'https://notes.test' }],
+    paths: { '/notes': {} },
+  });
+  const printed = async (contract: string, env = {}) =>
+    JSON.parse((await gatehouse(['export', contract, '--entry', fixture], env)).stdout);
   expect((await printed('openrpc')).methods).toContainEqual(expect.objectContaining({ name: 'notes.read' }));
   expect(await printed('tools', { Modules__Notes__Enabled: 'false' })).toEqual({ tools: [] });
 });
@@ -77,7 +85,13 @@ describe('with dev running', () => {
   const local = (...args: string[]) => gatehouse(args, { PORT: new URL(url).port });
 
   beforeAll(async () => {
-    const flags = ['--allow-origin', 'https://app.test', '--all-scopes-at-sign-in', '--verify-in-function', '--rename-challenge'];
+    const flags = [
+      '--allow-origin',
+      'https://app.test',
+      '--all-scopes-at-sign-in',
+      '--verify-in-function',
+      '--rename-challenge',
+    ];
     const env = { ...process.env, PORT: '0', GATEHOUSE_DATA: scratch() };
     dev = spawn(process.execPath, [...program, 'dev', '--entry', fixture, '--no-watch', ...flags], { env });
     for (const stream of [dev.stdout, dev.stderr]) stream!.on('data', (chunk) => (output += chunk));
@@ -102,14 +116,42 @@ describe('with dev running', () => {
   });
 
   test('token prints only a token', async () => {
-    const { stdout } = await local('token', '--sub', 'ada', '--role', 'a', '--role', 'b', '--scope', 'x', '--claims', '{"n":1}');
+    const { stdout } = await local(
+      'token',
+      '--sub',
+      'ada',
+      '--role',
+      'a',
+      '--role',
+      'b',
+      '--scope',
+      'x',
+      '--claims',
+      '{"n":1}',
+    );
     expect(stdout).toMatch(/^[\w.-]+\n$/);
-    expect(decodeJwt(stdout.trim())).toMatchObject({ sub: 'ada', roles: ['a', 'b'], scope: 'mcp:tools x', n: 1, aud: url });
-    expect((await gatehouse(['call', '--url', url], { GATEHOUSE_TOKEN: stdout.trim() })).stdout).toMatch(/^notes_make +For a test\.$/m);
+    expect(decodeJwt(stdout.trim())).toMatchObject({
+      sub: 'ada',
+      roles: ['a', 'b'],
+      scope: 'mcp:tools x',
+      n: 1,
+      aud: url,
+    });
+    expect((await gatehouse(['call', '--url', url], { GATEHOUSE_TOKEN: stdout.trim() })).stdout).toMatch(
+      /^notes_make +For a test\.$/m,
+    );
   });
 
   test('call prints the data, and dev one line for it and no metrics', async () => {
-    const { code, stdout } = await local('call', 'notes_read', '{"id":"é"}', '--role', 'reader', '--scope', 'notes:read');
+    const { code, stdout } = await local(
+      'call',
+      'notes_read',
+      '{"id":"é"}',
+      '--role',
+      'reader',
+      '--scope',
+      'notes:read',
+    );
     expect([code, JSON.parse(stdout)]).toEqual([0, { id: 'é', size: 1 }]);
     await until(() => /^\d\d:\d\d:\d\d {2}mcp +notes\.read {2}ok {2}\d+ ms$/m.test(output));
     expect(output).not.toContain('_aws');
@@ -122,7 +164,11 @@ describe('with dev running', () => {
   });
 
   test('call follows a task, and answers its forms', async () => {
-    expectFailure(await local('call', 'notes_confirmTwice'), 1, /One\? Call again with --answers '{"confirm":{"sure":…}}'/);
+    expectFailure(
+      await local('call', 'notes_confirmTwice'),
+      1,
+      /One\? Call again with --answers '{"confirm":{"sure":…}}'/,
+    );
     const { stdout, stderr } = await local('call', 'notes_confirmTwice', '--answers', '{"confirm":{"sure":true}}');
     expect(JSON.parse(stdout)).toEqual({ actions: ['accept', 'accept'] });
     expect(stderr).toMatch(/Task \S+: completed/);

@@ -1,7 +1,9 @@
 import { readable } from '../../src/cli/dev-output.js';
 
 const shown = (record: object) =>
-  readable(JSON.stringify({ level: 'WARN', timestamp: '2026-06-03T14:30:00.000Z', service: 's', ...record }))?.slice(10);
+  readable(JSON.stringify({ level: 'WARN', timestamp: '2026-06-03T14:30:00.000Z', service: 's', ...record }))?.slice(
+    10,
+  );
 
 test("an author's log line keeps its own fields", () => {
   expect(shown({ message: 'saved', correlation_id: 'c', count: 2 })).toBe('WARN    saved  count=2');

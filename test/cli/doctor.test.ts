@@ -21,7 +21,12 @@ describe('on the local service', () => {
   test('the command passes every step, prints a line for each, and never prints the token', async () => {
     const token = await service.token({ roles: ['operator'] });
     const { code, text } = await run(service.url, '--token', token, '--origin', browser, '--step-up', 'system_info');
-    expect(text.trimEnd().split('\n').map((line) => line.split(/ {2,}/).slice(0, 2).join(' '))).toEqual([
+    expect(
+      text
+        .trimEnd()
+        .split('\n')
+        .map((line) => line.split(/ {2,}/).slice(0, 2).join(' ')),
+    ).toEqual([
       'pass challenge',
       'pass bad token',
       'pass metadata',
@@ -49,7 +54,14 @@ describe('on the local service', () => {
     expect(code).toBe(1);
     expect(JSON.parse(text)).toEqual({
       ok: false,
-      findings: [{ step: 'challenge', status: 'fail', detail: expect.stringContaining('404'), fix: expect.stringContaining('/mcp') }],
+      findings: [
+        {
+          step: 'challenge',
+          status: 'fail',
+          detail: expect.stringContaining('404'),
+          fix: expect.stringContaining('/mcp'),
+        },
+      ],
     });
   });
 
@@ -70,7 +82,11 @@ describe('on the local service', () => {
     [{ token_use: 'id' }, /^token scopes: This is an ID token/],
   ])('it names the cause for a token with %j', async (claims, cause) => {
     const found = failures(await diagnose(service.url, { token: await service.token({ claims }) }));
-    expect(found.map(said)).toEqual([expect.stringMatching(cause), expect.stringMatching(/^list 2025/), expect.stringMatching(/^list 2026/)]);
+    expect(found.map(said)).toEqual([
+      expect.stringMatching(cause),
+      expect.stringMatching(/^list 2025/),
+      expect.stringMatching(/^list 2026/),
+    ]);
   });
 
   test.each<[string, string, DoctorOptions, RegExp]>([
@@ -88,7 +104,10 @@ describe('on a service whose challenge is renamed and whose routes have no scope
   const odd = useService({ renameChallenge: true, routeScopes: false });
 
   test('it warns of both, and passes', async () => {
-    const findings = await diagnose(odd.url, { token: await odd.token({ roles: ['operator'] }), stepUp: 'system_info' });
+    const findings = await diagnose(odd.url, {
+      token: await odd.token({ roles: ['operator'] }),
+      stepUp: 'system_info',
+    });
     expect(failures(findings)).toEqual([]);
     expect(findings.filter(({ status }) => status === 'warn').map(said)).toEqual([
       expect.stringMatching(/^bad token: .*scope=""/),
@@ -100,9 +119,16 @@ describe('on a service whose challenge is renamed and whose routes have no scope
 describe('on a staged service', () => {
   type Answer = [status: number, body?: object, headers?: Record<string, string>];
   type Changes = (origin: string, request: IncomingMessage) => Record<string, Answer>;
-  const [metadata, root] = ['GET /.well-known/oauth-protected-resource/mcp', 'GET /.well-known/oauth-protected-resource'];
+  const [metadata, root] = [
+    'GET /.well-known/oauth-protected-resource/mcp',
+    'GET /.well-known/oauth-protected-resource',
+  ];
   const document = 'GET /as/.well-known/openid-configuration';
-  const resourceAt = (origin: string) => ({ resource: `${origin}/mcp`, authorization_servers: [`${origin}/as`], scopes_supported: ['s'] });
+  const resourceAt = (origin: string) => ({
+    resource: `${origin}/mcp`,
+    authorization_servers: [`${origin}/as`],
+    scopes_supported: ['s'],
+  });
   const issuerAt = (origin: string) => ({
     issuer: `${origin}/as`,
     authorization_endpoint: `${origin}/as/auth`,
@@ -131,14 +157,34 @@ describe('on a staged service', () => {
   test.each<[string, Changes, RegExp]>([
     ['no authorizer', () => ({ 'POST /mcp': [200] }), /^challenge: .*Nothing here asks for sign-in/],
     ['a redirect', () => ({ 'POST /mcp': [308, {}, { location: '/mcp/' }] }), /^challenge: .*redirects to "\/mcp\/"/],
-    ['a 403 for a bad token', (_, { headers }) => ({ 'POST /mcp': [headers.authorization ? 403 : 401] }), /^bad token: .*403/],
-    ['metadata behind the authorizer', () => ({ [metadata]: [401], [root]: [401] }), /^metadata: .*Take the authorizer off/],
+    [
+      'a 403 for a bad token',
+      (_, { headers }) => ({ 'POST /mcp': [headers.authorization ? 403 : 401] }),
+      /^bad token: .*403/,
+    ],
+    [
+      'metadata behind the authorizer',
+      () => ({ [metadata]: [401], [root]: [401] }),
+      /^metadata: .*Take the authorizer off/,
+    ],
     ['metadata under a stage', () => ({ [metadata]: [404], [root]: [404] }), /^metadata: .*\$default stage/],
     ['no issuer', (o) => ({ [metadata]: [200, { resource: `${o}/mcp` }] }), /^metadata: .*no authorization server/],
     ['no discovery document', () => ({ [document]: [404] }), /^issuer: No discovery document/],
-    ['an issuer that differs by a slash', (o) => ({ [document]: [200, { ...issuerAt(o), issuer: `${o}/as/` }] }), /^issuer: .*closing slash/],
-    ['no token endpoint', (o) => ({ [document]: [200, { ...issuerAt(o), token_endpoint: undefined }] }), /^issuer: Its token_endpoint/],
-    ['no S256', (o) => ({ [document]: [200, { ...issuerAt(o), code_challenge_methods_supported: undefined }] }), /^S256: .*RFC 8414/],
+    [
+      'an issuer that differs by a slash',
+      (o) => ({ [document]: [200, { ...issuerAt(o), issuer: `${o}/as/` }] }),
+      /^issuer: .*closing slash/,
+    ],
+    [
+      'no token endpoint',
+      (o) => ({ [document]: [200, { ...issuerAt(o), token_endpoint: undefined }] }),
+      /^issuer: Its token_endpoint/,
+    ],
+    [
+      'no S256',
+      (o) => ({ [document]: [200, { ...issuerAt(o), code_challenge_methods_supported: undefined }] }),
+      /^S256: .*RFC 8414/,
+    ],
     ['an authorizer on the preflight', () => ({ 'OPTIONS /mcp': [401] }), /^CORS: .*Keep OPTIONS off/],
   ])('it names %s, and nothing else', async (_, changes, cause) => {
     const causes = failures((await staged(changes)).findings).map(said);
@@ -153,7 +199,9 @@ describe('on a staged service', () => {
   });
 
   test('it reports that a long route scope has deployed', async () => {
-    const { findings } = await staged(() => ({ 'POST /mcp': [401, {}, { 'www-authenticate': `Bearer scope="${'s'.repeat(68)}"` }] }));
+    const { findings } = await staged(() => ({
+      'POST /mcp': [401, {}, { 'www-authenticate': `Bearer scope="${'s'.repeat(68)}"` }],
+    }));
     expect(findings).toContainEqual({ step: 'route scope', status: 'fact', detail: expect.stringContaining('68') });
   });
 
@@ -161,11 +209,15 @@ describe('on a staged service', () => {
     const token = await service.token();
     const { requests, findings } = await staged(
       (_, { headers: { authorization } }) => ({
-        'POST /mcp': authorization?.includes(token) ? [307, { message: `\u001b[2J${authorization}` }, { location: '/elsewhere' }] : [401],
+        'POST /mcp': authorization?.includes(token)
+          ? [307, { message: `\u001b[2J${authorization}` }, { location: '/elsewhere' }]
+          : [401],
       }),
       { token },
     );
-    expect(new Set(requests.filter(({ headers }) => headers.includes(token)).map(({ line }) => line))).toEqual(new Set(['POST /mcp']));
+    expect(new Set(requests.filter(({ headers }) => headers.includes(token)).map(({ line }) => line))).toEqual(
+      new Set(['POST /mcp']),
+    );
     expect(requests.map(({ line }) => line)).not.toContain('POST /elsewhere');
     expect(printable(findings)).toContain('( [2JBearer [token])');
     expect(JSON.stringify(findings)).not.toContain(token.slice(0, 30));

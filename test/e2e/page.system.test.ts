@@ -14,7 +14,11 @@ const secret = 'sk-test-0123456789abcdefghij';
 
 /** A phone on which `subject` follows the link and signs in. */
 async function visit(link: string, subject: string) {
-  const context = await browser.newContext({ viewport: { width: 360, height: 780 }, deviceScaleFactor: 2, isMobile: true });
+  const context = await browser.newContext({
+    viewport: { width: 360, height: 780 },
+    deviceScaleFactor: 2,
+    isMobile: true,
+  });
   const page = await context.newPage();
   const complaints: string[] = [];
   page.on('console', (message) => complaints.push(message.text()));
@@ -55,7 +59,9 @@ test('the owner completes the page; another user, a forged post and a second use
   const forger = await listen((_, response) => response.writeHead(200, { 'content-type': 'text/html' }).end(form));
   const tab = await owner.page.context().newPage();
   await tab.goto(forger.origin);
-  const [forged] = await Promise.all([tab.waitForResponse(link), tab.getByRole('button').click()]).finally(forger.close);
+  const [forged] = await Promise.all([tab.waitForResponse(link), tab.getByRole('button').click()]).finally(
+    forger.close,
+  );
   expect(forged.status()).toBe(403);
 
   expect(await owner.send('too-short')).toBe('Connect your account');

@@ -46,14 +46,23 @@ test("the owner's answer reaches the handler typed by its schema; another's, an 
   const stranger = await visit(link, 'eve');
   const [owner, secondTab] = [await visit(link), await visit(link)];
   expect(owner.page.text).toContain('Enter your key for &#60;img src=x&#62;.');
-  expect(owner.page.headers.get('content-security-policy')).toMatch(/^default-src 'none'; style-src 'sha256-[^']+'; base-uri 'none'; frame-ancestors 'none'; form-action 'self'$/);
+  expect(owner.page.headers.get('content-security-policy')).toMatch(
+    /^default-src 'none'; style-src 'sha256-[^']+'; base-uri 'none'; frame-ancestors 'none'; form-action 'self'$/,
+  );
   expect(owner.page.headers.get('cache-control')).toBe('no-store');
   expect((await owner.post({ ...filled, 'field-1': '42', 'field-4': '1' })).text).toContain('<h1>Sent</h1>');
 
   const again = await secondTab.post({ ...filled, 'field-0': 'another-key-of-enough-length' });
   const unknown = await visit(`${service.origin}/_ask/unknown`);
   for (const page of [stranger.page, again, unknown.page]) expect([page.status, page.text]).toEqual([404, again.text]);
-  expect(await finish()).toEqual({ action: 'accept', digest, pin: 42, region: 'Americas', remember: false, uses: ['Writing'] });
+  expect(await finish()).toEqual({
+    action: 'accept',
+    digest,
+    pin: 42,
+    region: 'Americas',
+    remember: false,
+    uses: ['Writing'],
+  });
 });
 
 test('a forged post is refused and leaves the question open', async () => {
@@ -84,7 +93,12 @@ test('a forged post is refused and leaves the question open', async () => {
 test('a refused answer marks its fields, shows no typed value again, and can be corrected', async () => {
   const { link, finish } = await service.ask('ada');
   const owner = await visit(link);
-  const { status, text } = await owner.post({ 'field-0': 'short-secret', 'field-1': '31415926', 'field-2': '7', 'field-4': '0' });
+  const { status, text } = await owner.post({
+    'field-0': 'short-secret',
+    'field-1': '31415926',
+    'field-2': '7',
+    'field-4': '0',
+  });
   expect(status).toBe(400);
   expect([...text.matchAll(/<p class="error">([^<]*)/g)].map(([, advice]) => advice)).toEqual([
     'Enter a valid value: at least 20 characters.',
@@ -136,7 +150,9 @@ describe('the way back from the issuer', () => {
   test('works only in the browser that set out, and with its state', async () => {
     const { agent, callback } = await begin();
     expect(await createUserAgent(service.origin).open(callback)).toMatchObject(refused);
-    expect(await agent.open(changed(callback, 'state', `${new URL(callback).searchParams.get('state')}x`))).toMatchObject(refused);
+    expect(
+      await agent.open(changed(callback, 'state', `${new URL(callback).searchParams.get('state')}x`)),
+    ).toMatchObject(refused);
     expect((await agent.open(callback)).status).toBe(200);
   });
 

@@ -55,7 +55,9 @@ describe("when the service serves the issuer's RFC 8414 document", () => {
       ...deployment(service.origin).issuerMetadata,
       issuer: service.origin,
     });
-    expect((await json(`${service.origin}/.well-known/oauth-protected-resource`)).authorization_servers).toEqual([service.origin]);
+    expect((await json(`${service.origin}/.well-known/oauth-protected-resource`)).authorization_servers).toEqual([
+      service.origin,
+    ]);
   });
 
   test.each(versions)('the %s client signs in and steps up, with tokens of the real issuer', async (version) => {

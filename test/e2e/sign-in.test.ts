@@ -42,7 +42,13 @@ async function idToken(service: Service): Promise<string> {
   const shared = { client_id: 'local-client', redirect_uri: 'http://127.0.0.1:49152/callback' };
   const code_verifier = 'v'.repeat(43);
   const code_challenge = createHash('sha256').update(code_verifier).digest('base64url');
-  const query = new URLSearchParams({ ...shared, response_type: 'code', scope: 'openid mcp:tools', code_challenge, code_challenge_method: 'S256' });
+  const query = new URLSearchParams({
+    ...shared,
+    response_type: 'code',
+    scope: 'openid mcp:tools',
+    code_challenge,
+    code_challenge_method: 'S256',
+  });
   const { next } = await createUserAgent(service.origin).logIn(`${service.issuer}/auth?${query}`, 'ada');
   const code = new URL(next!).searchParams.get('code')!;
   return (await tokensFrom(service, { ...shared, grant_type: 'authorization_code', code, code_verifier })).id_token;
@@ -53,7 +59,10 @@ describe.each([
   [
     'in the function',
     { deployment: (origin: string) => ({ verify: { audiences: [`${origin}/mcp`] } }) },
-    (origin: string) => expect.stringMatching(`(?=.*scope="mcp:tools")(?=.*resource_metadata="${origin}/.well-known/oauth-protected-resource/mcp")`),
+    (origin: string) =>
+      expect.stringMatching(
+        `(?=.*scope="mcp:tools")(?=.*resource_metadata="${origin}/.well-known/oauth-protected-resource/mcp")`,
+      ),
   ],
 ])('with tokens verified %s', (_, options, challenge) => {
   const service = useService({ issuer, ...options });
@@ -69,14 +78,22 @@ describe.each([
       ['dynamic registration', expect.stringMatching(/^[\w-]{20,}$/)],
       ['fixed client id', 'local-client'],
     ])('by %s', async (registration, client_id) => {
-      expect(await signInAndStepUp(service, version, registration)).toMatchObject({ client_id, aud: service.url, sub: 'ada' });
+      expect(await signInAndStepUp(service, version, registration)).toMatchObject({
+        client_id,
+        aud: service.url,
+        sub: 'ada',
+      });
       if (registration === 'metadata document') expect(fetched.at(-1)).toEqual({ url: documentUrl, guarded: true });
     });
   });
 
   test('a machine gets a token by client credentials and calls with one plain POST', async () => {
     const credentials = { client_id: 'local-machine', client_secret: 'local-machine-secret' };
-    const { access_token } = await tokensFrom(service, { ...credentials, grant_type: 'client_credentials', scope: 'mcp:tools' });
+    const { access_token } = await tokensFrom(service, {
+      ...credentials,
+      grant_type: 'client_credentials',
+      scope: 'mcp:tools',
+    });
     const { status, body } = await service.call(access_token, 'ping');
     expect([status, JSON.parse(body.result.content[0].text).success]).toEqual([200, true]);
   });
@@ -108,7 +125,9 @@ describe.each([
 
 test('when the function cannot fetch the keys, nobody gets in and the log says why', async () => {
   const outside = await startIssuer();
-  const service = await startService({ deployment: { issuer: outside.url, verify: { audiences: [outside.resource] } } });
+  const service = await startService({
+    deployment: { issuer: outside.url, verify: { audiences: [outside.resource] } },
+  });
   try {
     outside.state.down = true;
     expect((await service.call(await outside.mint(), 'ping')).status).toBeGreaterThanOrEqual(500);

@@ -26,7 +26,11 @@ const calls = () => lines.filter((line) => line.includes('"message":"call"')).ma
 
 describe.each([
   ['2025-11-25', () => new Client1(info), Transport1],
-  ['2026-07-28', () => new Client(info, { versionNegotiation: { mode: { pin: '2026-07-28' } } }), StreamableHTTPClientTransport],
+  [
+    '2026-07-28',
+    () => new Client(info, { versionNegotiation: { mode: { pin: '2026-07-28' } } }),
+    StreamableHTTPClientTransport,
+  ],
 ] as const)('the official client of %s, through the bundle and the local gateway', (version, create, Transport) => {
   async function connect(caller: Parameters<LocalService['token']>[0] = {}) {
     const client: any = create();

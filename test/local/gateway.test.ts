@@ -22,7 +22,10 @@ const routes = [
 ];
 const cors = { origins: [], methods: ['POST'], allowHeaders: ['authorization'], exposeHeaders: ['www-authenticate'] };
 
-async function send({ method = 'POST', url = '/items/1', headers = {}, body = '' }: any, options: Partial<GatewayOptions> = {}) {
+async function send(
+  { method = 'POST', url = '/items/1', headers = {}, body = '' }: any,
+  options: Partial<GatewayOptions> = {},
+) {
   let event: any;
   const failures: unknown[] = [];
   const response = await createGateway({
@@ -69,19 +72,26 @@ describe('the authorizer', () => {
   ])('refuses a token that %s', async (_name, token) => {
     const { status, headers, event } = await bearing(await token());
     expect([status, event]).toEqual([401, undefined]);
-    expect(headers['www-authenticate']).toMatch(/^Bearer scope="base" error="invalid_token" error_description="[^"]+"$/);
+    expect(headers['www-authenticate']).toMatch(
+      /^Bearer scope="base" error="invalid_token" error_description="[^"]+"$/,
+    );
   });
 
-  test.each([{ aud: ['other', 'machine'] }, { aud: undefined, client_id: 'machine' }, { scope: undefined, scp: ['x', 'base'] }, { token_use: 'id' }])(
-    'accepts %j',
-    async (claims) => expect((await bearing(await sign(claims))).status).toBe(200),
-  );
+  test.each([
+    { aud: ['other', 'machine'] },
+    { aud: undefined, client_id: 'machine' },
+    { scope: undefined, scp: ['x', 'base'] },
+    { token_use: 'id' },
+  ])('accepts %j', async (claims) => expect((await bearing(await sign(claims))).status).toBe(200));
 
   test('takes a token without the Bearer prefix, and passes the header on', async () => {
     const authorization = await sign({ scope: 'base more' });
     const { event } = await send({ url: '/mcp', headers: { authorization } });
     expect(event.headers.authorization).toBe(authorization);
-    expect(event.requestContext.authorizer.jwt).toMatchObject({ claims: { exp: `${now + 3600}` }, scopes: ['base', 'more'] });
+    expect(event.requestContext.authorizer.jwt).toMatchObject({
+      claims: { exp: `${now + 3600}` },
+      scopes: ['base', 'more'],
+    });
   });
 
   test('answers 403 to a token without the route scope', async () => {
@@ -94,7 +104,9 @@ describe('the authorizer', () => {
 
   test('on a route without scopes, gives null scopes and an empty scope in the challenge', async () => {
     const authorizer = createAuthorizer({ ...trust, routeScopes: [] });
-    expect((await bearing(await sign({ scope: 'x' }), { authorizer })).event.requestContext.authorizer.jwt.scopes).toBeNull();
+    expect(
+      (await bearing(await sign({ scope: 'x' }), { authorizer })).event.requestContext.authorizer.jwt.scopes,
+    ).toBeNull();
     expect((await bearing('bad', { authorizer })).headers['www-authenticate']).toMatch(/^Bearer scope="" /);
   });
 
@@ -122,7 +134,8 @@ describe('the event', () => {
       headers: { 'x-a': '1,2' },
       cookies: ['a=1', 'b=2'],
     });
-    for (const absent of ['body', 'headers.cookie', 'requestContext.authorizer']) expect(event).not.toHaveProperty(absent);
+    for (const absent of ['body', 'headers.cookie', 'requestContext.authorizer'])
+      expect(event).not.toHaveProperty(absent);
   });
 
   test.each([
@@ -147,7 +160,9 @@ describe("the gateway's own answers", () => {
     ['a path that cannot be decoded', { url: '/items/%E0' }, 400],
     ['large headers', { headers: { big: 'x'.repeat(10_240) } }, 431],
     ['a body that base64 takes over 6 MiB', { body: 'x'.repeat(5 * 1024 * 1024) }, 413],
-  ])('%s never reaches the function', async (_name, request, status) => expect(await send(request)).toMatchObject({ status, event: undefined }));
+  ])('%s never reaches the function', async (_name, request, status) =>
+    expect(await send(request)).toMatchObject({ status, event: undefined }),
+  );
 
   test.each([
     ['a status that is no number', { statusCode: 'ok' }],
@@ -169,12 +184,19 @@ describe("the gateway's own answers", () => {
 
   test('a result gives cookies and binary bodies, and one with no status is JSON', async () => {
     const result = { statusCode: 201, cookies: ['a=1', 'b=2'], body: 'aGk=', isBase64Encoded: true };
-    expect(await send({}, answering(result))).toMatchObject({ status: 201, body: 'hi', headers: { 'set-cookie': ['a=1', 'b=2'] } });
+    expect(await send({}, answering(result))).toMatchObject({
+      status: 201,
+      body: 'hi',
+      headers: { 'set-cookie': ['a=1', 'b=2'] },
+    });
     expect(await send({}, answering({ a: 1 }))).toMatchObject({ status: 200, body: '{"a":1}' });
   });
 
   test("the switch renames the function's challenge, and not the authorizer's", async () => {
-    const options = { ...answering({ statusCode: 403, headers: { 'WWW-Authenticate': 'Bearer x' } }), renameChallenge: true };
+    const options = {
+      ...answering({ statusCode: 403, headers: { 'WWW-Authenticate': 'Bearer x' } }),
+      renameChallenge: true,
+    };
     const { headers } = await send({}, options);
     expect([headers['www-authenticate'], headers['x-amzn-remapped-www-authenticate']]).toEqual([undefined, 'Bearer x']);
     expect((await send({ url: '/mcp' }, options)).headers['www-authenticate']).toBe('Bearer');
@@ -188,7 +210,12 @@ describe('CORS', () => {
   const preflight = (headers = {}) => ({
     method: 'OPTIONS',
     url: '/mcp',
-    headers: { origin, 'access-control-request-method': 'POST', 'access-control-request-headers': 'Authorization', ...headers },
+    headers: {
+      origin,
+      'access-control-request-method': 'POST',
+      'access-control-request-headers': 'Authorization',
+      ...headers,
+    },
   });
 
   test('a preflight needs no token, but does need CORS to be configured', async () => {
@@ -199,9 +226,12 @@ describe('CORS', () => {
     expect((await send(preflight())).status).toBe(404);
   });
 
-  test.each([{ origin: 'https://other.test' }, { 'access-control-request-method': 'PUT' }, { 'access-control-request-headers': 'x-other' }])(
-    'a preflight with %j is allowed nothing',
-    async (headers) => expect(Object.keys((await send(preflight(headers), configured)).headers)).toEqual(['apigw-requestid']),
+  test.each([
+    { origin: 'https://other.test' },
+    { 'access-control-request-method': 'PUT' },
+    { 'access-control-request-headers': 'x-other' },
+  ])('a preflight with %j is allowed nothing', async (headers) =>
+    expect(Object.keys((await send(preflight(headers), configured)).headers)).toEqual(['apigw-requestid']),
   );
 
   test("the gateway's headers replace the function's, and another origin still reaches the function", async () => {

@@ -44,7 +44,10 @@ test('each instance takes one invocation at a time, and past the backlog the fun
 test('an instance has its own environment and deadline, and its output comes before its result', async () => {
   const { invoke, lines } = start();
   const { env, left } = await invoke('print');
-  expect(env).toEqual({ A: 'b', _X_AMZN_TRACE_ID: expect.stringMatching(/^Root=1-\w{8}-\w{24};Parent=\w{16};Sampled=1$/) });
+  expect(env).toEqual({
+    A: 'b',
+    _X_AMZN_TRACE_ID: expect.stringMatching(/^Root=1-\w{8}-\w{24};Parent=\w{16};Sampled=1$/),
+  });
   expect(left > 0 && left < 60_000).toBe(true);
   expect(lines).toEqual(['one', 'two', 'three']);
 });
@@ -87,7 +90,14 @@ describe("a function's environment", () => {
   const own = { name: 'demo', fallbackEndpoint: 'http://127.0.0.1:1/aws' };
 
   test("has the developer's variables, but not their AWS identity or their deployed table", () => {
-    const names = ['ACCESS_KEY_ID', 'SECRET_ACCESS_KEY', 'SESSION_TOKEN', 'PROFILE', 'WEB_IDENTITY_TOKEN_FILE', 'CONTAINER_CREDENTIALS_FULL_URI'];
+    const names = [
+      'ACCESS_KEY_ID',
+      'SECRET_ACCESS_KEY',
+      'SESSION_TOKEN',
+      'PROFILE',
+      'WEB_IDENTITY_TOKEN_FILE',
+      'CONTAINER_CREDENTIALS_FULL_URI',
+    ];
     const shell = { ...Object.fromEntries(names.map((name) => [`AWS_${name}`, 'real'])), GATEHOUSE_TABLE: 'real' };
     const environment = functionEnvironment({ ...shell, Modules__X__Enabled: 'false' }, own, {});
     expect(Object.values(environment)).not.toContain('real');
@@ -100,6 +110,8 @@ describe("a function's environment", () => {
   });
 
   test('traces once it is given a daemon', () => {
-    expect(functionEnvironment({}, own, { AWS_XRAY_DAEMON_ADDRESS: '127.0.0.1:1' }).POWERTOOLS_TRACE_ENABLED).toBe('true');
+    expect(functionEnvironment({}, own, { AWS_XRAY_DAEMON_ADDRESS: '127.0.0.1:1' }).POWERTOOLS_TRACE_ENABLED).toBe(
+      'true',
+    );
   });
 });

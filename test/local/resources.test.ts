@@ -50,7 +50,11 @@ test('a message comes again after a crash and after a batch item failure, until 
   }, directory);
   await queue.send('hello');
   await until(() => readdirSync(join(directory, 'queue')).length === 0);
-  expect(records.map(({ body, attributes }) => body + attributes.ApproximateReceiveCount)).toEqual(['hello1', 'hello2', 'hello3']);
+  expect(records.map(({ body, attributes }) => body + attributes.ApproximateReceiveCount)).toEqual([
+    'hello1',
+    'hello2',
+    'hello3',
+  ]);
   expect(new Set(records.map(({ messageId }) => messageId)).size).toBe(1);
   expect(failures).toEqual([new Error('crash')]);
 });
@@ -58,7 +62,9 @@ test('a message comes again after a crash and after a batch item failure, until 
 test('a held message stays hidden, and comes again when the hold ends, even while its worker runs', async () => {
   const { queue, records } = await start(async (record, queue) => {
     if (record.body === 'held') return queue.hold(delivery(record), 600).then(() => failure(record));
-    return record.attributes.ApproximateReceiveCount === '1' ? queue.hold(delivery(record), 1).then(() => never) : never;
+    return record.attributes.ApproximateReceiveCount === '1'
+      ? queue.hold(delivery(record), 1).then(() => never)
+      : never;
   });
   await queue.send('held');
   await queue.send('lapsing');

@@ -60,7 +60,10 @@ describe('a running service', () => {
 
   test('mints tokens that it accepts', async () => {
     const { body } = await mint();
-    expect(await (await service.get('/caller', body.token)).json()).toMatchObject({ subject: 'ada', roles: ['not admin'] });
+    expect(await (await service.get('/caller', body.token)).json()).toMatchObject({
+      subject: 'ada',
+      roles: ['not admin'],
+    });
   });
 
   test.each([{ origin: 'http://127.0.0.1' }, { 'sec-fetch-site': 'same-origin' }, { host: 'rebound.test' }])(

@@ -60,11 +60,17 @@ test.each([
   ['\ud800', /half of a surrogate pair/],
 ])('a key that cannot be stored is refused in a write, and finds nothing (%#)', async (key, message) => {
   await expect(notes.put(key, 1)).rejects.toThrow(message);
-  expect([await notes.get(key), await notes.delete(key), await notes.list({ prefix: key })]).toEqual([undefined, true, []]);
+  expect([await notes.get(key), await notes.delete(key), await notes.list({ prefix: key })]).toEqual([
+    undefined,
+    true,
+    [],
+  ]);
 });
 
 test('other mistakes are named, with their collection', async () => {
-  await expect(notes.put('a', 'é'.repeat(200_000))).rejects.toThrow(`"${name}" of the module desk: the value is 400002 bytes`);
+  await expect(notes.put('a', 'é'.repeat(200_000))).rejects.toThrow(
+    `"${name}" of the module desk: the value is 400002 bytes`,
+  );
   await expect(notes.put('a', undefined)).rejects.toThrow('the value is not JSON');
   await expect(notes.create('a', 1, { ttlSeconds: NaN })).rejects.toThrow('ttlSeconds is NaN');
   await expect(notes.list({ limit: 0 })).rejects.toThrow('limit is 0');

@@ -20,7 +20,8 @@ afterAll(() => database.close());
 /** Gives views of one empty register. `before` runs ahead of each request that a view makes. */
 function register() {
   const module = randomId();
-  const storage = (before?: () => Promise<unknown>): Storage => createStorage(async () => (await before?.(), table), module);
+  const storage = (before?: () => Promise<unknown>): Storage =>
+    createStorage(async () => (await before?.(), table), module);
   return (before?: () => Promise<unknown>) => clientsIn(storage(before));
 }
 

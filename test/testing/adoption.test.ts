@@ -22,9 +22,18 @@ test('names, inputs and outputs are typed by the app', async () => {
 
 test('compiled to CommonJS, it runs a task under plain jest, which exits without close()', async () => {
   const outdir = scratch();
-  const sources = readdirSync('src', { recursive: true, encoding: 'utf8' }).filter((file) => /(?<!\.d)\.ts$/.test(file));
+  const sources = readdirSync('src', { recursive: true, encoding: 'utf8' }).filter((file) =>
+    /(?<!\.d)\.ts$/.test(file),
+  );
   const entryPoints = [...sources.map((file) => join('src', file)), 'test/testing/app.ts'];
-  await build({ entryPoints, outdir, format: 'cjs', platform: 'node', supported: { 'dynamic-import': false }, logLevel: 'silent' });
+  await build({
+    entryPoints,
+    outdir,
+    format: 'cjs',
+    platform: 'node',
+    supported: { 'dynamic-import': false },
+    logLevel: 'silent',
+  });
   symlinkSync(resolve('node_modules'), join(outdir, 'node_modules'));
   writeFileSync(join(outdir, 'package.json'), '{ "jest": { "transform": {} } }');
   writeFileSync(

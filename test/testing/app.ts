@@ -1,4 +1,12 @@
-import { content, defineApp, defineModule, defineOperation, definePrompt, defineResource, problems } from '../../src/index.js';
+import {
+  content,
+  defineApp,
+  defineModule,
+  defineOperation,
+  definePrompt,
+  defineResource,
+  problems,
+} from '../../src/index.js';
 
 const open = { description: 'For a test.', access: 'authenticated' } as const;
 const note = {
@@ -33,7 +41,8 @@ const operations = {
     rest: 'POST /copies',
     task: 'required',
     input: note,
-    run: async ({ id }, context) => (id === 'gone' ? problems.notFound('No such note.') : { id: await context.step('copy', () => `${id}2`) }),
+    run: async ({ id }, context) =>
+      id === 'gone' ? problems.notFound('No such note.') : { id: await context.step('copy', () => `${id}2`) },
   }),
   interview: defineOperation({
     ...open,
@@ -49,7 +58,10 @@ const operations = {
     task: 'required',
     asks: { confirm: { form } },
     run: async (_input, { ask }) => ({
-      actions: [(await ask.form('confirm', { message: 'One?' })).action, (await ask.form('confirm', { message: 'Two?' })).action],
+      actions: [
+        (await ask.form('confirm', { message: 'One?' })).action,
+        (await ask.form('confirm', { message: 'Two?' })).action,
+      ],
     }),
   }),
 };

@@ -31,8 +31,13 @@ describe.each([
   });
 
   test('a problem rejects', async () => {
-    expect(await problemOf(reader.call('notes.read', { id: 'gone' }, on))).toMatchObject({ code: 'NOT_FOUND', status: 404 });
-    expect(await problemOf(reader.call('notes.read', { id: 'a', size: 0.5 }, on))).toMatchObject({ errors: [{ pointer: '/size' }] });
+    expect(await problemOf(reader.call('notes.read', { id: 'gone' }, on))).toMatchObject({
+      code: 'NOT_FOUND',
+      status: 404,
+    });
+    expect(await problemOf(reader.call('notes.read', { id: 'a', size: 0.5 }, on))).toMatchObject({
+      errors: [{ pointer: '/size' }],
+    });
   });
 
   test.each([
@@ -65,12 +70,17 @@ test('the identity reaches the handler, on the one surface that has the operatio
     scopes: ['mcp:tools', 'x'],
     claims: { tenant: { id: 7 } },
   });
-  await expect(reader.call('notes.caller', {}, { surface: 'mcp' })).rejects.toThrow('notes.caller is not served on mcp');
+  await expect(reader.call('notes.caller', {}, { surface: 'mcp' })).rejects.toThrow(
+    'notes.caller is not served on mcp',
+  );
 });
 
 test('an exception is the cause of the rejection, and is recorded but not printed', async () => {
   const printed = [jest.spyOn(process.stdout, 'write'), jest.spyOn(console, 'log'), jest.spyOn(console, 'error')];
-  await expect(reader.call('notes.crash')).rejects.toMatchObject({ problem: { code: 'INTERNAL_ERROR' }, cause: { message: 'out of ink' } });
+  await expect(reader.call('notes.crash')).rejects.toMatchObject({
+    problem: { code: 'INTERNAL_ERROR' },
+    cause: { message: 'out of ink' },
+  });
   for (const spy of printed) expect(spy).not.toHaveBeenCalled();
   jest.restoreAllMocks();
   const dimensions = { tool_name: 'notes_crash', success: 'false' };
@@ -83,16 +93,24 @@ describe('questions', () => {
   test('are answered by name', async () => {
     const roots = [{ uri: 'file:///notes' }];
     const answers = { confirm, summary: 'Short.', folders: { roots } };
-    expect(await reader.call('notes.interview', {}, { answers })).toEqual({ confirm, summary: 'Short.', folders: roots });
+    expect(await reader.call('notes.interview', {}, { answers })).toEqual({
+      confirm,
+      summary: 'Short.',
+      folders: roots,
+    });
   });
 
   test('can be answered by a function, each time, and inside a task', async () => {
-    const answers = { confirm: ({ message }: any) => (message === 'One?' ? confirm : ({ action: 'decline' } as const)) };
+    const answers = {
+      confirm: ({ message }: any) => (message === 'One?' ? confirm : ({ action: 'decline' } as const)),
+    };
     expect(await reader.call('notes.confirmTwice', {}, { answers })).toEqual({ actions: ['accept', 'decline'] });
   });
 
   test('without an answer fail the call', async () => {
-    await expect(reader.call('notes.interview', {}, { answers: { confirm } })).rejects.toThrow('The handler asked "summary"');
+    await expect(reader.call('notes.interview', {}, { answers: { confirm } })).rejects.toThrow(
+      'The handler asked "summary"',
+    );
     expect(await problemOf(reader.call('notes.interview'))).toMatchObject({ code: 'CAPABILITY_REQUIRED' });
   });
 });
@@ -103,8 +121,14 @@ test('lists tools, reads resources, gets prompts and sends raw requests', async 
   expect(await reader.readResource('notes://7')).toMatchObject([{ uri: 'notes://7', text: 'Note 7' }]);
   expect(await problemOf(reader.readResource('other://7'))).toMatchObject({ code: 'NOT_FOUND' });
   expect(await reader.getPrompt('notes_greet')).toEqual([{ role: 'user', content: { type: 'text', text: 'Hello.' } }]);
-  expect(await reader.request({ method: 'GET', url: '/notes/a' })).toMatchObject({ status: 200, body: '{"id":"a","size":1}' });
-  expect(await reader.request({ method: 'PUT', url: '/mcp' })).toMatchObject({ status: 404, body: '{"message":"Not Found"}' });
+  expect(await reader.request({ method: 'GET', url: '/notes/a' })).toMatchObject({
+    status: 200,
+    body: '{"id":"a","size":1}',
+  });
+  expect(await reader.request({ method: 'PUT', url: '/mcp' })).toMatchObject({
+    status: 404,
+    body: '{"message":"Not Found"}',
+  });
 });
 
 test('a module that is off, and a client that is closed, say so', async () => {
