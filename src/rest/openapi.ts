@@ -34,6 +34,8 @@ const failures = Object.fromEntries(
   Object.entries(problemKinds).map(([kind, { status }]) => [status, { $ref: `#/components/responses/${kind}` }]),
 );
 
+const tooLarge = { 413: { $ref: '#/components/responses/validation', description: 'The body is too large.' } };
+
 function successOf({ task }: OperationEntry, status: number, output: JsonObject): JsonObject {
   if (task) {
     const headers = { Location: header('Where to poll or cancel the task.', 'string') };
@@ -82,7 +84,7 @@ export function openApiOf(catalog: Catalog, { origin, issuer, scopePrefix = '' }
       tags: [entry.module.name],
       security: security(rule.scopes),
       ...requestOf(entry, rest, path, schemas),
-      responses: { ...successOf(entry, rest.status, output), ...failures },
+      responses: { ...successOf(entry, rest.status, output), ...failures, ...tooLarge },
       'x-access': rule,
       'x-rate-limit': entry.rateLimit,
     };

@@ -42,7 +42,7 @@ export function taskSchema(results: readonly JsonObject[]): JsonObject {
     description: 'Work that goes on after the request.',
     properties: {
       taskId: text,
-      status: { type: 'string', enum: ['working', 'completed', 'failed', 'cancelled'] },
+      status: { type: 'string', enum: ['working', 'input_required', 'completed', 'failed', 'cancelled'] },
       createdAt: time,
       updatedAt: time,
       expiresAt: time,

@@ -1,0 +1,56 @@
+import { fromText } from '../core/from-text.js';
+import { canonicalJson, isObject, type JsonObject } from '../core/json.js';
+import type { Limits } from '../core/limits.js';
+import type { FieldError } from '../core/problem.js';
+import { shapeOf } from '../core/schema-shape.js';
+import { readJson } from '../wire/body.js';
+import type { RoutedRequest } from '../wire/http.js';
+import { RpcError } from '../wire/rpc-error.js';
+import { errorAt, readQuery } from './query.js';
+
+/** An operation's input as a request gives it, and what kept it from being read whole. */
+export interface Bound {
+  readonly input: JsonObject;
+  readonly errors: readonly FieldError[];
+}
+
+function readBody(body: RoutedRequest['body'], limits: Limits, errors: FieldError[]): [string, unknown][] {
+  if (body.length === 0) return [];
+  try {
+    const value = readJson(body, limits);
+    if (isObject(value)) return Object.entries(value);
+    errors.push({ pointer: '', detail: 'The body must be a JSON object.' });
+  } catch (error) {
+    if (!(error instanceof RpcError)) throw error;
+    errors.push({ pointer: '', detail: error.message });
+  }
+  return [];
+}
+
+/** A path or a query has only text, so there `7` also stands for the number. */
+const agree = (first: unknown, second: unknown): boolean =>
+  first === JSON.stringify(second) || canonicalJson(first) === canonicalJson(second);
+
+/** Joins a request's path, query and body into one input. A member may be in several, if they agree on it. */
+export function bind({ parameters, query, body }: RoutedRequest, schema: object, limits: Limits): Bound {
+  const shape = shapeOf(schema);
+  const errors: FieldError[] = [];
+  const sources = {
+    path: Object.entries(parameters).map(([name, text]): [string, unknown] => [
+      name,
+      fromText(text, shape.member(name), limits.nesting),
+    ]),
+    query: readQuery(query, shape, limits.nesting, errors),
+    body: readBody(body, limits, errors),
+  };
+  const members = new Map<string, { source: string; value: unknown }>();
+  for (const [source, given] of Object.entries(sources)) {
+    for (const [name, value] of given) {
+      const first = members.get(name);
+      if (!first) members.set(name, { source, value });
+      else if (!agree(first.value, value))
+        errors.push(errorAt(name, `The ${source} contradicts the ${first.source}. Leave it out of the ${source}.`));
+    }
+  }
+  return { input: Object.fromEntries([...members].map(([name, { value }]) => [name, value])), errors };
+}

@@ -1,0 +1,74 @@
+import { paths } from '../core/catalog.js';
+import { isDurable, type OperationEntry } from '../core/entry.js';
+import { failed, type Failed, type Ok } from '../core/outcome.js';
+import { problems } from '../core/problems.js';
+import { challengeFor } from '../pipeline/authorize.js';
+import type { Call } from '../pipeline/call.js';
+import { performPlain } from '../pipeline/perform.js';
+import type { Exchange } from '../pipeline/runtime.js';
+import { invalidInput } from '../pipeline/validate.js';
+import { empty, json, type HttpResponse, type RoutedRequest } from '../wire/http.js';
+import { idempotencyKeysOf } from '../wire/idempotency-key.js';
+import { detailsOf, problemResponse } from '../wire/problem-details.js';
+import { bareData, taskDetailsOf, type Task } from '../wire/result.js';
+import { bind } from './binding.js';
+
+function success({ rest }: OperationEntry, outcome: Ok): HttpResponse {
+  const status = rest?.status ?? 200;
+  return status === 204 || status === 205 ? empty(status) : json(status, bareData(outcome));
+}
+
+function failure(exchange: Exchange, outcome: Failed, status?: number): HttpResponse {
+  const details = detailsOf(outcome.problem, exchange.runtime.catalog.app, exchange.correlationId);
+  // RFC 9110, section 15.5.2: every 401 has a challenge, even one that a handler gave.
+  const headers = details.status === 401 ? { 'www-authenticate': 'Bearer' } : challengeFor(exchange, outcome);
+  return problemResponse({ ...details, status: status ?? details.status }, headers);
+}
+
+function taskResponse({ runtime }: Exchange, task: Task, status: number, headers?: { location: string }): HttpResponse {
+  const wait = task.status === 'working' && { 'retry-after': String(Math.ceil(task.pollIntervalMs / 1000)) };
+  return json(status, taskDetailsOf(task, runtime.catalog.app), { ...headers, ...wait });
+}
+
+/** Serves an operation's REST route. */
+export async function serveOperation(
+  exchange: Exchange,
+  entry: OperationEntry,
+  request: RoutedRequest,
+): Promise<HttpResponse> {
+  const { limits } = exchange.runtime.catalog;
+  const { input, errors } = bind(request, entry.input, limits);
+  const unreadable = errors.length > 0 ? invalidInput(errors, limits) : undefined;
+  const call: Call = {
+    exchange,
+    entry,
+    input,
+    surface: 'rest',
+    requestId: exchange.correlationId,
+    idempotencyKeys: idempotencyKeysOf(request.headers),
+    precheck() {
+      if (unreadable) throw unreadable;
+    },
+    response: { room: limits.responseBytes, render: (outcome) => success(entry, outcome).body },
+  };
+  const ended = isDurable(entry)
+    ? await (await import('../runs/tasks.js')).performDetached(call)
+    : (await performPlain(call)).outcome;
+  if ('status' in ended)
+    return taskResponse(exchange, ended, 202, { location: `${paths.tasks}/${encodeURIComponent(ended.id)}` });
+  if (ended.kind === 'ok') return success(entry, ended);
+  const oversized = ended.problem.kind === 'validation' && Buffer.byteLength(request.body) > limits.requestBytes;
+  return failure(exchange, ended, oversized ? 413 : undefined);
+}
+
+/** Serves `GET` and `DELETE` of a task. */
+export async function serveTask(exchange: Exchange, { method, parameters }: RoutedRequest): Promise<HttpResponse> {
+  const { id = '' } = parameters;
+  const { readTask, cancelTask } = await import('../runs/tasks.js');
+  const found = await readTask(exchange, id);
+  const entry = found && exchange.runtime.catalog.entries.get(found.entry);
+  const exposed = entry?.kind === 'operation' && entry.rest ? found : undefined;
+  const task = exposed && method === 'DELETE' ? await cancelTask(exchange, id) : exposed;
+  if (task) return taskResponse(exchange, task, 200);
+  return failure(exchange, failed(problems.notFound('No task has this id. It may have expired.')));
+}

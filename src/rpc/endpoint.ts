@@ -1,0 +1,43 @@
+import { isProblem } from '../core/problem.js';
+import { fits } from '../core/size.js';
+import { reportException } from '../pipeline/observe.js';
+import { tooLarge } from '../pipeline/response-size.js';
+import type { Exchange } from '../pipeline/runtime.js';
+import { explain } from '../wire/explain.js';
+import { empty, json, type HttpResponse, type RoutedRequest } from '../wire/http.js';
+import { answerBody, responseTo, type Request, type Slot } from '../wire/json-rpc.js';
+import { rpcErrorOf } from '../wire/problem-details.js';
+import { invalidRequest, type RpcError } from '../wire/rpc-error.js';
+import { callMethod, type Reply } from './methods.js';
+
+function responseOf({ runtime }: Exchange, { id = null }: Request, { room }: Slot, reply: Reply): HttpResponse {
+  const { value, challenge } = reply;
+  const write = (answer: unknown): object =>
+    responseTo(
+      id,
+      isProblem(answer) ? { error: rpcErrorOf(answer, runtime.catalog.app, String(id)) } : { result: answer },
+    );
+  const response = json(challenge ? 403 : 200, write(value), challenge);
+  // The pipeline has measured an operation's result, but not a task or the contract.
+  return isProblem(value) || fits(response.body, room) ? response : json(200, write(tooLarge()));
+}
+
+/** Serves the JSON-RPC path. */
+export function serveRpc(exchange: Exchange, { headers, body }: RoutedRequest): Promise<HttpResponse> {
+  const { catalog, telemetry } = exchange.runtime;
+  const record = (thrown: unknown): RpcError => explain(thrown, telemetry, (error) => reportException(exchange, error));
+  return answerBody(body, catalog.limits, {
+    async answer(message, slot) {
+      if (!('method' in message)) throw invalidRequest('A JSON-RPC request needs a "method" that is a string.');
+      const replying = callMethod({ ...message, ...slot, exchange, headers });
+      if (message.id !== undefined) return responseOf(exchange, message, slot, await replying);
+      // JSON-RPC 2.0, section 4.1: a notification runs, and gets no response even if it fails.
+      const challenge = await replying.then(
+        (reply) => reply.challenge,
+        (thrown: unknown) => void record(thrown),
+      );
+      return challenge ? empty(403, challenge) : empty(202);
+    },
+    explain: record,
+  });
+}

@@ -1,0 +1,76 @@
+import { isDurable, type AnyEntry, type OperationEntry } from '../core/entry.js';
+import { isArray, objectOf, quote } from '../core/json.js';
+import { invalid, problems } from '../core/problems.js';
+import { challengeFor } from '../pipeline/authorize.js';
+import type { Call } from '../pipeline/call.js';
+import { performPlain } from '../pipeline/perform.js';
+import type { Exchange } from '../pipeline/runtime.js';
+import type { RoutedRequest } from '../wire/http.js';
+import { idempotencyKeysOf } from '../wire/idempotency-key.js';
+import { responseTo, type Request, type Slot } from '../wire/json-rpc.js';
+import { bareData, taskDetailsOf } from '../wire/result.js';
+import { rpcCodes, RpcError } from '../wire/rpc-error.js';
+
+interface Message extends Request, Slot, Pick<RoutedRequest, 'headers'> {
+  readonly exchange: Exchange;
+}
+
+/** What a method gives. */
+export interface Reply {
+  /** The result, or a problem. */
+  readonly value: unknown;
+  /** The header that asks for a missing scope. */
+  readonly challenge?: Readonly<Record<string, string>>;
+}
+
+const isMethod = (entry: AnyEntry | undefined): entry is OperationEntry =>
+  entry?.kind === 'operation' && entry.surfaces.includes('rpc');
+
+async function callOperation(message: Message, entry: OperationEntry): Promise<Reply> {
+  const { exchange, id, params, headers, position, room } = message;
+  const call: Call = {
+    exchange,
+    entry,
+    input: objectOf(params),
+    surface: 'rpc',
+    requestId: id === undefined ? exchange.correlationId : String(id),
+    idempotencyKeys: idempotencyKeysOf(headers, position),
+    precheck() {
+      // Some clients write "no parameters" as an empty list.
+      if (isArray(params) && params.length > 0)
+        throw invalid([{ pointer: '', detail: 'Send "params" as an object with named members, not as a list.' }]);
+    },
+    response:
+      id === undefined ? undefined : { room, render: (ok) => JSON.stringify(responseTo(id, { result: bareData(ok) })) },
+  };
+  const ended = isDurable(entry)
+    ? await (await import('../runs/tasks.js')).performDetached(call)
+    : (await performPlain(call)).outcome;
+  if ('status' in ended) return { value: taskDetailsOf(ended, exchange.runtime.catalog.app) };
+  return { value: ended.kind === 'ok' ? bareData(ended) : ended.problem, challenge: challengeFor(exchange, ended) };
+}
+
+async function callTaskMethod({ exchange, method, params }: Message): Promise<unknown> {
+  const { entries, app } = exchange.runtime.catalog;
+  const { taskId } = objectOf(params);
+  if (typeof taskId !== 'string')
+    return invalid([{ pointer: '/taskId', detail: 'Send the taskId that the call gave, as a string.' }]);
+  const { readTask, cancelTask } = await import('../runs/tasks.js');
+  const found = await readTask(exchange, taskId);
+  const exposed = found && isMethod(entries.get(found.entry)) ? found : undefined;
+  const task = exposed && method === 'rpc.tasks.cancel' ? await cancelTask(exchange, taskId) : exposed;
+  return task ? taskDetailsOf(task, app) : problems.notFound('No task has this taskId. It may have expired.');
+}
+
+/** Runs the method that a message names. Throws an `RpcError` if there is none. */
+export async function callMethod(message: Message): Promise<Reply> {
+  const { exchange, method } = message;
+  const { catalog } = exchange.runtime;
+  const entry = catalog.entries.get(method);
+  if (isMethod(entry)) return callOperation(message, entry);
+  if (method === 'rpc.discover') return { value: (await import('./openrpc.js')).openRpcOf(catalog, exchange.caller) };
+  const aboutTask = method === 'rpc.tasks.get' || method === 'rpc.tasks.cancel';
+  if (aboutTask && catalog.operations.some((one) => one.task && isMethod(one)))
+    return { value: await callTaskMethod(message) };
+  throw new RpcError(rpcCodes.methodNotFound, `There is no method ${quote(method)}. Call rpc.discover for the names.`);
+}
