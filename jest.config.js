@@ -2,7 +2,10 @@
 const system = process.env.GATEHOUSE_SYSTEM_TESTS === 'true';
 
 export default {
-  testMatch: system ? ['<rootDir>/test/**/*.system.test.ts'] : ['<rootDir>/test/**/*.test.ts', '!**/*.system.test.ts'],
+  // `npm run test:package` selects `*.package.test.ts`, which install the packed package from scratch.
+  testMatch: system
+    ? ['<rootDir>/test/**/*.system.test.ts']
+    : ['<rootDir>/test/**/*.test.ts', '!**/*.{system,package}.test.ts'],
   roots: ['<rootDir>/test'],
   setupFiles: ['<rootDir>/test/support/environment.ts'],
   extensionsToTreatAsEsm: ['.ts'],

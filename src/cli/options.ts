@@ -11,6 +11,12 @@ export function repeated(value: string, earlier: readonly string[] = []): string
   return [...earlier, value];
 }
 
+/** Refuses an empty argument, which is usually an unset shell variable. */
+export function notEmpty(text: string): string {
+  if (text.trim() === '') throw new InvalidArgumentError('It is empty. Give a value.');
+  return text;
+}
+
 /** Reads an argument that holds a JSON object. */
 export function jsonObject(text: string): JsonObject {
   try {

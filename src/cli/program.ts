@@ -1,32 +1,34 @@
-import { existsSync, readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { buildCommand } from './build.js';
 import { callCommand } from './call.js';
 import { devCommand } from './dev.js';
 import { doctorCommand } from './doctor/command.js';
 import { exportCommand } from './export.js';
+import { initCommand } from './init.js';
 import { examples } from './options.js';
+import { ownPackage } from './own-package.js';
 import { tokenCommand } from './token.js';
-
-// Looks upward, as the package's copy of this file lies deeper than its source does.
-function ownVersion(folder = new URL('.', import.meta.url)): string {
-  const file = new URL('package.json', folder);
-  const { version } = (existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : {}) as { version?: string };
-  return version ?? (folder.pathname === '/' ? 'unknown' : ownVersion(new URL('..', folder)));
-}
 
 function createProgram(): Command {
   const program = new Command('gatehouse')
-    .description('Runs, builds and checks an MCP server for AWS Lambda.')
-    .version(ownVersion())
+    .description('Starts, runs, builds and checks an MCP server for AWS Lambda.')
+    .version(ownPackage().version)
     .showHelpAfterError('Add --help for the options and examples.')
     .exitOverride();
-  for (const command of [devCommand, buildCommand, tokenCommand, callCommand, exportCommand, doctorCommand]) {
+  for (const command of [
+    initCommand,
+    devCommand,
+    buildCommand,
+    tokenCommand,
+    callCommand,
+    exportCommand,
+    doctorCommand,
+  ]) {
     program.addCommand(command().copyInheritedSettings(program));
   }
   return program.addHelpText(
     'after',
-    examples('dev', `call system_echo '{"message":"hello"}'`, 'export openapi --out openapi.json', 'dev --help'),
+    examples('init billing', 'dev', 'call ping', 'export openapi --out openapi.json', 'dev --help'),
   );
 }
 

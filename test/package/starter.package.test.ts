@@ -1,0 +1,95 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import { removeScratch, scratch, until } from '../local/scratch.js';
+import { environment, manifest, run, synthesised, tarball } from './shell.js';
+
+const installingMs = 900_000;
+
+/** A repository of the work tree as it is now, so that what is not yet committed is tested too. */
+async function gitUrl(): Promise<string> {
+  const repository = scratch();
+  const { stdout } = await run('.', ['git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard']);
+  for (const file of stdout.split('\0').filter(existsSync)) cpSync(file, join(repository, file));
+  const git = ['git', '-c', 'user.name=Test', '-c', 'user.email=test@example.com', '-c', 'commit.gpgsign=false'];
+  for (const args of [['init'], ['add', '.'], ['commit', '-m', 'Snapshot']]) await run(repository, [...git, ...args]);
+  return `git+${pathToFileURL(repository).href}`;
+}
+
+async function whileStarted(project: string, work: (url: URL) => Promise<void>) {
+  // In a process group of its own, as a terminal would start it, so that Ctrl-C reaches npm and the service.
+  const npm = spawn('npm', ['start'], { cwd: project, env: { ...environment, PORT: '0' }, detached: true });
+  const closed = once(npm, 'close');
+  let output = '';
+  for (const stream of [npm.stdout, npm.stderr]) stream.on('data', (chunk) => (output += chunk));
+  try {
+    const url = await until(() => {
+      if (npm.exitCode !== null) throw new Error(output);
+      return /is ready at (\S+)\n/.exec(output)?.[1];
+    });
+    await work(new URL(url));
+  } finally {
+    if (npm.exitCode === null) process.kill(-npm.pid!, 'SIGINT');
+    await closed;
+  }
+}
+
+afterAll(removeScratch, installingMs);
+
+describe.each([
+  // Without --from, the project gets Gatehouse from where the command came from.
+  ['a tarball', async () => tarball, () => []],
+  ['a git URL', gitUrl, (spec: string) => ['--from', spec]],
+])('from %s', (_source, specOf, flagsOf) => {
+  const home = scratch();
+  const project = join(home, 'billing');
+
+  beforeAll(async () => {
+    const spec = await specOf();
+    writeFileSync(join(home, 'package.json'), '{ "private": true }');
+    await run(home, ['npm', 'install', spec]);
+    await run(home, ['npx', 'gatehouse', 'init', 'billing', ...flagsOf(spec)]);
+    // The project must stand alone.
+    await run(home, ['rm', '-rf', 'node_modules', 'package.json', 'package-lock.json']);
+    await run(project, ['npm', 'install']);
+  }, installingMs);
+
+  test('the command is installed', async () => {
+    expect((await run(project, ['npx', 'gatehouse', '--version'])).stdout).toBe(`${manifest.version}\n`);
+  });
+
+  test('npm start serves an official client, with a token from npm run token', () =>
+    whileStarted(project, async (url) => {
+      const { stdout } = await run(project, ['npm', 'run', '-s', 'token'], { PORT: url.port });
+      const requestInit = { headers: { authorization: `Bearer ${stdout.trim()}` } };
+      const client = new Client({ name: 'test', version: '1' });
+      await client.connect(new StreamableHTTPClientTransport(url, { requestInit }));
+      expect((await client.listTools()).tools.map(({ name }) => name)).toEqual(['ping']);
+      expect(await client.callTool({ name: 'ping' })).toMatchObject({ structuredContent: { status: 'ok' } });
+      await client.close();
+
+      const greet = ['npx', 'gatehouse', 'call', 'hello_greet', '{"name":"Ada"}', '--role', 'greeter'];
+      expect(JSON.parse((await run(project, greet, { PORT: url.port })).stdout)).toEqual({ text: 'Hello, Ada.' });
+    }));
+
+  test('its tests pass, and its types check', async () => {
+    expect((await run(project, ['npm', 'test'])).stderr).toMatch(/Tests: +4 passed, 4 total/);
+    expect((await run(project, ['npm', 'run', '-s', 'typecheck'])).stdout).toBe('');
+  });
+
+  test('it builds without a warning, and with its validators compiled', async () => {
+    const { file, warnings } = JSON.parse((await run(project, ['npm', 'run', '-s', 'build', '--', '--json'])).stdout);
+    expect([file, warnings]).toEqual([join(project, 'dist/lambda/index.mjs'), []]);
+    expect(readFileSync(join(project, 'dist/lambda/.gatehouse-build'), 'utf8')).toMatch(/validator-/);
+  });
+
+  test('it synthesises', async () => {
+    expect(await synthesised(project, 'Billing')).toEqual(
+      expect.arrayContaining(['AWS::Lambda::Function', 'AWS::ApiGatewayV2::Authorizer', 'AWS::Cognito::UserPool']),
+    );
+  });
+});
