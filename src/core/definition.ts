@@ -2,7 +2,7 @@ import type { Access } from './access.js';
 import type { Icon } from './content.js';
 import type { CallContext } from './context.js';
 import type { Middleware } from './outcome.js';
-import type { FieldError } from './problem.js';
+import type { FieldError, Problem } from './problem.js';
 
 /** A value, or a promise of it. */
 export type Awaitable<T> = T | Promise<T>;
@@ -15,8 +15,8 @@ export interface Definition<Input, Q> {
   readonly title?: string;
   readonly icons?: readonly Icon[];
   readonly access: Access;
-  /** Rules that the schema cannot express. Give the errors, or nothing if the input is fine. */
-  readonly check?: (input: Input, context: CallContext) => Awaitable<readonly FieldError[] | undefined>;
+  /** Rules that the schema cannot express. Give the errors or a problem, or nothing if the input is fine. */
+  readonly check?: (input: Input, context: CallContext) => Awaitable<readonly FieldError[] | Problem | undefined>;
   /** At most `calls` by one caller in a window of `perSeconds`, counted across instances. */
   readonly rateLimit?: { readonly calls: number; readonly perSeconds: number };
   readonly middleware?: readonly Middleware[];

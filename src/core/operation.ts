@@ -63,12 +63,14 @@ export function defineOperation<
   const O extends Schema | undefined = undefined,
   const Q extends Questions | undefined = undefined,
   Prepared = undefined,
-  // Written inline, these two make the compiler give up (TS2589).
+  // Written inline, or open to inference, these make the compiler give up (TS2589).
   Input = Validated<I>,
   Output = O extends Schema ? Accepted<O> : unknown,
   const Result extends NoInfer<Output | Content<Output>> | Problem = Output | Content<Output> | Problem,
+  Sent = Accepted<I>,
+  Received = O extends Schema ? Validated<O> : unknown,
 >(
   definition: OperationDefinition<I, O, Q, NoInfer<Input>, Prepared, Result>,
-): Operation<Accepted<I>, O extends Schema ? Validated<O> : unknown> {
+): Operation<NoInfer<Sent>, NoInfer<Received>> {
   return { kind: 'operation', definition: definition as unknown as Operation['definition'] };
 }

@@ -1,4 +1,5 @@
 import { failed, type Settled } from '../core/outcome.js';
+import { isProblem } from '../core/problem.js';
 import { faults } from '../core/problems.js';
 import { authorize } from './authorize.js';
 import type { Call, Performed, Result } from './call.js';
@@ -57,6 +58,7 @@ export async function admit(
   const { entry, exchange } = call;
   const input = await validInput(call);
   const errors = entry.check && (await entry.check(input, context));
+  if (isProblem(errors)) throw errors;
   if (errors?.length) throw invalidInput(errors, exchange.runtime.catalog.limits);
   if (entry.rateLimit) await takeQuota(exchange, entry.id, entry.rateLimit);
   // The caller has been told that time ran out. A slow `check` must not let the handler start after that.

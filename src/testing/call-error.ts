@@ -1,20 +1,5 @@
 import { isObject } from '../core/json.js';
-import type { FieldError } from '../core/problem.js';
-
-/** A problem as a caller receives it (RFC 9457). */
-export interface ProblemDetails {
-  readonly type: string;
-  readonly title: string;
-  readonly status: number;
-  readonly detail: string;
-  /** The slug in capitals, such as `VALIDATION_FAILED`. */
-  readonly code: string;
-  readonly recovery: string;
-  readonly requestId: string;
-  readonly instance?: string;
-  readonly errors?: readonly FieldError[];
-  readonly retryAfterSeconds?: number;
-}
+import type { ProblemDetails } from '../wire/problem-details.js';
 
 /** A call that ended in a problem. If the handler threw, `cause` is the exception as it was logged. */
 export class CallError extends Error {

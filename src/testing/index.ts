@@ -1,4 +1,5 @@
-export { CallError, type ProblemDetails } from './call-error.js';
+export type { ProblemDetails } from '../wire/problem-details.js';
+export { CallError } from './call-error.js';
 export type { CallOptions, TestAnswer } from './call-options.js';
 export type { TestCaller, TestIdentity } from './caller.js';
 export { testClient, type TestClient, type TestClientOptions } from './client.js';

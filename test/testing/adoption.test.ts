@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { build } from 'esbuild';
 import { removeScratch, scratch } from '../local/scratch.js';
+import { compile } from '../support/compile.js';
 
 afterAll(removeScratch);
 
@@ -13,11 +14,7 @@ const node = (...args: string[]) =>
   });
 
 test('names, inputs and outputs are typed by the app', async () => {
-  const project = join(scratch(), 'tsconfig.json');
-  const compilerOptions = { types: ['node'], typeRoots: [resolve('node_modules/@types')], rootDir: resolve('.') };
-  const files = ['test/testing/typed-calls.ts', 'src/local/dynalite.d.ts'].map((file) => resolve(file));
-  writeFileSync(project, JSON.stringify({ extends: resolve('tsconfig.json'), compilerOptions, files, include: [] }));
-  expect((await node('node_modules/typescript/bin/tsc', '-p', project)).stdout).toBe('');
+  expect(await compile('test/testing/typed-calls.ts', 'src/local/dynalite.d.ts')).toBe('');
 });
 
 test('compiled to CommonJS, it runs a task under plain jest, which exits without close()', async () => {
