@@ -55,7 +55,7 @@ export class McpService extends Construct implements IGrantable, IConnectable {
     const signIn =
       props.issuer === undefined
         ? createCognito(this, props, { manifest, origin })
-        : { ...outsideIssuer(props.issuer, props, manifest), userPool: undefined };
+        : { ...outsideIssuer(this, props, { manifest, issuer: props.issuer }), userPool: undefined };
 
     const role = new Role(this, 'Role', { assumedBy: new ServicePrincipal('lambda.amazonaws.com') });
     const storage = createStorage(this, manifest, role);

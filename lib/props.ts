@@ -24,7 +24,7 @@ export interface McpServiceProps extends Pick<
   readonly audience?: string | readonly string[];
   /** What clients must put before a scope's name when they ask that issuer, which leaves it out of tokens (Entra ID). */
   readonly scopePrefix?: string;
-  /** That issuer's public client for the hosted page. Needed if the app asks through a page. */
+  /** That issuer's public client for the hosted page. Without it, questions asked through a page fail. */
   readonly pageClientId?: string;
   /** Settings for Cognito. Not with `issuer`. */
   readonly cognito?: CognitoProps;

@@ -1,11 +1,16 @@
-import { Token } from 'aws-cdk-lib/core';
+import { Annotations, Token } from 'aws-cdk-lib/core';
+import type { Construct } from 'constructs';
 import { paths } from '../../src/core/catalog.js';
 import type { Manifest } from '../../src/manifest.js';
 import type { McpServiceProps } from '../props.js';
 import { machinesOf, type SignIn } from './sign-in.js';
 
 /** Sign-in through an issuer that the stack does not create. */
-export function outsideIssuer(issuer: string, props: McpServiceProps, manifest: Manifest): SignIn {
+export function outsideIssuer(
+  scope: Construct,
+  props: McpServiceProps,
+  { manifest, issuer }: { manifest: Manifest; issuer: string },
+): SignIn {
   const { audience = [], scopePrefix, pageClientId } = props;
   // RFC 8414, section 2.
   if (!Token.isUnresolved(issuer) && !(/^https:\/\/[^\s/?#@][^\s?#]*$/.test(issuer) && URL.canParse(issuer))) {
@@ -22,10 +27,12 @@ export function outsideIssuer(issuer: string, props: McpServiceProps, manifest: 
   }
   if (props.cognito) throw new Error('issuer and cognito are two ways to sign in. Leave one of them out.');
   if (manifest.needs.page && !pageClientId) {
-    throw new Error(
-      `${manifest.name} asks through a hosted page, which signs its visitors in. At the issuer, register a public ` +
-        `client (code flow with PKCE, scope openid, redirect URI <the service's origin>${paths.pageCallback}), ` +
-        'and set pageClientId to its id (-c pageClientId=…).',
+    // Not an error: the client's redirect URI holds the origin, which only a first deployment may tell.
+    Annotations.of(scope).addWarningV2(
+      'gatehouse:page-client',
+      `${manifest.name} asks through a hosted page, and those questions fail until it can sign its visitors in. ` +
+        `At the issuer, register a public client (code flow with PKCE, scope openid, redirect URI ` +
+        `<the service's origin>${paths.pageCallback}), and set pageClientId to its id (-c pageClientId=…).`,
     );
   }
   const machines = machinesOf(props, manifest).map(({ name, ...client }) => [name, client] as const);

@@ -23,13 +23,19 @@ function scopesIn(claims: Claims, prefix = ''): string[] | undefined {
   return names.map((name) => (name.startsWith(prefix) ? name.slice(prefix.length) : name));
 }
 
+/** Cognito and Keycloak say so. From other issuers it is a token that has OpenID's claims and no scope. */
+export function isIdToken(claims: Claims): boolean {
+  if (claims.token_use === 'id' || claims.typ === 'ID') return true;
+  return (claims.scope ?? claims.scp) === undefined && (claims.nonce ?? claims.at_hash) !== undefined;
+}
+
 /** The caller that verified claims describe, or the reason why they describe none. */
 export function callerFrom(
   claims: Claims,
   { app, baseScope }: Catalog,
   { scopePrefix, machineClients }: Deployment,
 ): Caller | string {
-  if (claims.token_use === 'id') return 'This is an ID token. Send the access token.';
+  if (isIdToken(claims)) return 'This is an ID token. Send the access token.';
   const clientId = [claims.client_id, claims.azp, claims.cid, claims.appid].find(isText);
   const subject = [claims.sub, clientId].find(isText);
   if (subject === undefined) return 'The token names no subject and no client.';

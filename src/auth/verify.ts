@@ -1,6 +1,7 @@
 import { createLocalJWKSet, errors, jwtVerify, type JSONWebKeySet, type JWTPayload } from 'jose';
 import type { Deployment } from '../core/deployment.js';
 import { objectOf, quote } from '../core/json.js';
+import { isIdToken } from './claims.js';
 
 /** What an issuer publishes. */
 export interface Published {
@@ -78,7 +79,7 @@ export async function verifyBearer(
   if (!issuer || !verify) throw new Error('Verifying tokens in the function needs an issuer and an audience.');
   const token = /^(?:bearer +)?([\w-]+\.[\w-]+\.[\w-]+)$/i.exec(authorization ?? '')?.[1];
   const claims = token === undefined ? undefined : await verifyJwt(issuer, token, signal);
-  if (!claims || claims.token_use === 'id') return undefined;
+  if (!claims || isIdToken(claims)) return undefined;
   // As at the gateway, `client_id` stands in only for a token that has no `aud`.
   const named = [claims.aud ?? claims.client_id].flat();
   return verify.audiences.some((audience) => named.includes(audience)) ? claims : undefined;

@@ -43,7 +43,11 @@ function deploy({ audiences, routeScopes = ['mcp:tools'], app: settings, ...depl
     const { status, headers, body } = await gateway({
       method: 'POST',
       url: '/mcp',
-      headers: { authorization: [`Bearer ${token}`], 'content-type': ['application/json'] },
+      headers: {
+        authorization: [`Bearer ${token}`],
+        'content-type': ['application/json'],
+        'mcp-protocol-version': ['2025-11-25'],
+      },
       body: Buffer.from(JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name } })),
     });
     return {
@@ -55,6 +59,21 @@ function deploy({ audiences, routeScopes = ['mcp:tools'], app: settings, ...depl
 }
 
 const both = ['mcp:tools', 'system:read'];
+
+test.each([{ typ: 'ID' }, { nonce: 'n' }, { at_hash: 'h' }])(
+  "an ID token with %j gets 401, even with the right audience and a machine client's id",
+  async (mark) => {
+    const machineClients = { shared: { roles: ['operator'] } };
+    const call = deploy({
+      issuer: 'https://login.example.com',
+      audiences: ['shared'],
+      routeScopes: [],
+      machineClients,
+    });
+    const token = { sub: 'u', aud: 'shared', azp: 'shared' };
+    expect([(await call(token)).status, (await call({ ...token, ...mark })).status]).toEqual([200, 401]);
+  },
+);
 
 describe('Cognito', () => {
   const call = deploy({

@@ -112,7 +112,7 @@ test('every field in a log query, on the dashboard or in the manual, is one that
   const unknown = queries.flatMap((query: string) => {
     const aliases = [...query.matchAll(/ as (\w+)/g)].map(([, alias]) => alias);
     const source = query.includes('authorizerError') ? [accessLine] : lines.filter((line) => !line._aws);
-    const words = query.replace(/".*?"|[@\d]\w*|\w+\(/g, ' ').match(/[\w.]+/g) ?? [];
+    const words = query.replace(/".*?"|@\w+|\b\d\w*|\w+\(/g, ' ').match(/[\w.]+/g) ?? [];
     return words
       .filter((word) => !keywords.includes(word) && !aliases.includes(word))
       .filter((field) => source.every((line) => field.split('.').reduce((at, key) => at?.[key], line) === undefined));

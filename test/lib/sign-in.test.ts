@@ -1,3 +1,4 @@
+import { Annotations, Match } from 'aws-cdk-lib/assertions';
 import { Certificate } from 'aws-cdk-lib/aws-certificatemanager';
 import { createServer } from '../../src/server.js';
 import { appWith, fullApp, plainApp } from './apps.js';
@@ -167,6 +168,12 @@ describe("Cognito's options", () => {
   });
 });
 
+test('an outside issuer with no client for the hosted page deploys, with a warning that says how to add one', () => {
+  const warning = Match.stringLikeRegexp('/_ask/callback.*set pageClientId');
+  Annotations.fromStack(serviceOf({ app: fullApp, ...outside }).stack).hasWarning('*', warning);
+  Annotations.fromStack(serviceOf({ app: fullApp, ...outside, pageClientId: 'p' }).stack).hasNoWarning('*', warning);
+});
+
 test('an outside issuer gets no Cognito, and its audience does not change the resource', () => {
   const settings = {
     scopePrefix: 'api://billing/',
@@ -214,7 +221,6 @@ test.each<[Settings, RegExp]>([
   [{ ...outside, issuer: 'https://login.example.com/?tenant=1' }, /without a query/],
   [{ ...outside, issuer: '' }, /not an HTTPS URL/],
   [{ ...outside, cognito: {} }, /Leave one of them out/],
-  [{ ...outside, app: fullApp }, /\/_ask\/callback.*set pageClientId/],
   [{ audience: 'x' }, /audience describes an outside issuer/],
   [{ pageClientId: 'x' }, /pageClientId describes an outside issuer/],
   [{ machineClients: { job: { scopes: ['bills:red'] } } }, /"bills:red".* only mcp:tools, bills:read/],

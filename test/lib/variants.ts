@@ -12,7 +12,7 @@ export const zoneContext = { hostedZoneId: 'Z0123456789', hostedZoneName: 'examp
 /** Stacks that between them hold every resource that the construct can make. */
 export const variants: Record<string, () => Stack> = {
   'no context': () => reference(),
-  'an outside issuer': () => reference({ ...outside, pageClientId: 'page' }),
+  'an outside issuer': () => reference(outside),
   'a custom domain': () => reference({ ...domainContext, ...zoneContext }),
   'an app that stores nothing': () => serviceOf().stack,
   'every option': () =>

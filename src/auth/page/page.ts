@@ -1,4 +1,5 @@
 import { paths } from '../../core/catalog.js';
+import { count, describeError } from '../../pipeline/observe.js';
 import type { Runtime } from '../../pipeline/runtime.js';
 import { completeQuestion, openQuestion } from '../../runs/page-question.js';
 import { empty, type HttpResponse, type RoutedRequest } from '../../wire/http.js';
@@ -91,7 +92,8 @@ export async function servePage(runtime: Runtime, request: RoutedRequest, signal
     const { ticket } = request.parameters;
     return await (ticket === undefined ? callback(exchange) : link(exchange, ticket));
   } catch (error) {
-    runtime.telemetry.log('error', 'page failed', { error });
+    runtime.telemetry.log('error', 'page failed', { error: describeError(error) });
+    count({ runtime }, 'mcp.internal.errors.count');
     return notices.failed();
   }
 }

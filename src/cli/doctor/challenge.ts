@@ -30,14 +30,13 @@ export function challengeName({ headers }: Reply): Finding {
 function badToken(reply: Reply): Finding[] {
   const refusal = stepNamed('bad token');
   if (reply.status !== 401) {
-    const fix =
-      'Clients renew a token only after a 401. Put the JWT authorizer on the route, or verify in the function.';
+    const fix = 'Clients renew a token only after a 401. Put the JWT authorizer on the route, or set verifyInFunction.';
     return [refusal.fail(`A made-up token got ${reply.summary}, not 401.`, fix)];
   }
   const scope = challengeParameter(reply, 'scope');
   if (scope === '') {
     const cause = 'The challenge has scope="", which the official clients pass on to the issuer when a token expires.';
-    return [refusal.warn(cause, 'Keep the base scope on the routes, or verify tokens in the function.')];
+    return [refusal.warn(cause, 'Leave routeScopes on, or set verifyInFunction.')];
   }
   const atGateway = challengeParameter(reply, 'resource_metadata') === undefined;
   const longest = Math.max(...(scope ?? '').split(' ').map(({ length }) => length));

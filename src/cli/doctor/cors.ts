@@ -38,9 +38,6 @@ export async function checkCors(probe: Probe, given: string | undefined): Promis
     step.pass(`${origin} may call.`),
     admits(refusal, origin) && (exposed.includes('www-authenticate') || exposed.includes('*'))
       ? on401.fact('The 401 has CORS headers, and exposes WWW-Authenticate.')
-      : on401.warn(
-          "A browser cannot read the 401's challenge: it lacks CORS headers.",
-          'Verify tokens in the function.',
-        ),
+      : on401.warn("A browser cannot read the 401's challenge: it lacks CORS headers.", 'Set verifyInFunction.'),
   ];
 }

@@ -31,7 +31,7 @@ function pkce({ code_challenge_methods_supported: methods }: JsonObject): Findin
     ? s256.pass("The issuer's document lists S256.")
     : s256.fail(
         "The issuer's document does not list S256 in code_challenge_methods_supported, so some clients refuse it.",
-        'With Cognito, have the service serve the RFC 8414 document. With another issuer, turn on PKCE.',
+        'With Cognito, set cognito.serveIssuerMetadata to serve an RFC 8414 document that does. With another issuer, turn on PKCE.',
       );
 }
 
@@ -43,7 +43,10 @@ function registration(document: JsonObject): Finding {
   const { pass, warn } = stepNamed('registration');
   return ways.length > 0
     ? pass(`By ${ways.join(', ')} or a client id.`)
-    : warn('Clients cannot register themselves.', 'Give each the client id, or accept Client ID Metadata Documents.');
+    : warn(
+        'Clients cannot register themselves.',
+        'Give each the client id or, with Cognito, set cognito.clientMetadataUrls.',
+      );
 }
 
 /** Finds the issuer's document as a client does, and reads what a client needs from it. */

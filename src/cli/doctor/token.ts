@@ -1,4 +1,5 @@
 import { decodeJwt, type JWTPayload } from 'jose';
+import { isIdToken } from '../../auth/claims.js';
 import { quote } from '../../core/json.js';
 import { stepNamed, type Finding } from './finding.js';
 import type { ResourceMetadata } from './metadata.js';
@@ -46,12 +47,12 @@ function expiryOf({ claims: { exp, nbf, iat }, status }: Evidence): Finding {
 function scopesOf({ claims, scopes: [base], status }: Evidence): Finding {
   const step = stepNamed('token scopes');
   const held = stringsOf([claims.scope, claims.scp].flat()).flatMap((text) => text.split(' ').filter(Boolean));
-  if (claims.token_use === 'id' || (status !== 200 && held.length === 0 && 'nonce' in claims)) {
+  if (isIdToken(claims)) {
     return step.fail('This is an ID token.', 'Send the access token.');
   }
   if (status === 200 || base === undefined || held.includes(base)) return step.pass(held.join(' ') || 'None.');
   if (held.length > 0) return step.fail(`The token has ${quote(held.join(' '))}, not "${base}".`, `Ask for ${base}.`);
-  const fix = `Ask for ${base}. If the issuer gives machines no scopes, list the machine client and leave the scope off the routes.`;
+  const fix = `Ask for ${base}. If the issuer gives machines no scopes, add the client to machineClients and set routeScopes: false.`;
   return step.fail('The token has no scope claim.', fix);
 }
 
