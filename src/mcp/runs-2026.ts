@@ -1,0 +1,77 @@
+import { digest } from '../core/identifier.js';
+import { isProblem } from '../core/problem.js';
+import { authorize } from '../pipeline/authorize.js';
+import type { Call } from '../pipeline/call.js';
+import { perform } from '../pipeline/perform.js';
+import { validInput } from '../pipeline/validate.js';
+import { recordReplies } from '../runs/answers.js';
+import { awaitRun, playIfDue } from '../runs/follow.js';
+import { findRun, type RunStore } from '../runs/run-store.js';
+import type { Run } from '../runs/run.js';
+import { resultOf, runsOf, type Standing } from '../runs/standing.js';
+import { startRun } from '../runs/start.js';
+import type { HttpResponse } from '../wire/http.js';
+import { invalidParams } from '../wire/rpc-error.js';
+import { provenanceOf } from './call.js';
+import { takesTasks } from './era-2026.js';
+import { createNoticeBuffer } from './notices.js';
+import { send, sendOutcome } from './reply.js';
+import type { McpRequest } from './request.js';
+import { inputRequestsOf, inputResponsesOf, repliesOf, taskFields } from './tasks-2026.js';
+
+function badHandle(): Error {
+  return invalidParams('params.requestState is not valid for this call. It may have expired. Call again without it.');
+}
+
+/** The run behind a handle, and whether the handle is this round's. The last round's is that of a request sent twice. */
+async function redeem(call: Call, store: RunStore, handle: unknown): Promise<{ run: Run; current: boolean }> {
+  const [id = '', nonce = '', ...rest] = typeof handle === 'string' ? handle.split('.') : [];
+  const run = rest.length === 0 ? await findRun(store, id) : undefined;
+  const age = run?.entry === call.entry.id ? run.nonces.map(digest).indexOf(digest(nonce)) : -1;
+  if (!run || age < 0) throw badHandle();
+  const input = await validInput(call).catch((error: unknown) => {
+    throw isProblem(error) ? badHandle() : error;
+  });
+  if (digest(input) !== run.inputDigest) throw badHandle();
+  return { run, current: age === 0 };
+}
+
+async function carryOn(request: McpRequest, call: Call, handle: unknown): Promise<Standing> {
+  const denial = authorize(call.entry.rule, call.exchange.caller);
+  if (denial) return perform(call, () => Promise.resolve(denial));
+  const { deadline } = call.exchange;
+  const span = deadline - Date.now();
+  const store = await runsOf(call.exchange);
+  const { run: found, current } = await redeem(call, store, handle);
+  let run = current ? await recordReplies(store, found, repliesOf(request)) : found;
+  // Clients allow few rounds and retry at once, so a round that only waits takes most of the request's time.
+  run &&= await awaitRun(store, run, deadline - Math.min(2000, span / 4));
+  if (run && deadline - Date.now() >= span / 2) {
+    const played = await playIfDue(call, store, run);
+    if (played) return played;
+    run = await findRun(store, run.id);
+  }
+  if (!run) throw badHandle();
+  const latest = run;
+  return { ...(await perform(call, () => resultOf(store, latest))), run };
+}
+
+/** Serves a call that may ask questions or become a task. */
+export async function serveRun(request: McpRequest, bare: Call): Promise<HttpResponse> {
+  const { notices, add } = createNoticeBuffer();
+  const call = { ...bare, notify: add };
+  const handle = request.params.requestState ?? undefined;
+  const background = call.entry.task !== undefined && takesTasks(request);
+  const start = { abilities: request.abilities, background, listed: true, volunteered: inputResponsesOf(request) };
+  const { outcome, durationMs, run } = await (handle === undefined
+    ? startRun(call, start)
+    : carryOn(request, call, handle));
+  const answer = (result: object): Promise<HttpResponse> =>
+    send(request, { result: { ...request.era.resultFields(request), ...result } }, notices);
+  if (run?.stage === 'worker') return answer({ resultType: 'task', ...taskFields(run) });
+  if (outcome.kind === 'ok' || outcome.kind === 'failed')
+    return sendOutcome(request, call.entry, outcome, provenanceOf(call, durationMs), notices);
+  if (!run) throw new Error('A call is waiting, but has no run.');
+  const inputRequests = await inputRequestsOf(await runsOf(call.exchange), run);
+  return answer({ resultType: 'input_required', inputRequests, requestState: `${run.id}.${run.nonces[0] ?? ''}` });
+}

@@ -1,0 +1,161 @@
+import {
+  abilityFor,
+  type Ability,
+  type Answer,
+  type Ask,
+  type Question,
+  type Questions,
+  type Root,
+} from '../core/asks.js';
+import { digest } from '../core/identifier.js';
+import { objectOf, own, throughJson, type JsonObject } from '../core/json.js';
+import { failed } from '../core/outcome.js';
+import { faults, invalid, problems } from '../core/problems.js';
+import { protocolSchemas } from '../core/protocol-schemas.js';
+import { errorsIn } from '../pipeline/validate.js';
+import { checkForm, requestedSchemaOf, type Checked, type Fields } from './form.js';
+import type { Reply, Wording } from './question.js';
+import { mismatch, type Replay } from './replay.js';
+import { sample, type Conversation, type Turn } from './sampling.js';
+import { isInStep, type Once, type Recorder } from './step.js';
+
+/** What asking needs of its round. */
+export interface Asking {
+  readonly questions: Questions;
+  readonly abilities: readonly Ability[];
+  readonly replay: Replay;
+  readonly recorder: Recorder;
+  readonly once: Once;
+  /** Answers that came with the first request, by key. */
+  readonly volunteered?: JsonObject;
+  /** The content that a page collected. */
+  unseal(key: string): Promise<unknown>;
+}
+
+interface Asked {
+  readonly name: string;
+  readonly key: string;
+  readonly question: Question;
+}
+
+/** How often a question is put before its invalid answers fail the call. */
+const mostTries = 3;
+
+const needs: Readonly<Record<Ability, string>> = {
+  form: 'form elicitation',
+  url: 'URL elicitation',
+  sampling: 'sampling',
+  'sampling-tools': 'sampling with tools',
+  roots: 'roots',
+};
+
+function begin({ questions, replay }: Asking, name: string, ...kinds: string[]): Asked {
+  const question = own(questions, name);
+  if (!question || !kinds.some((kind) => kind in question))
+    throw new Error(`"${name}" is not declared under asks as a ${kinds.join(' or ')} question.`);
+  if (isInStep(replay))
+    throw new Error(`The question "${name}" was asked inside a step. Ask before the step, and pass the answer in.`);
+  const occurrence = replay.occurrence(`ask#${name}`);
+  return { name, question, key: occurrence === 1 ? name : `${name}#${occurrence}` };
+}
+
+async function replyTo(asking: Asking, { name, key, question }: Asked, given: Wording): Promise<Reply> {
+  const { replay, abilities, recorder, volunteered } = asking;
+  const wording = throughJson(given) as Wording;
+  const fingerprint = digest(wording);
+  const recorded = replay.take(key)?.answer;
+  if (recorded)
+    return recorded.fingerprint === fingerprint
+      ? recorded.reply
+      : replay.stop(mismatch(`it worded the question "${name}" differently`));
+  // Nobody has seen this question yet. Only an opening form cannot depend on anything but the input.
+  const result = wording.kind === 'form' && replay.isAtStart() ? own(volunteered, key) : undefined;
+  if (result !== undefined) {
+    await recorder.record({ key, answer: { fingerprint, reply: { result } } });
+    return { result };
+  }
+  const ability = abilityFor(question);
+  if (!abilities.includes(ability)) {
+    const detail = `This asks the question "${name}", which needs an MCP client that declares ${needs[ability]}, on 2025-11-25 or later.`;
+    return replay.stop({ ...failed(faults.capability(detail)), missingAbility: ability });
+  }
+  await replay.caughtUp();
+  return replay.pause({ name, key, wording, fingerprint });
+}
+
+function resultOf({ name }: Asked, reply: Reply): unknown {
+  if ('result' in reply) return reply.result;
+  throw faults.questionRefused(`The client answered the question "${name}" with an error.`);
+}
+
+/** Asks until the answer is valid, so that no other reaches the handler. */
+async function validAnswer<T>(
+  asking: Asking,
+  asked: Asked,
+  word: (note: string) => Wording,
+  check: (result: unknown) => Promise<Checked<T>>,
+): Promise<T> {
+  let note = '';
+  for (let tries = 1; ; tries++) {
+    const key = tries === 1 ? asked.key : `${asked.key}/try-${tries}`;
+    const result = resultOf(asked, await replyTo(asking, { ...asked, key }, word(note)));
+    const checked = await asking.replay.hold(() => check(result));
+    if ('value' in checked) return checked.value;
+    const errors = checked.errors.slice(0, 3);
+    note = invalid(errors).message;
+    if (tries === mostTries)
+      throw problems.validationFailed(`The question "${asked.name}" got ${tries} invalid answers. ${note}`, { errors });
+  }
+}
+
+function against<T>(schema: object): (result: unknown) => Promise<Checked<T>> {
+  return async (result) => {
+    const errors = await errorsIn(result, schema);
+    return errors.length > 0 ? { errors } : { value: structuredClone(result) as T };
+  };
+}
+
+/** Makes `context.ask`. */
+export function createAsk(asking: Asking): Ask<Questions> {
+  const ask = {
+    can(name: string): boolean {
+      const question = own(asking.questions, name);
+      return question !== undefined && asking.abilities.includes(abilityFor(question));
+    },
+    async form(name: string, { message, fields = {} }: { message: string; fields?: Fields }): Promise<Answer<unknown>> {
+      const asked = begin(asking, name, 'form');
+      const declared = objectOf(objectOf(asked.question).form);
+      const schema = requestedSchemaOf(declared, fields);
+      const word = (note: string): Wording => ({
+        kind: 'form',
+        message: note ? `${message}\n\n${note}` : message,
+        schema,
+      });
+      return validAnswer(asking, asked, word, (result) => checkForm(result, declared, fields));
+    },
+    async url(name: string, { message }: { message: string }): Promise<Answer<unknown>> {
+      const asked = begin(asking, name, 'page', 'url');
+      const reply = await replyTo(asking, asked, { kind: 'url', message });
+      if ('sealed' in reply)
+        return { action: 'accept', content: await asking.replay.hold(() => asking.unseal(asked.key)) };
+      return { action: objectOf(resultOf(asked, reply)).action === 'decline' ? 'decline' : 'cancel' };
+    },
+    async sampling(name: string, conversation: Conversation): ReturnType<typeof sample> {
+      const asked = begin(asking, name, 'sampling');
+      const tools = ('sampling' in asked.question ? asked.question.sampling.tools : undefined) ?? {};
+      const askModel = (key: string, request: JsonObject): Promise<Turn> =>
+        validAnswer(
+          asking,
+          { ...asked, key },
+          () => ({ kind: 'sampling', request }),
+          against<Turn>(protocolSchemas.samplingResult),
+        );
+      return sample({ key: asked.key, tools, once: asking.once, askModel }, conversation);
+    },
+    async roots(name: string): Promise<readonly Root[]> {
+      const check = against<{ roots: Root[] }>(protocolSchemas.rootsResult);
+      return (await validAnswer(asking, begin(asking, name, 'roots'), () => ({ kind: 'roots' }), check)).roots;
+    },
+  };
+  return ask as Ask<Questions>;
+}

@@ -1,0 +1,134 @@
+import { randomId } from '../core/identifier.js';
+import type { Limits } from '../core/limits.js';
+import type { MetricName } from '../core/metrics.js';
+import type { Settled } from '../core/outcome.js';
+import type { Item, Key, Table } from '../core/ports.js';
+import { faults } from '../core/problems.js';
+import type { Shelf } from '../pipeline/chunks.js';
+import { count } from '../pipeline/observe.js';
+import { keepOutcome, recallOutcome } from '../pipeline/outcome-record.js';
+import type { Runtime } from '../pipeline/runtime.js';
+import { closed, hasLapsed, isRunId, type Run, type RunRecord } from './run.js';
+
+/** One owner's runs. Their key holds the owner, so that another's run looks like one that does not exist. */
+export interface RunStore {
+  readonly runtime: Runtime;
+  readonly limits: Limits;
+  readonly signal: AbortSignal;
+  readonly table: Table;
+  readonly owner: string;
+}
+
+const prefix = 'run#';
+
+const keyOf = ({ owner }: RunStore, id: string): Key => ({ partition: `owner#${owner}`, sort: prefix + id });
+
+/** An owner's runs, until `signal` aborts. */
+export async function openRuns(runtime: Runtime, owner: string, signal: AbortSignal): Promise<RunStore> {
+  return { runtime, limits: runtime.catalog.limits, signal, table: await runtime.table(signal), owner };
+}
+
+/** Where a run's large values are. */
+export function shelfOf({ table }: RunStore, { id, expiresAt }: Pick<Run, 'id' | 'expiresAt'>): Shelf {
+  return { table, group: id, expiresAt };
+}
+
+function asStored({ owner }: RunStore, { data, revision, expiresAt = 0 }: Item): Run {
+  return { ...(data as RunRecord), owner, revision, expiresAt };
+}
+
+function cancelled(run: Run): Run {
+  return closed(run, {
+    as: 'cancelled',
+    outcome: { value: { problem: faults.cancelled('The task was cancelled.').record } },
+  });
+}
+
+function runOf(store: RunStore, item: Item): Run {
+  const run = asStored(store, item);
+  return item.flagged && !run.end ? cancelled(run) : run;
+}
+
+/** A run, even one that has lapsed. */
+export async function loadRun(store: RunStore, id: string): Promise<Run | undefined> {
+  const item = isRunId(id) ? await store.table.get(keyOf(store, id)) : undefined;
+  return item && runOf(store, item);
+}
+
+/** A run that its owner can still reach. */
+export async function findRun(store: RunStore, id: string): Promise<Run | undefined> {
+  const run = await loadRun(store, id);
+  return run && !hasLapsed(run) ? run : undefined;
+}
+
+/** The runs that began after the one with this id, oldest first. */
+export async function listRuns(store: RunStore, afterId: string | undefined, limit: number): Promise<Run[]> {
+  const { partition, sort } = keyOf(store, afterId ?? '');
+  const items = await store.table.query(partition, { prefix, after: afterId && sort, limit });
+  return items.map((item) => runOf(store, item));
+}
+
+function measure({ runtime }: RunStore, before: Run, after: Run): void {
+  if (after.stage !== 'worker') return;
+  const tool = { tool_name: after.label };
+  if (before.stage !== 'worker') count({ runtime }, 'mcp.tasks.started.count', tool);
+  if (!after.end || before.end) return;
+  const values: Partial<Record<MetricName, number>> = {
+    'mcp.tasks.ended.count': 1,
+    'mcp.tasks.duration_ms': after.updatedAt - after.createdAt,
+  };
+  runtime.telemetry.measure(values, { ...tool, success: String(after.end.as === 'succeeded') });
+}
+
+/** Replaces `before` with `after`. Undefined if the stored run is no longer `before`. */
+export async function saveRun(
+  store: RunStore,
+  before: Run,
+  after: Run,
+  updatedAt = Date.now(),
+): Promise<Run | undefined> {
+  const saved = { ...after, updatedAt, revision: randomId() };
+  const data = { ...saved, owner: undefined, revision: undefined, expiresAt: undefined };
+  const item = { ...keyOf(store, saved.id), data, revision: saved.revision, expiresAt: saved.expiresAt };
+  if (!(await store.table.put(item, before.revision))) return undefined;
+  measure(store, before, saved);
+  return saved;
+}
+
+/** Applies a change, reading the run again if another writer came first. `change` gives undefined to leave it be. */
+export async function changeRun(
+  store: RunStore,
+  read: Run,
+  change: (run: Run) => Promise<Run | undefined>,
+): Promise<Run | undefined> {
+  for (let run: Run | undefined = read; run; run = await findRun(store, read.id)) {
+    const changed = run.end ? undefined : await change(run);
+    if (!changed) return run;
+    const saved = await saveRun(store, run, changed);
+    if (saved) return saved;
+  }
+  return undefined;
+}
+
+/** Cancels a run unless it has ended. The flag decides it, since a conditional write could lose to a busy worker for ever. */
+export async function cancelRun(store: RunStore, id: string): Promise<Run | undefined> {
+  const item = await store.table.flag(keyOf(store, id));
+  const run = item && asStored(store, item);
+  return !run || run.end ? run : ((await saveRun(store, run, cancelled(run))) ?? cancelled(run));
+}
+
+/** The run, ended with this outcome. It is not saved yet. */
+export async function ended(store: RunStore, run: Run, outcome: Settled): Promise<Run> {
+  const kept = await keepOutcome(shelfOf(store, run), outcome, store.limits);
+  const replaced = 'value' in kept && 'problem' in kept.value ? kept.value.problem : undefined;
+  const slug = outcome.kind === 'failed' ? outcome.problem.slug : replaced?.slug;
+  return closed(run, {
+    as: slug === undefined ? 'succeeded' : slug === 'internal-error' ? 'crashed' : 'refused',
+    outcome: kept,
+  });
+}
+
+/** The outcome of a run that has ended. */
+export async function outcomeOf(store: RunStore, run: Run): Promise<Settled | undefined> {
+  return run.end && (await recallOutcome(shelfOf(store, run), run.end.outcome));
+}

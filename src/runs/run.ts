@@ -1,0 +1,104 @@
+import type { Ability } from '../core/asks.js';
+import type { CallerRecord } from '../core/caller.js';
+import { randomId } from '../core/identifier.js';
+import type { Kept } from '../pipeline/chunks.js';
+import type { OutcomeRecord } from '../pipeline/outcome-record.js';
+import type { Journal } from './journal.js';
+import type { Outbox } from './outbox.js';
+import type { OpenQuestion } from './question.js';
+
+/** The right to play a run's next round. Every write is conditional, so a holder who lost it can change nothing. */
+export interface Lease {
+  readonly until: number;
+  /** The queue message that brings the run back if its worker dies. */
+  readonly messageId?: string;
+}
+
+/** How a run ended: with a result, with a problem, with an exception, or at its owner's wish. */
+export type Ending = 'succeeded' | 'refused' | 'crashed' | 'cancelled';
+
+/** Work that outlives one request, as it is stored. Times are epoch milliseconds. */
+export interface RunRecord {
+  readonly id: string;
+  readonly entry: string;
+  /** The `tool_name` of its metrics. */
+  readonly label: string;
+  /** Who may complete a page, whatever their client. */
+  readonly person: string;
+  /** Only for work that the worker will do, as it has no token to read. */
+  readonly caller?: Kept<CallerRecord>;
+  readonly input: Kept<unknown>;
+  readonly inputDigest: string;
+  readonly idempotencyKey?: string;
+  readonly requestId: string;
+  readonly correlationId: string;
+  readonly abilities: readonly Ability[];
+  /** Whether it goes to the worker once `prepare` is done. */
+  readonly background: boolean;
+  /** Whether its caller asked for a task, and so finds it in their list. */
+  readonly listed: boolean;
+  /** Set if its client collects notices by polling. */
+  readonly listener?: { readonly progressToken?: string | number };
+  /** Who plays its rounds. */
+  readonly stage: 'request' | 'worker';
+  readonly pollIntervalMs: number;
+  readonly createdAt: number;
+  readonly updatedAt: number;
+  /** When it lapses, unless it has ended or gone to the worker. */
+  readonly answerBy: number;
+  /** When a reader last sent the queue a message for it. */
+  readonly nudgedAt?: number;
+  /** Signs what is handed to its client. */
+  readonly secret: string;
+  /** The secrets of its handles: this round's, then the one before. */
+  readonly nonces: readonly string[];
+  readonly rounds: number;
+  /** Leases taken since something was last recorded. */
+  readonly attempts: number;
+  readonly lease?: Lease;
+  readonly journal: Journal;
+  readonly questions: readonly OpenQuestion[];
+  /** Pages' answers, encrypted. They are never in a chunk, so that ending the run erases them. */
+  readonly sealed: Readonly<Record<string, string>>;
+  readonly outbox: Outbox;
+  readonly end?: { readonly as: Ending; readonly outcome: Kept<OutcomeRecord> };
+}
+
+/** A run as it was read. */
+export interface Run extends RunRecord {
+  readonly owner: string;
+  readonly expiresAt: number;
+  /** Null until it is stored. */
+  readonly revision: string | null;
+}
+
+/** A run's id starts with its time, so that an owner's runs sort by age. */
+export function newRunId(): string {
+  return Date.now().toString(16).padStart(12, '0') + randomId();
+}
+
+/** Whether a caller's text has the form of a run's id, and so is fit to be a key. */
+export function isRunId(text: string): boolean {
+  return /^[0-9a-f]{44}$/.test(text);
+}
+
+/** Whether someone is playing a round of it. */
+export function isLeased({ lease }: Run): boolean {
+  return lease !== undefined && lease.until > Date.now();
+}
+
+/** Whether its next round could be played now. */
+export function isDue(run: Run): boolean {
+  return !run.end && run.questions.length === 0 && !isLeased(run);
+}
+
+/** Whether its client took too long to answer. */
+export function hasLapsed(run: Run): boolean {
+  return !run.end && run.stage === 'request' && run.answerBy <= Date.now();
+}
+
+/** The run once it has ended, with nothing left in it that only a further round would need. */
+export function closed(run: Run, end: NonNullable<Run['end']>): Run {
+  const emptied = { input: { value: null }, journal: { tail: [], bytes: 0 }, questions: [], sealed: {} };
+  return { ...run, ...emptied, caller: undefined, idempotencyKey: undefined, lease: undefined, end };
+}

@@ -1,0 +1,23 @@
+import { ownerOf } from '../core/caller.js';
+import type { Performed, Result } from '../pipeline/call.js';
+import { signalOf, type Exchange } from '../pipeline/runtime.js';
+import { openRuns, outcomeOf, type RunStore } from './run-store.js';
+import type { Run } from './run.js';
+
+/** Where a call stands. It has a run unless it settled in its first round. */
+export interface Standing extends Performed {
+  readonly run?: Run;
+}
+
+/** The runs of a request's caller. */
+export function runsOf(exchange: Exchange): Promise<RunStore> {
+  return openRuns(exchange.runtime, ownerOf(exchange.caller), signalOf(exchange));
+}
+
+/** A run's state, as the pipeline's outcome. */
+export async function resultOf(store: RunStore, run: Run): Promise<Result> {
+  return {
+    ...((await outcomeOf(store, run)) ?? { kind: run.stage === 'worker' ? 'deferred' : 'needs-input' }),
+    runId: run.id,
+  };
+}
