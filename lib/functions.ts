@@ -73,6 +73,8 @@ export function createFunctions(
     // The `tracing` prop would add its wildcard to the role's default policy.
     resource.tracingConfig = { mode: 'Active' };
     resource.node.addDependency(platform);
+    // CDK makes a function wait for its role with all its policies. cfn-lint calls the role's own entry redundant.
+    resource.addMetadata('cfn-lint', { config: { ignore_checks: ['W3005'] } });
     acknowledge(created, 'L1');
     return created;
   };

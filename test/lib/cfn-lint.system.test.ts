@@ -20,11 +20,9 @@ function lint(template: object): string[] {
 
 /** In CloudFormation's reference, but newer than cfn-lint 1.47's schemas. */
 const tooNew = /^E3006 Resource type 'AWS::Cognito::CIMDPolicy'|^E3002 .*'DcrConfiguration' was unexpected/;
-/** CDK makes every function depend on its role, which cfn-lint calls redundant. */
-const cdksOwn = /^W3005 'McpRole\w+' dependency already enforced/;
 
 test.each(Object.entries(variants))('cfn-lint finds nothing to mend with %s', (_name, stackOf) => {
-  expect(lint(read(stackOf()).json).filter((finding) => !tooNew.test(finding) && !cdksOwn.test(finding))).toEqual([]);
+  expect(lint(read(stackOf()).json).filter((finding) => !tooNew.test(finding))).toEqual([]);
 });
 
 test('cfn-lint does report a broken template', () => {
