@@ -10,7 +10,10 @@ export default {
   setupFiles: ['<rootDir>/test/support/environment.ts'],
   extensionsToTreatAsEsm: ['.ts'],
   transform: {
-    '\\.ts$': ['ts-jest', { useESM: true, tsconfig: { module: 'esnext', target: 'es2023', isolatedModules: true } }],
+    '\\.ts$': [
+      'ts-jest',
+      { useESM: true, tsconfig: { module: 'esnext', target: 'es2023', isolatedModules: true, esModuleInterop: true } },
+    ],
   },
   moduleNameMapper: {
     '^gatehouse-mcp$': '<rootDir>/src/index.ts',

@@ -1,4 +1,3 @@
-export type { ProblemDetails } from '../wire/problem-details.js';
 export { CallError } from './call-error.js';
 export type { CallOptions, TestAnswer } from './call-options.js';
 export type { TestCaller, TestIdentity } from './caller.js';

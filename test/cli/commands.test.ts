@@ -1,4 +1,4 @@
-import { execFile, spawn, type ChildProcess } from 'node:child_process';
+import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -6,8 +6,8 @@ import { join } from 'node:path';
 import { decodeJwt } from 'jose';
 import { listen, stop } from '../../src/local/loopback.js';
 import { removeScratch, scratch, until } from '../local/scratch.js';
+import { expectFailure, gatehouse, program } from './command.js';
 
-const program = ['--import', 'tsx', 'bin/gatehouse.ts'];
 const fixture = join(scratch(), 'handler.ts');
 writeFileSync(
   fixture,
@@ -15,20 +15,6 @@ writeFileSync(
    import { app } from ${JSON.stringify(join(process.cwd(), 'test/testing/app.ts'))};
    export const handler = lambdaHandler(app);`,
 );
-
-function gatehouse(args: string[], env = {}) {
-  return new Promise<{ code: unknown; stdout: string; stderr: string }>((resolve) => {
-    execFile(process.execPath, [...program, ...args], { env: { ...process.env, ...env } }, (error, stdout, stderr) =>
-      resolve({ code: error?.code ?? 0, stdout, stderr }),
-    );
-  });
-}
-
-/** A failure is a message with the fix, and no stack. */
-function expectFailure(result: object, code: number, message: RegExp) {
-  expect(result).toEqual({ code, stdout: '', stderr: expect.stringMatching(message) });
-  expect(result).toMatchObject({ stderr: expect.not.stringMatching(/\n\s+at /) });
-}
 
 afterAll(removeScratch);
 
@@ -45,6 +31,20 @@ test.each([
   [['export', 'wsdl'], 2, /openrpc, openapi, tools/],
   [['build', '--entry', 'nowhere.ts'], 1, /There is no file .*nowhere\.ts/],
 ])('%j fails with exit code %i', async (args, code, message) => expectFailure(await gatehouse(args), code, message));
+
+test.each(['dev', 'build'])('%s names the operation whose schema is broken', async (command) => {
+  const project = scratch();
+  writeFileSync(
+    join(project, 'handler.ts'),
+    `import { defineApp, defineModule, defineOperation } from 'gatehouse-mcp';
+     import { lambdaHandler } from 'gatehouse-mcp/lambda';
+     const input = { type: 'object', properties: { name: { type: 'strnig' } } };
+     const add = defineOperation({ description: 'Adds.', access: 'authenticated', input, run: () => null });
+     const modules = [defineModule({ name: 'notes', operations: { add } })];
+     export const handler = lambdaHandler(defineApp({ name: 'notes', version: '1', modules }));`,
+  );
+  expectFailure(await gatehouse([command, '--entry', 'handler.ts'], { PORT: '0' }, project), 1, /notes\.add[^]*name/);
+});
 
 test('build writes the bundle', async () => {
   const out = join(scratch(), 'out');

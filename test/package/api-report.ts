@@ -9,7 +9,7 @@ const [none, error] = [{ logLevel: ExtractorLogLevel.None }, { logLevel: Extract
 
 function matches(subpath: string): boolean {
   const declarations = resolve(exports[subpath].import.replace(/\.js$/, '.d.ts'));
-  const compilerOptions = { module: 'nodenext', target: 'es2023', types: ['node'], strict: true, skipLibCheck: true };
+  const compilerOptions = { module: 'nodenext', lib: ['es2023'], types: ['node'], strict: true, skipLibCheck: true };
   const config = ExtractorConfig.prepare({
     configObjectFullPath: undefined,
     packageJsonFullPath: resolve('package.json'),

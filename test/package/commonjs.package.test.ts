@@ -7,8 +7,11 @@ const project = join(scratch(), 'shop');
 
 const files = {
   'src/app.ts': `
-    import { defineApp, defineModule, defineOperation, problems } from 'gatehouse-mcp';
-    const order = defineOperation({
+    import { content, defineApp, defineModule, defineOperation, defineProblem } from 'gatehouse-mcp';
+    // cdk init sets "declaration", under which the type of every export must have a name that can be imported.
+    export const unsure = defineProblem({ slug: 'unsure', kind: 'conflict', title: 'Unsure', recovery: 'Confirm.' });
+    export const receipt = content([{ type: 'text', text: 'Thank you.' }]);
+    export const order = defineOperation({
       description: 'Orders, once confirmed.',
       access: { roles: ['buyer'] },
       idempotent: true,
@@ -18,7 +21,7 @@ const files = {
       output: { type: 'object', properties: { count: { type: 'integer' } }, required: ['count'] },
       async run({ count }, context) {
         const answer = await context.ask.form('confirm', { message: 'Sure?' });
-        return answer.action === 'accept' ? { count } : problems.conflict('Not confirmed.');
+        return answer.action === 'accept' ? { count } : unsure('Not confirmed.');
       },
     });
     export const app = defineApp({ name: 'shop', version: '1.0.0', modules: [defineModule({ name: 'shop', operations: { order } })] });`,

@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
+import { devNull } from 'node:os';
 import { delimiter, resolve } from 'node:path';
 import { promisify } from 'node:util';
 
@@ -12,13 +13,16 @@ export const tarball = resolve(`dist/${manifest.name}-${manifest.version}.tgz`);
 export const environment: NodeJS.ProcessEnv = {
   ...Object.fromEntries(
     Object.entries(process.env).filter(
-      ([name]) => !/^(npm_(package|lifecycle|config_local_prefix)|JEST_|NODE_ENV$)/.test(name),
+      ([name]) => !/^(npm_(package|lifecycle|config_local_prefix)|JEST_|AWS_(ACCESS|SECRET)|NODE_ENV$)/.test(name),
     ),
   ),
   PATH: process.env
     .PATH!.split(delimiter)
     .filter((folder) => !folder.includes('node_modules'))
     .join(delimiter),
+  // Synth must need no account, whatever the developer's home holds.
+  AWS_CONFIG_FILE: devNull,
+  AWS_SHARED_CREDENTIALS_FILE: devNull,
   npm_config_audit: 'false',
   npm_config_fund: 'false',
   npm_config_prefer_offline: 'true',
