@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { authenticate } from './auth/authenticate.js';
 import { stepUpChallenge } from './auth/challenge.js';
 import { issuerMetadata, resourceMetadata } from './auth/resource-metadata.js';
@@ -16,6 +15,7 @@ import { reportException } from './pipeline/observe.js';
 import { tooLarge } from './pipeline/response-size.js';
 import { signalOf, type Occasion, type Runtime } from './pipeline/runtime.js';
 import { routesOf, type Route } from './routes.js';
+import { correlationIdOf } from './wire/correlation-id.js';
 import { headersOf, json, type HttpRequest, type HttpResponse, type RoutedRequest } from './wire/http.js';
 import { detailsOf, problemResponse } from './wire/problem-details.js';
 import { createRouter } from './wire/router.js';
@@ -144,8 +144,7 @@ export function createServer(app: App, deployment: Deployment, services: Service
     runtime,
     async handle(request, claims, { deadline = Infinity, requestId } = {}) {
       const headers = headersOf(request);
-      const given = headers.get('x-correlation-id') ?? '';
-      const correlationId = /^[\x20-\x7e]{1,128}$/.test(given) ? given : randomUUID();
+      const correlationId = correlationIdOf(headers);
       const occasion = {
         runtime,
         correlationId,
