@@ -34,8 +34,13 @@ async function write(
   try {
     return await call(action, { ...input, ...expressions(texts, { format, now: Date.now(), ...values }) });
   } catch (error) {
-    if (error instanceof AwsError && error.type === 'ConditionalCheckFailedException') return undefined;
-    throw error;
+    if (!(error instanceof AwsError && error.type === 'ConditionalCheckFailedException')) throw error;
+    // The first attempt may have landed and been overwritten since. A writer told that it lost would apply it again.
+    if (error.uncertain && action === 'PutItem' && values.expected !== undefined) {
+      const message = 'A reply from DynamoDB was lost and the item has changed since, so the write may have been made.';
+      throw new Error(message, { cause: error });
+    }
+    return undefined;
   }
 }
 

@@ -23,17 +23,21 @@ const usualPatience: Patience = { attempts: 6, attemptMs: 3000, backoffMs: 50 };
 export class AwsError extends Error {
   /** The service's name for the error, if it gave one. */
   readonly type: string | undefined;
+  /** Whether an attempt may have taken effect, as its reply was lost or was a server error. */
+  readonly uncertain: boolean;
 
-  constructor(message: string, type: string | undefined) {
+  constructor(message: string, type: string | undefined, uncertain: boolean) {
     super(message);
     this.name = 'AwsError';
     this.type = type;
+    this.uncertain = uncertain;
   }
 }
 
 interface Failure {
   readonly cause: string;
   readonly transient: boolean;
+  readonly uncertain: boolean;
   readonly type?: string;
 }
 
@@ -63,10 +67,12 @@ function failureOf({ status, headers }: Reply, output: JsonObject | undefined): 
   const type = typeof output?.__type === 'string' ? /[\w.]*$/.exec(output.__type)?.[0] : undefined;
   const requestId = headers['x-amzn-requestid'];
   const what = `${type ?? 'an unreadable reply'} (HTTP ${status}${requestId ? `, request ${String(requestId)}` : ''})`;
+  const uncertain = status === 200 || status >= 500;
   return {
     type,
+    uncertain,
     cause: [what, own(advice, type ?? '')].filter(Boolean).join('. '),
-    transient: status === 200 || status === 429 || status >= 500 || transientTypes.test(type ?? ''),
+    transient: uncertain || status === 429 || transientTypes.test(type ?? ''),
   };
 }
 
@@ -88,20 +94,22 @@ export function createAwsClient(
       return reply.status === 200 && output ? { output } : failureOf(reply, output);
     } catch (error) {
       const { code, message } = error as NodeJS.ErrnoException;
-      return { cause: `${code ?? message} (${request.url.host})`, transient: true };
+      return { cause: `${code ?? message} (${request.url.host})`, transient: true, uncertain: true };
     }
   }
 
   return async (action, input) => {
     const body = JSON.stringify(input);
+    let uncertain = false;
     for (let count = 1; ; count++) {
       signal.throwIfAborted();
       const result = await attempt(action, body);
       if ('output' in result) return result.output;
       signal.throwIfAborted();
+      uncertain ||= result.uncertain;
       if (!result.transient || count === attempts) {
         const tries = count > 1 ? ` after ${count} attempts` : '';
-        throw new AwsError(`${service.name} ${action} failed${tries}: ${result.cause}.`, result.type);
+        throw new AwsError(`${service.name} ${action} failed${tries}: ${result.cause}.`, result.type, uncertain);
       }
       await sleep(Math.random() * backoffMs * 2 ** (count - 1), undefined, { signal }).catch(() => undefined);
     }
