@@ -18,6 +18,7 @@ export const metadataFor = (redirect = 'http://127.0.0.1:49152/callback') => ({
 
 interface Options {
   redirect?: string;
+  roles?: readonly string[];
   /** Logs in at the URL, and gives the URL that the browser is sent back to. */
   logIn?(url: string): Promise<string>;
 }
@@ -25,16 +26,18 @@ interface Options {
 /** An official client that knows only the MCP URL, and logs in as an operator whenever it is asked to. */
 export function oauthClient(version: Version, url: string, registration: Registration, options: Options = {}) {
   const clientMetadata = metadataFor(options.redirect);
+  const { roles = ['operator'] } = options;
   const logIn =
     options.logIn ??
-    (async (at: string) => (await createUserAgent(new URL(at).origin).logIn(at, 'ada', ['operator'])).next!);
+    (async (at: string) => (await createUserAgent(new URL(at).origin).logIn(at, 'ada', [...roles])).next!);
   const kept: Record<string, any> = registration === 'fixed client id' ? { client: { client_id: 'local-client' } } : {};
   const logins: URL[] = [];
   const authProvider = {
     redirectUrl: clientMetadata.redirect_uris[0]!,
     clientMetadata,
     clientMetadataUrl: registration === 'metadata document' ? documentUrl : undefined,
-    clientInformation: () => kept.client,
+    // The 2.x client warns of a credential that does not name its issuer.
+    clientInformation: (context?: { issuer?: string }) => kept.client && { issuer: context?.issuer, ...kept.client },
     saveClientInformation: (client: unknown) => void (kept.client = client),
     tokens: () => kept.tokens,
     saveTokens: (tokens: unknown) => void (kept.tokens = tokens),
@@ -80,6 +83,7 @@ export function oauthClient(version: Version, url: string, registration: Registr
       ),
     connect: () => signingIn(connect),
     call: (name: string, input = {}): Promise<any> => signingIn(() => client.callTool({ name, arguments: input })),
+    tools: async (): Promise<string[]> => (await client.listTools()).tools.map(({ name }: any) => name),
     close: () => client.close(),
   };
 }

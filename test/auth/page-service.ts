@@ -33,11 +33,38 @@ const connect = defineOperation({
   },
 });
 
+const pay = defineOperation({
+  description: "Asks on a page of the author's own.",
+  access: 'authenticated',
+  input: { type: 'object', properties: { vendor: { type: 'string' } } },
+  asks: {
+    card: {
+      url: 'https://pay.example/card?step=1',
+      answer: { type: 'object', properties: { card: { type: 'string', minLength: 12 } }, required: ['card'] },
+    },
+  },
+  async run(_input, context) {
+    const answer = await context.ask.url('card', { message: 'Enter your card.' });
+    return { ending: answer.action === 'accept' ? answer.content.card.slice(-4) : null };
+  },
+});
+
+const paid = defineOperation({
+  description: 'What that page calls.',
+  access: 'authenticated',
+  input: {
+    type: 'object',
+    properties: { ticket: { type: 'string' }, answer: { type: 'object' } },
+    required: ['ticket', 'answer'],
+  },
+  run: async ({ ticket, answer }, context) => ({ taken: await context.completeQuestion(ticket, answer) }),
+});
+
 export const handler = lambdaHandler(
   defineApp({
     name: 'vault',
     title: 'Vault',
     version: '1.0.0',
-    modules: [defineModule({ name: 'keys', operations: { connect } })],
+    modules: [defineModule({ name: 'keys', operations: { connect, pay, paid } })],
   }),
 );

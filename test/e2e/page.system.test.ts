@@ -79,7 +79,12 @@ test('the owner completes the page; another user, a forged post and a second use
   const digest = createHash('sha256').update(secret).digest('hex');
   expect(await finish()).toEqual({ action: 'accept', digest, region: 'Europe', remember: true, uses: [] });
   expect(await service.items()).not.toContain(ciphertext);
-  for (const record of [service.messages, service.output, service.tableRequests.map(({ body }) => body)]) {
+  for (const record of [
+    service.messages,
+    service.output,
+    service.traces,
+    service.tableRequests.map(({ body }) => body),
+  ]) {
     expect(record.length).toBeGreaterThan(0);
     expect(record.join('\n')).not.toContain(secret);
   }

@@ -1,4 +1,5 @@
 import { decodeJwt } from 'jose';
+import { catalogOf } from '../../src/core/catalog.js';
 import { manifestOf } from '../../src/manifest.js';
 import { app } from '../../src/service/app.js';
 import { oauthClient, type Version } from '../auth/oauth-client.js';
@@ -24,10 +25,18 @@ describe('when it does, and every scope is asked for at sign-in', () => {
   const service = useService({ renameChallenge: true, deployment: { allScopesAtSignIn: true } });
 
   test.each(versions)('the %s client needs one login for every tool', async (version) => {
-    const client = oauthClient(version, service.url, 'dynamic registration');
+    const { scopes, roles } = manifestOf(app);
+    const client = oauthClient(version, service.url, 'dynamic registration', { roles });
     await client.connect();
     expect((await client.call('system_info')).isError).toBeFalsy();
-    const { scopes } = manifestOf(app);
+    expect((await client.call('clients_create', { displayName: `Acme ${version}` })).isError).toBeFalsy();
+    const tools = await client.tools();
+    expect(tools).toEqual([...catalogOf(app).tools.keys()]);
+    // Input is validated only once access is granted.
+    for (const name of tools) {
+      const { error } = JSON.parse((await client.call(name)).content[0].text);
+      expect([undefined, 'VALIDATION_FAILED']).toContain(error?.code);
+    }
     expect(scopes.length).toBeGreaterThan(1);
     expect(client.scopesAsked()).toEqual([[...scopes].sort()]);
     expect(String(decodeJwt(client.kept.tokens.access_token).scope).split(' ').sort()).toEqual([...scopes].sort());
