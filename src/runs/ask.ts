@@ -23,6 +23,8 @@ import { isInStep, type Once, type Recorder } from './step.js';
 export interface Asking {
   readonly questions: Questions;
   readonly abilities: readonly Ability[];
+  /** Whether the hosted page has a way to sign its visitor in. */
+  readonly hostsPages: boolean;
   readonly replay: Replay;
   readonly recorder: Recorder;
   readonly once: Once;
@@ -76,7 +78,7 @@ async function replyTo(asking: Asking, { name, key, question }: Asked, given: Wo
   }
   const ability = abilityFor(question);
   if (!abilities.includes(ability)) {
-    const detail = `This asks the question "${name}", which needs an MCP client that declares ${needs[ability]}, on 2025-11-25 or later.`;
+    const detail = `This asks the question "${name}", which needs an MCP client that declares ${needs[ability]}, on 2025-11-25 or later (2026-07-28 for a resource or a prompt).`;
     return replay.stop({ ...failed(faults.capability(detail)), missingAbility: ability });
   }
   await replay.caughtUp();
@@ -135,6 +137,8 @@ export function createAsk(asking: Asking): Ask<Questions> {
     },
     async url(name: string, { message }: { message: string }): Promise<Answer<unknown>> {
       const asked = begin(asking, name, 'page', 'url');
+      if ('page' in asked.question && !asking.hostsPages)
+        throw new Error('The hosted page cannot sign anyone in. Set pageClientId.');
       const reply = await replyTo(asking, asked, { kind: 'url', message });
       if ('sealed' in reply)
         return { action: 'accept', content: await asking.replay.hold(() => asking.unseal(asked.key)) };

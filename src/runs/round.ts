@@ -35,6 +35,7 @@ export interface Round {
 
 function contextFor({ call, context }: Execution, script: Script, replay: Replay): Context<Questions> {
   const { run, recorder, volunteered } = script;
+  const { issuer, pageClientId } = call.exchange.runtime.deployment;
   const once = createOnce(replay, recorder, context.signal);
   const tell = (notice: Notice): void => {
     if (replay.isBehind() || replay.isOver()) return;
@@ -46,6 +47,7 @@ function contextFor({ call, context }: Execution, script: Script, replay: Replay
     ask: createAsk({
       questions: call.entry.asks ?? {},
       abilities: run.abilities,
+      hostsPages: issuer === undefined || pageClientId !== undefined,
       replay,
       recorder,
       once,
