@@ -17,7 +17,7 @@ export type Attributes = Readonly<Record<string, Attribute | undefined>>;
 type Scalars = Readonly<Record<string, string | number | boolean | undefined>>;
 
 /** Plain values in DynamoDB's JSON. */
-export function attributesOf(values: Scalars): Attributes {
+function attributesOf(values: Scalars): Attributes {
   const attributes: Record<string, Attribute> = {};
   for (const [name, value] of Object.entries(values)) {
     if (typeof value === 'string') attributes[name] = { S: value };

@@ -1,3 +1,5 @@
+import { cpSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { build } from '../../src/bundle/build.js';
 import { startDynamoDb, type LocalDynamoDb } from '../../src/local/dynamodb.js';
 import { app } from '../../src/service/app.js';
@@ -68,4 +70,14 @@ test("after a crash a retry is a conflict until the first call's deadline, and t
   expect(await problemOf(create())).toMatchObject({ code: 'CONFLICT', retryAfterSeconds: 1 });
   expect(await until(async () => (await endings([create()])).find((end) => end !== 'CONFLICT'))).toBe('ok');
   expect(await named('Crash')).toEqual([await create(caller(1))]);
+});
+
+test('a call that needs no table works without the code for one', async () => {
+  const folder = scratch();
+  const isKept = (path: string) => !path.endsWith('.mjs') || !readFileSync(path, 'utf8').includes('DynamoDB_20120810');
+  cpSync(dirname(file), folder, { recursive: true, filter: isKept });
+  const environment = { ...database.environment, POWERTOOLS_LOG_LEVEL: 'SILENT' };
+  const bare = await startProcess(app, join(folder, 'index.mjs'), environment);
+  const ends = await endings([bare.as().call('system.ping'), bare.as().call('clients.list', {})]).finally(bare.kill);
+  expect(ends).toEqual(['ok', 'INTERNAL_ERROR']);
 });

@@ -97,3 +97,10 @@ test('an id that no client has is not found, however odd', async () => {
     expect((await problemOf(writer().call('clients.update', { id }))).code).toBe('NOT_FOUND');
   }
 });
+
+test('an import over REST skips the names that are in use or repeated', async () => {
+  await create('Client 0');
+  const clients = [...Array(30).keys(), 5].map((index) => ({ displayName: `Client ${index}` }));
+  expect(await writer().call('clients.import', { clients }, { surface: 'rest' })).toEqual({ created: 29, skipped: 2 });
+  expect((await writer().call('clients.list', {})).items).toHaveLength(30);
+});

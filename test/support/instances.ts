@@ -8,9 +8,10 @@ import { catalogOf } from '../../src/core/catalog.js';
 import { admit } from '../../src/local/gateway/claims.js';
 import { createGateway } from '../../src/local/gateway/gateway.js';
 import { manifestOf } from '../../src/manifest.js';
-import { CallError, type ProblemDetails } from '../../src/testing/call-error.js';
+import { CallError } from '../../src/testing/call-error.js';
 import { createTestCaller, type TestCaller } from '../../src/testing/caller.js';
 import { headersOf, type HttpRequest } from '../../src/wire/http.js';
+import type { ProblemDetails } from '../../src/wire/problem-details.js';
 
 export const surfaces = ['mcp', 'rpc', 'rest'] as const;
 
@@ -91,7 +92,7 @@ const host = `
 /** A built bundle of the app in a process of its own. */
 export async function startProcess<A extends App>(app: A, file: string, environment: Environment) {
   const child: ChildProcess = spawn(process.execPath, ['--input-type=module', '-e', host, pathToFileURL(file).href], {
-    env: { ...process.env, POWERTOOLS_TRACE_ENABLED: 'false', ...environment },
+    env: { ...process.env, POWERTOOLS_TRACE_ENABLED: 'false', POWERTOOLS_LOG_LEVEL: 'ERROR', ...environment },
     stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
   });
   const exited = once(child, 'exit');

@@ -13,8 +13,9 @@ const require = createRequire(import.meta.url);
 
 /** The published schemas name each other with and without a closing slash, and a dialect that ajv does not know. */
 function metaSchema(schema: object): object {
-  const { $schema, ...rest } = JSON.parse(JSON.stringify(schema).replace(/(meta\.json-schema\.tools)\/?/g, '$1/'));
-  return rest;
+  const copy = JSON.parse(JSON.stringify(schema).replace(/(meta\.json-schema\.tools)\/?/g, '$1/'));
+  delete copy.$schema;
+  return copy;
 }
 const isOpenRpc = new Ajv({ strict: false, validateFormats: false })
   .addSchema(metaSchema(require('@json-schema-tools/meta-schema').jsonSchema))

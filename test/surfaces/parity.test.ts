@@ -7,6 +7,7 @@ import { app, message, send } from './app.js';
 
 const client = testClient(app);
 const caller = client.as();
+const varying = ['surface', 'protocol_version', 'duration_ms', 'aws_request_id'];
 const headers = { 'x-correlation-id': '1' };
 beforeAll(() => caller.call('probe.picture'));
 afterAll(() => client.close());
@@ -47,8 +48,8 @@ test.each(cases)('%s: the same decision, log line and metrics on all three', asy
     const response = await send(client.as(identity), route, body, headers);
     const logs = client.logs.slice(logged);
     const seen = {
-      logs: logs.map(({ surface, protocol_version, duration_ms, aws_request_id, error, ...same }) => ({
-        ...same,
+      logs: logs.map(({ error, ...line }) => ({
+        ...Object.fromEntries(Object.entries(line).filter(([field]) => !varying.includes(field))),
         error: (error as Error | undefined)?.message,
       })),
       metrics: client.metrics.slice(measured).map((one) => ({ ...one, value: one.name.endsWith('_ms') || one.value })),

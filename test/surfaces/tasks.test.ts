@@ -1,10 +1,10 @@
-import { once } from 'node:events';
 import { defineApp, defineModule, defineOperation, problems } from 'gatehouse-mcp';
 import { testClient } from 'gatehouse-mcp/testing';
 import { until } from '../local/scratch.js';
 import { problemOf } from '../support/instances.js';
 import { message, send } from './app.js';
 
+let waiting = 0;
 const task = (where: { surfaces?: readonly 'rpc'[]; rest?: `POST /${string}` }) =>
   defineOperation({
     description: 'Ends as it is told.',
@@ -15,7 +15,11 @@ const task = (where: { surfaces?: readonly 'rpc'[]; rest?: `POST /${string}` }) 
     ...where,
     async run({ as }, context) {
       context.progress(1, 2, 'Halfway.');
-      if (as === 'never') await once(context.signal, 'abort');
+      if (as === 'never') {
+        waiting++;
+        await until(() => context.signal.aborted);
+        waiting--;
+      }
       return as === 'problem' ? problems.conflict('As asked.') : { as };
     },
   });
@@ -33,7 +37,13 @@ const operations = {
   ask,
 };
 const client = testClient(
-  defineApp({ name: 'tasks', version: '1', rpc: true, modules: [defineModule({ name: 'm', operations })] }),
+  defineApp({
+    name: 'tasks',
+    version: '1',
+    rpc: true,
+    limits: { leaseSeconds: 3 },
+    modules: [defineModule({ name: 'm', operations })],
+  }),
 );
 const caller = client.as();
 const rpc = async (method: string, params: object, who = caller) =>
@@ -43,6 +53,7 @@ const ended = (location: string) =>
     const { json } = await send(caller, `GET ${location}`);
     return json.status !== 'working' && json;
   });
+afterEach(() => until(() => waiting === 0));
 afterAll(() => client.close());
 
 test('REST answers 202 with where to poll, and JSON-RPC sees the same task', async () => {
@@ -89,6 +100,7 @@ test.each([
 test("another caller's task, or one of another surface, does not exist and cannot be cancelled", async () => {
   const ofRest = (await send(caller, 'POST /route', { as: 'never' })).json.taskId;
   const ofRpc = (await rpc('m.method', { as: 'never' })).result.taskId;
+  await until(() => waiting === 2);
   const other = client.as({ sub: 'other' });
   for (const [taskId, who] of [
     [ofRpc, caller],
