@@ -1,24 +1,13 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { removeScratch, scratch, until } from '../local/scratch.js';
-import { environment, manifest, run, synthesised, tarball } from './shell.js';
+import { environment, manifest, run, synthesised } from './shell.js';
 
 const installingMs = 900_000;
-
-/** A repository of the work tree as it is now, so that what is not yet committed is tested too. */
-async function gitUrl(): Promise<string> {
-  const repository = scratch();
-  const { stdout } = await run('.', ['git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard']);
-  for (const file of stdout.split('\0').filter(existsSync)) cpSync(file, join(repository, file));
-  const git = ['git', '-c', 'user.name=Test', '-c', 'user.email=test@example.com', '-c', 'commit.gpgsign=false'];
-  for (const args of [['init'], ['add', '.'], ['commit', '-m', 'Snapshot']]) await run(repository, [...git, ...args]);
-  return `git+${pathToFileURL(repository).href}`;
-}
 
 async function whileStarted(project: string, work: (url: URL) => Promise<void>) {
   // In a process group of its own, as a terminal would start it, so that Ctrl-C reaches npm and the service.
@@ -38,13 +27,8 @@ async function whileStarted(project: string, work: (url: URL) => Promise<void>) 
   }
 }
 
-afterAll(removeScratch, installingMs);
-
-describe.each([
-  // Without --from, the project gets Gatehouse from where the command came from.
-  ['a tarball', async () => tarball, () => []],
-  ['a git URL', gitUrl, (spec: string) => ['--from', spec]],
-])('from %s', (_source, specOf, flagsOf) => {
+/** Installs Gatehouse outside the checkout, runs `init`, and tests the project as its README tells a user to. */
+export function testNewProject(specOf: () => Promise<string>, flagsOf: (spec: string) => string[]) {
   const home = scratch();
   const project = join(home, 'billing');
 
@@ -57,6 +41,7 @@ describe.each([
     await run(home, ['rm', '-rf', 'node_modules', 'package.json', 'package-lock.json']);
     await run(project, ['npm', 'install']);
   }, installingMs);
+  afterAll(removeScratch, installingMs);
 
   test('the command is installed', async () => {
     expect((await run(project, ['npx', 'gatehouse', '--version'])).stdout).toBe(`${manifest.version}\n`);
@@ -92,4 +77,4 @@ describe.each([
       expect.arrayContaining(['AWS::Lambda::Function', 'AWS::ApiGatewayV2::Authorizer', 'AWS::Cognito::UserPool']),
     );
   });
-});
+}
