@@ -24,6 +24,12 @@ async function tracingFor(service: string, tracer: Tracer | undefined): Promise<
   return { span: (name, work) => (tracer ?? untraced).span(name, work), flush: () => Promise.resolve() };
 }
 
+// A call's metrics and its log line then leave in one write instead of two, before anything else can run.
+function holdOutput(): void {
+  process.stdout.cork();
+  void Promise.resolve().then(() => process.stdout.uncork());
+}
+
 /** Telemetry through Powertools for AWS Lambda. `tracer` takes the place of X-Ray. */
 export async function createPowertools(service: string, tracer?: Tracer): Promise<Telemetry & Flushable> {
   const logger = new Logger({ serviceName: service });
@@ -35,6 +41,7 @@ export async function createPowertools(service: string, tracer?: Tracer): Promis
     log: (level, message, fields) => logger[level](message, fields),
     // So does the buffer of metrics: it is filled and emptied with no await between.
     measure(values, dimensions = {}) {
+      holdOutput();
       try {
         for (const [name, value] of Object.entries(dimensions)) metrics.addDimension(name, value);
         for (const [name, value] of Object.entries(values)) {

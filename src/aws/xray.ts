@@ -1,7 +1,7 @@
 import { Tracer as PowertoolsTracer } from '@aws-lambda-powertools/tracer';
 import type { Subsegment } from 'aws-xray-sdk-core';
 import emitter from 'aws-xray-sdk-core/dist/lib/segment_emitter.js';
-import { createSocket } from 'node:dgram';
+import { createSocket, type SocketOptions } from 'node:dgram';
 import type { Tracer } from '../core/ports.js';
 import type { Flushable } from './powertools.js';
 
@@ -11,9 +11,13 @@ interface Emitter {
   socket?: { send(data: Buffer, offset: number, length: number, port: number, host: string, sent: Sent): void };
 }
 
+// Lambda gives the daemon's address as numbers, which need no resolver to be loaded.
+const lookup: SocketOptions['lookup'] = (host, options, found) =>
+  /^[\d.]+$/.test(host) ? found(null, host, 4) : process.getBuiltinModule('node:dns').lookup(host, options, found);
+
 // On Lambda the SDK opens a socket for each segment and tells nobody when it is done, so a freeze can strand one.
 function watchEmitter(): Flushable['flush'] {
-  const socket = createSocket('udp4').unref();
+  const socket = createSocket({ type: 'udp4', lookup }).unref();
   const sending = new Set<() => void>();
   let idle: Promise<unknown> = Promise.resolve();
   // A socket that cannot bind drops its queue without calling back. Tracing must not hold up an answer.

@@ -17,6 +17,10 @@ export function isOwnPackage(file: string): boolean {
 }
 
 const here = fileURLToPath(import.meta.url);
+
+/** The file of one of Gatehouse's modules, such as `aws/index`, in the copy that is building. */
+export const ownModule = (name: string): string => join(dirname(here), '..', `${name}${extname(here)}`);
+
 const entryPoints: Partial<Record<string, string>> = { [packageName]: 'index', [`${packageName}/lambda`]: 'aws/index' };
 
 /** Lets an entry in a folder with no Gatehouse installed use the one that is building it. */
@@ -29,7 +33,7 @@ export const ownPackageFallback: Plugin = {
         if (pluginData === ownPackageFallback) return undefined;
         const usual = await build.resolve(path, { kind, importer, resolveDir, pluginData: ownPackageFallback });
         if (usual.errors.length === 0) return undefined;
-        return { path: join(dirname(here), '..', `${entryPoints[path] ?? ''}${extname(here)}`) };
+        return { path: ownModule(entryPoints[path] ?? '') };
       },
     );
   },

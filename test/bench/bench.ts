@@ -12,6 +12,9 @@ const rounds = Number(process.env.BENCH_ROUNDS ?? 21);
 if (!Number.isInteger(rounds) || rounds < 1) throw new Error('BENCH_ROUNDS must be a whole number above 0.');
 const sides = ['gatehouse', 'peer', 'floor'] as const;
 
+// The second stage is an instance's early life. By the last, V8 has optimised most of what either side runs.
+const calls = [250, 250, 1000, 500];
+
 const shown = (figure: number) => (figure < 100 ? figure.toFixed(1) : Math.round(figure).toLocaleString('en'));
 const ratio = (figure: number) => figure.toFixed(figure < 0.1 ? 3 : 2);
 const verdict = (figure: number, most: number, of = '') =>
@@ -28,20 +31,22 @@ async function measure(folder: string, table: Record<string, string>): Promise<s
   const trials: Record<string, Trial> = {
     reference: { file: await buildReference(folder), echo: true },
     storage: { file: await buildSide(folder, 'gatehouse', 20, true), environment: table },
+    lean: { file: await buildSide(folder, 'lean-peer', 20), warm: { calls } },
   };
   for (const side of sides) {
     const file = await buildSide(folder, side, 20);
-    trials[`${side} traced`] = { file, warm: { calls: 250 } };
+    trials[`${side} traced`] = { file, warm: { calls } };
     trials[`${side} untraced`] = { file, untraced: true };
     // The peer takes a hundred times as long over a list, so it is given fewer.
-    const lists = side === 'peer' ? 5 : 50;
+    const lists = side === 'peer' ? [5, 5] : [50, 50];
     trials[`${side} large`] = { file: await buildSide(folder, side, 200), warm: { lists, tools: 200 } };
   }
   const median = await interleaved(trials, rounds);
   const each = (kind: string, figure: (report: Report) => number) =>
     sides.map((side) => median(`${side} ${kind}`, figure));
   const cold = ({ coldMs }: Report) => coldMs;
-  const warm = (report: Report) => report.warm!.us;
+  const warm = (report: Report) => report.warm!.us.at(-1)!;
+  const early = (report: Report) => report.warm!.us[1]!;
   const [own, peer, floor] = each('traced', cold);
   const large = each('large', cold);
   const growth = large[0]! / own!;
@@ -54,7 +59,8 @@ async function measure(folder: string, table: Record<string, string>): Promise<s
     row('Cold, tracing off (ms)', each('untraced', cold), 0.22),
     row('Cold, traced, 200 tools (ms)', large, `${ratio(growth)} of our own at 20, ${verdict(growth, 1.3)}`),
     row('Cold, traced, reading DynamoDB (ms)', [median('storage', cold), undefined, floor]),
-    row('Warm `tools/call` (µs)', each('traced', warm), 0.25),
+    row('Warm `tools/call`, after 1,500 calls (µs)', each('traced', warm), 0.25),
+    row('Warm `tools/call`, after 250 calls (µs)', each('traced', early)),
     row('Warm `tools/list`, 200 tools (µs)', each('large', warm), 0.03),
     row(
       'Peak memory, first call (MiB)',
@@ -62,10 +68,15 @@ async function measure(folder: string, table: Record<string, string>): Promise<s
       0.8,
     ),
     row(
-      'Peak memory, 501 calls (MiB)',
+      'Peak memory, 2,000 calls (MiB)',
       each('traced', (report) => report.warm!.mb),
       0.8,
     ),
+    row('Cold, traced, peer with our library edits (ms)', [own, median('lean', cold)]),
+    row('Warm `tools/call`, peer with our library edits (µs)', [
+      median('gatehouse traced', warm),
+      median('lean', warm),
+    ]),
     row('Bundle, every chunk (kB)', await Promise.all(sides.map(size))),
     row('Bundle, reference service (kB)', [await kilobytesOf(trials.reference!.file)]),
   ];

@@ -23,7 +23,7 @@ async function repeat(handler, event, times) {
   let answer;
   for (let turn = 0; turn < times; turn++) {
     answer = await invoke(handler, event);
-    if (answer.statusCode !== 200) break;
+    if (answer.statusCode !== 200) throw new Error(answer.body);
     // As between two invocations, so that work left on the event loop is counted.
     await new Promise((resolve) => setImmediate(resolve));
   }
@@ -36,8 +36,9 @@ const answers = [await invoke(handler, job.events[0])];
 const report = { answers, coldMs: now() - start, coldMb: peakMb(), builtIns: process.moduleLoadList.slice() };
 for (const event of job.events.slice(1)) answers.push(await invoke(handler, event));
 if (job.warm) {
-  await repeat(handler, job.warm.event, job.warm.times);
-  report.warm = { ...(await repeat(handler, job.warm.event, job.warm.times)), mb: peakMb() };
+  const stages = [];
+  for (const times of job.warm.stages) stages.push(await repeat(handler, job.warm.event, times));
+  report.warm = { answer: stages.at(-1).answer, us: stages.map(({ us }) => us), mb: peakMb() };
 }
 writeFileSync(3, JSON.stringify(report));
 // As abrupt as a freeze: a segment that has not left by now is lost.

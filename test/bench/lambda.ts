@@ -10,8 +10,8 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 export interface Job {
   readonly file: string;
   readonly events: readonly object[];
-  /** Sent this many times to warm up, and as many again on the clock. */
-  readonly warm?: { readonly event: object; readonly times: number };
+  /** Then sent as many times as each stage says. Each stage is timed on its own. */
+  readonly warm?: { readonly event: object; readonly stages: readonly number[] };
   readonly environment?: Record<string, string>;
 }
 
@@ -26,7 +26,7 @@ export interface Report {
   readonly coldMb: number;
   /** Node's own modules, as loaded by the first answer. */
   readonly builtIns: string[];
-  readonly warm?: { readonly answer: Answer; readonly us: number; readonly mb: number };
+  readonly warm?: { readonly answer: Answer; readonly us: number[]; readonly mb: number };
   /** Everything written to stdout and stderr. */
   readonly output: string;
   /** The X-Ray documents that arrived. */

@@ -16,6 +16,10 @@ export function observed<T>(tool: string, ids: Record<string, unknown>, work: ()
     const result = await work();
     const duration = Math.round(Number(process.hrtime.bigint() - start) / 1e4) / 100;
     annotate({ operation: tool, surface: 'mcp', outcome: 'ok', correlation_id: String(ids.correlation_id) }, 'ok');
+    telemetry.measure(
+      { 'mcp.tools.call.count': 1, 'mcp.tools.call.duration_ms': duration },
+      { tool_name: tool, success: 'true' },
+    );
     telemetry.log('info', 'call', {
       operation: tool,
       surface: 'mcp',
@@ -24,10 +28,6 @@ export function observed<T>(tool: string, ids: Record<string, unknown>, work: ()
       duration_ms: duration,
       ...ids,
     });
-    telemetry.measure(
-      { 'mcp.tools.call.count': 1, 'mcp.tools.call.duration_ms': duration },
-      { tool_name: tool, success: 'true' },
-    );
     return result;
   });
 }

@@ -8,7 +8,7 @@ export interface Trial {
   readonly untraced?: boolean;
   /** Calls `system_echo` of the reference service. */
   readonly echo?: boolean;
-  readonly warm?: { readonly calls: number } | { readonly lists: number; readonly tools: number };
+  readonly warm?: { readonly calls: number[] } | { readonly lists: number[]; readonly tools: number };
   readonly environment?: Record<string, string>;
 }
 
@@ -28,15 +28,16 @@ export async function sample({ file, untraced, echo, warm, environment }: Trial)
     events: [call],
     warm:
       warm &&
-      ('calls' in warm ? { event: call, times: warm.calls } : { event: mcpEvent('tools/list'), times: warm.lists }),
+      ('calls' in warm ? { event: call, stages: warm.calls } : { event: mcpEvent('tools/list'), stages: warm.lists }),
     environment: { ...environment, ...(untraced && { POWERTOOLS_TRACE_ENABLED: 'false' }) },
   });
   assert.deepEqual(resultOf(report.answers[0]!).structuredContent, expected, `${file}: ${report.answers[0]!.body}`);
   if (warm && 'calls' in warm) assert.deepEqual(resultOf(report.warm!.answer).structuredContent, expected);
   if (warm && 'lists' in warm) assert.equal(resultOf(report.warm!.answer).tools.length, warm.tools);
-  const calls = 1 + (warm && 'calls' in warm ? 2 * warm.calls : 0);
+  const calls = (warm && 'calls' in warm ? warm.calls : []).reduce((sum, times) => sum + times, 1);
   const count = (part: string) => report.output.split(part).length - 1;
   assert.equal(count('"message":"call"'), calls, `${file}: log lines`);
+  assert.equal(count('"success":"true"'), calls, `${file}: successes`);
   assert.equal(count('"mcp.tools.call.count":1'), calls, `${file}: metrics`);
   assert.equal(
     new Set(report.segments.map(({ trace_id }) => trace_id)).size,

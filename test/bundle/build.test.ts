@@ -91,7 +91,10 @@ it('builds a CommonJS project against the compiled package', async () => {
   await symlink(resolve('node_modules'), join(installed, 'node_modules'));
   await transpile({ entryPoints: ['src/**/*.ts'], outdir: join(installed, 'dist/src'), logLevel: 'silent' });
   const { file, inputs } = await builtIn(folder, 'handler.js');
-  expect(inputs.filter((input) => input.startsWith(resolve('src')) || input.includes('/ajv/'))).toEqual([]);
+  expect(inputs.filter((input) => input.startsWith(resolve('src')) || input.includes('/ajv/'))).toEqual([
+    // The builder's own stand-in, as this test builds with the source.
+    resolve('src/aws/xray-context.ts'),
+  ]);
   await expectValidation(file);
 });
 

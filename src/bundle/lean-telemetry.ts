@@ -1,0 +1,64 @@
+import { readFile } from 'node:fs/promises';
+import type { Plugin } from 'esbuild';
+import { ownModule } from './own-modules.js';
+
+/** A module that is loaded when one of its members is first read. */
+const deferred = (name: string): string => `new Proxy({}, { get: (_, key) => require('${name}')[key] })`;
+
+const quickRandom = `new Proxy({}, { get: (_, key) => key === 'randomBytes' ? (size) => { const bytes = Buffer.allocUnsafe(size); while (size--) bytes[size] = Math.random() * 256; return bytes; } : require('crypto')[key] })`;
+
+/** Changes to a library's file. Each keeps to its line, so that source maps stay true. */
+const edits: readonly (readonly [file: RegExp, replacements: Readonly<Record<string, string>>])[] = [
+  // Only to sample debug logs.
+  [
+    /powertools.logger.lib.esm.Logger\.js$/,
+    {
+      "import { randomInt } from 'node:crypto';":
+        "const randomInt = (...range) => require('node:crypto').randomInt(...range);",
+    },
+  ],
+  // Only to trace outbound requests.
+  [
+    /powertools.tracer.lib.esm.provider.ProviderService\.js$/,
+    {
+      "import http from 'node:http';": '',
+      "import https from 'node:https';": '',
+      'captureHTTPsGlobal(http);': "captureHTTPsGlobal(require('node:http'));",
+      'captureHTTPsGlobal(https);': "captureHTTPsGlobal(require('node:https'));",
+    },
+  ],
+  // Only off Lambda: for sampling rules, and for the plugins of EC2 and ECS.
+  [/xray-sdk-core.dist.lib.+(service_connector|plugin)\.js$/, { "require('http')": deferred('http') }],
+  [/xray-sdk-core.dist.lib.+ecs_plugin\.js$/, { "require('os')": deferred('os') }],
+  // Only to trace version 2 of the AWS SDK, and only this function.
+  [
+    /xray-sdk-core.dist.lib.patchers.aws_p\.js$/,
+    { "var semver = require('semver');": '', 'semver.gte(': "require('semver/functions/gte')(" },
+  ],
+  // Only for ids, which must differ but are no secret. OpenTelemetry draws its own the same way.
+  [
+    /xray-sdk-core.dist.lib.(.+[\\/])?(segment|subsegment|trace_id|captured_exception|utils|service_connector)\.js$/,
+    { "require('crypto')": quickRandom },
+  ],
+];
+
+// An edit is left out, whole, from a version that lacks one of its texts. That costs only time.
+function edited(path: string, source: string): string {
+  return edits
+    .flatMap(([file, replacements]) => (file.test(path) ? [Object.entries(replacements)] : []))
+    .filter((replacements) => replacements.every(([from]) => source.includes(from)))
+    .flat()
+    .reduce((text, [from, to]) => text.replaceAll(from, to), source);
+}
+
+/** Has Powertools and the X-Ray SDK load what they seldom use when they use it, and follow calls without async hooks. */
+export const leanTelemetry: Plugin = {
+  name: 'lean-telemetry',
+  setup(build) {
+    const filter = new RegExp(edits.map(([file]) => file.source).join('|'));
+    build.onLoad({ filter }, async ({ path }) => ({ contents: edited(path, await readFile(path, 'utf8')) }));
+    build.onResolve({ filter: /^cls-hooked\/context$/ }, ({ importer }) =>
+      importer.includes('aws-xray-sdk-core') ? { path: ownModule('aws/xray-context') } : undefined,
+    );
+  },
+};
