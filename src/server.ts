@@ -6,7 +6,7 @@ import { catalogOf } from './core/catalog.js';
 import { checkOrigin, type Deployment } from './core/deployment.js';
 import { quote } from './core/json.js';
 import { failed } from './core/outcome.js';
-import type { Services, Telemetry } from './core/ports.js';
+import type { Services } from './core/ports.js';
 import type { Problem } from './core/problem.js';
 import { problems } from './core/problems.js';
 import { fits } from './core/size.js';
@@ -14,6 +14,7 @@ import { serveMcp } from './mcp/endpoint.js';
 import { reportException } from './pipeline/observe.js';
 import { tooLarge } from './pipeline/response-size.js';
 import { signalOf, type Occasion, type Runtime } from './pipeline/runtime.js';
+import { harmless } from './pipeline/telemetry.js';
 import { routesOf, type Route } from './routes.js';
 import { correlationIdOf } from './wire/correlation-id.js';
 import { headersOf, json, type HttpRequest, type HttpResponse, type RoutedRequest } from './wire/http.js';
@@ -43,12 +44,6 @@ export interface Server {
   readonly runtime: Runtime;
 }
 
-const consoleTelemetry: Telemetry = {
-  log: (level, message, fields) => console[level](JSON.stringify({ level: level.toUpperCase(), message, ...fields })),
-  measure: () => undefined,
-  span: (_name, work) => work(() => undefined),
-};
-
 const lacking = (what: string) => (): never => {
   throw new Error(`This server has no ${what}. Give createServer the awsServices of gatehouse-mcp/lambda.`);
 };
@@ -58,7 +53,7 @@ function createRuntime(app: App, deployment: Deployment, services: Services): Ru
   const runtime: Runtime = {
     catalog: catalogOf(app, deployment.modules),
     deployment,
-    telemetry: services.telemetry ?? consoleTelemetry,
+    telemetry: harmless(services.telemetry),
     table: services.table ?? lacking('table'),
     queue: services.queue ?? lacking('queue'),
     secretKey: services.secretKey ?? lacking('secret key'),

@@ -31,16 +31,21 @@ export interface LambdaOptions {
 /** Time kept back from an invocation, for releases, telemetry and the answer. */
 const marginMs = releaseGraceMs + 200;
 
-/** The handler, on a given environment and telemetry. */
+/** What a handler runs on. */
+interface Host {
+  readonly environment: Environment;
+  readonly telemetry: Telemetry & { flush?(): Promise<void> };
+  /** By default, what the environment names. */
+  readonly storage?: ReturnType<typeof storageServices>;
+}
+
+/** The handler, on a given host. */
 export function createHandler(
   app: App,
-  {
-    environment,
-    telemetry,
-  }: { readonly environment: Environment; readonly telemetry: Telemetry & { flush?(): Promise<void> } },
+  { environment, telemetry, storage = storageServices(environment) }: Host,
 ): LambdaHandler {
   const deployment = deploymentOf(environment);
-  const services = { ...storageServices(environment), telemetry };
+  const services = { ...storage, telemetry };
   const serverAt = (origin: string): Server => createServer(app, { ...deployment, origin }, services);
   // A wrong module switch stops the start, whether or not the server can be made yet.
   catalogOf(app, deployment.modules);
@@ -72,10 +77,10 @@ export function createHandler(
 }
 
 /** Makes the function's handler. It does no I/O and reads no variable until it is started. */
-export function lambdaHandler(app: App, { tracer }: LambdaOptions = {}): LambdaHandler {
+export function lambdaHandler(app: App, options: LambdaOptions = {}): LambdaHandler {
   let started: Promise<LambdaHandler> | undefined;
   const start = (): Promise<LambdaHandler> =>
-    (started ??= createPowertools(app.name, tracer).then((telemetry) =>
+    (started ??= createPowertools(app.name, options.tracer).then((telemetry) =>
       createHandler(app, { environment: process.env, telemetry }),
     ));
   const handler = async (event: SQSEvent, context?: LambdaContext): Promise<unknown> => (await start())(event, context);
@@ -84,6 +89,6 @@ export function lambdaHandler(app: App, { tracer }: LambdaOptions = {}): LambdaH
 }
 
 /** Powertools, the table and the queue, as the environment describes them, for `createServer` in a host of your own. */
-export async function awsServices(app: App, { tracer }: LambdaOptions = {}): Promise<Services> {
-  return { ...storageServices(process.env), telemetry: await createPowertools(app.name, tracer) };
+export async function awsServices(app: App, options: LambdaOptions = {}): Promise<Services> {
+  return { ...storageServices(process.env), telemetry: await createPowertools(app.name, options.tracer) };
 }

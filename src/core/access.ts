@@ -30,6 +30,9 @@ export function ruleOf(access: unknown): Rule {
     }
   }
   if (rule.roles.length + rule.scopes.length === 0) throw new Error(`access names no role and no scope. ${advice}`);
+  if (access.roles && rule.roles.length === 0) {
+    throw new Error('access.roles is empty. Name a role, or leave roles out to let every role in.');
+  }
   return rule;
 }
 

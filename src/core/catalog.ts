@@ -114,8 +114,16 @@ function index(app: App, entries: readonly AnyEntry[], needs: Catalog['needs']):
   };
 }
 
+function checkSettings({ name, version, resultText = 'envelope', listCacheSeconds = 0 }: App): void {
+  if (!name || !version) throw new Error('An app needs a name and a version.');
+  if (!['envelope', 'bare'].includes(resultText))
+    throw new Error(`resultText is "${resultText}". Write 'envelope' or 'bare'.`);
+  if (!Number.isFinite(listCacheSeconds) || listCacheSeconds < 0)
+    throw new Error(`listCacheSeconds is ${listCacheSeconds}. Give 0 or more.`);
+}
+
 function build(app: App): Catalog {
-  if (!app.name || !app.version) throw new Error('An app needs a name and a version.');
+  checkSettings(app);
   const entries = app.modules.flatMap((module) => entriesOf(app, module));
   const questions = entries.flatMap(({ asks = {} }) => Object.values(asks));
   const stores = (entry: AnyEntry): boolean =>

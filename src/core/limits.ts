@@ -50,7 +50,7 @@ const defaults: Limits = {
 };
 
 /** The most that a limit can be set to. Deeper nesting would overflow the stack of code that walks a value. */
-export const ceilings = { validationErrors: 100, leaseSeconds: 60, nesting: 1000 } as const;
+const ceilings = { validationErrors: 100, leaseSeconds: 60, nesting: 1000 } as const;
 
 /** An app's limits over the defaults. */
 export function limitsOf(settings: Partial<Limits> = {}): Limits {

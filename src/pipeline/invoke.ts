@@ -1,5 +1,5 @@
 import { isContent } from '../core/content.js';
-import { throughJson } from '../core/json.js';
+import { objectOf, throughJson } from '../core/json.js';
 import { failed, type Ok, type Outcome } from '../core/outcome.js';
 import { isProblem } from '../core/problem.js';
 import { protocolSchemas } from '../core/protocol-schemas.js';
@@ -37,6 +37,11 @@ export async function runHandler(
   return isContent(result) ? { kind: 'ok', data: result.data, content: result.blocks } : { kind: 'ok', data: result };
 }
 
+function isOutcome(value: unknown): value is Outcome {
+  const { kind, problem } = objectOf(value);
+  return kind === 'failed' ? isProblem(problem) : kind === 'ok' || kind === 'needs-input' || kind === 'deferred';
+}
+
 /** Runs the middleware around `handler`, then checks the output. It never rejects. */
 export async function invoke(
   { call: { entry }, context }: Execution,
@@ -47,14 +52,13 @@ export async function invoke(
     const middleware = entry.middleware[index];
     if (!middleware) return handler();
     let entered = false;
-    const result: Outcome | Error | undefined = (await middleware({ name: entry.id, input, context }, () => {
+    const result: unknown = await middleware({ name: entry.id, input, context }, () => {
       if (entered) throw new Error('Middleware called next() twice.');
       entered = true;
       return from(index + 1).catch(failed);
-    })) as Outcome | Error | undefined;
+    });
     if (isProblem(result)) return failed(result);
-    if (!result || !('kind' in result))
-      throw new Error('Middleware must return an outcome, such as that of next(), or a problem.');
+    if (!isOutcome(result)) throw new Error('Middleware must return an outcome, such as that of next(), or a problem.');
     return result;
   };
   try {

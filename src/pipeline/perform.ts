@@ -1,3 +1,4 @@
+import { isArray } from '../core/json.js';
 import { failed, type Settled } from '../core/outcome.js';
 import { isProblem } from '../core/problem.js';
 import { faults } from '../core/problems.js';
@@ -59,6 +60,8 @@ export async function admit(
   const input = await validInput(call);
   const errors = entry.check && (await entry.check(input, context));
   if (isProblem(errors)) throw errors;
+  // A `false` from untyped code is meant as a refusal, and must not let the call through.
+  if (!isArray(errors ?? [])) throw new Error('check must return a list of field errors, a problem, or nothing.');
   if (errors?.length) throw invalidInput(errors, exchange.runtime.catalog.limits);
   if (entry.rateLimit) await takeQuota(exchange, entry.id, entry.rateLimit);
   // The caller has been told that time ran out. A slow `check` must not let the handler start after that.

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { variables, type Environment } from '../aws/environment.js';
 import { createHandler } from '../aws/handler.js';
+import { storageServices } from '../aws/services.js';
 import type { App } from '../core/app.js';
 import type { Deployment } from '../core/deployment.js';
 import type { Telemetry } from '../core/ports.js';
@@ -30,12 +31,31 @@ async function run(handler: Handler, event: string, timeoutMs: number): Promise<
   return JSON.stringify(await handler(JSON.parse(event) as never, context));
 }
 
+/** Storage whose table can stop taking writes. A worker then finds its lease lost, and aborts its handler's signal. */
+function closable(environment: Environment, isClosed: () => boolean): ReturnType<typeof storageServices> {
+  const { table: open, ...others } = storageServices(environment);
+  return {
+    ...others,
+    table:
+      open &&
+      (async (signal) => {
+        const table = await open(signal);
+        return { ...table, put: (...write) => (isClosed() ? Promise.resolve(false) : table.put(...write)) };
+      }),
+  };
+}
+
 /** Starts the handler with its first event, on a table, queue and secret in memory if the app needs them. */
 export function createFunction(app: App, deployment: Deployment, telemetry: Telemetry): InProcessFunction {
   let started: Promise<Handler> | undefined;
   let closed = false;
+  const workers = new Set<Promise<string>>();
   const resources = createResources({
-    invoke: async (event) => run(await (started ??= start()), event, timeoutsMs.worker),
+    invoke(event) {
+      const worker = (started ??= start()).then((handler) => run(handler, event, timeoutsMs.worker));
+      workers.add(worker);
+      return worker.finally(() => workers.delete(worker));
+    },
     onFailure: (error) => telemetry.log('error', 'The queue could not deliver a message', { error }),
     background: true,
   });
@@ -47,7 +67,7 @@ export function createFunction(app: App, deployment: Deployment, telemetry: Tele
       [variables.deployment]: JSON.stringify(deployment),
     };
     resources.deliver();
-    return createHandler(app, { environment, telemetry });
+    return createHandler(app, { environment, telemetry, storage: closable(environment, () => closed) });
   }
 
   return {
@@ -58,6 +78,8 @@ export function createFunction(app: App, deployment: Deployment, telemetry: Tele
     async close() {
       closed = true;
       await Promise.allSettled([started]);
+      resources.pause();
+      await Promise.allSettled(workers);
       await resources.close();
     },
   };

@@ -2,10 +2,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Catalog } from '../core/catalog.js';
 import type { OperationEntry } from '../core/entry.js';
 import { objectOf, type JsonObject } from '../core/json.js';
+import { faults, problems } from '../core/problems.js';
 import type { RestBinding } from '../core/rest-route.js';
 import { bodyOf, createMcpClient, McpFailure, parameterHeaders, type McpClient } from '../local/client/mcp.js';
 import { readToolResult } from '../local/client/tool-result.js';
 import type { HttpRequest, HttpResponse } from '../wire/http.js';
+import { detailsOf } from '../wire/problem-details.js';
 import { errorFor } from './call-error.js';
 import { exchangeOf, pollMs, type CallOptions } from './call-options.js';
 
@@ -22,11 +24,19 @@ interface Call extends Connection {
   readonly headers: Readonly<Record<string, string>>;
 }
 
+/** MCP has errors of its own for two failures that are problems elsewhere. A test sees them as those problems. */
+function asProblem({ error, message }: McpFailure, { app }: Catalog): unknown {
+  const data = objectOf(error.data);
+  if ('detail' in data) return error;
+  if ('requiredCapabilities' in data) return detailsOf(faults.capability(message), app, '1');
+  return 'uri' in data ? detailsOf(problems.notFound(message), app, '1') : error;
+}
+
 /** Does some work with an MCP client, and turns a refusal into its problem. */
 export function withMcp<T>({ catalog, send }: Connection, work: (client: McpClient) => Promise<T>): Promise<T> {
   const client = createMcpClient((headers, body) => send({ method: 'POST', url: catalog.path, headers, body }));
   return work(client).catch((error: unknown) => {
-    throw error instanceof McpFailure ? errorFor(error.error) : error;
+    throw error instanceof McpFailure ? errorFor(asProblem(error, catalog)) : error;
   });
 }
 

@@ -1,3 +1,13 @@
+import { digest } from '../core/identifier.js';
+
+const longestKey = 255;
+
+/** A header that is a valid key stays one with its position added, and one that is too long stays too long. */
+function keyAt(header: string, position: number): string {
+  const key = `${header}#${position}`;
+  return key.length > longestKey && header.length <= longestKey ? `${digest(header)}#${position}` : key;
+}
+
 /**
  * The idempotency keys that a request carries: the header's, which the IETF draft puts in quotation marks, and any
  * others given. Each message of a batch gets a key of its own from the one header.
@@ -8,6 +18,6 @@ export function idempotencyKeysOf(
   ...others: unknown[]
 ): unknown[] {
   const header = headers.get('idempotency-key')?.replace(/^"(.*)"$/s, '$1');
-  const fromHeader = header && position !== undefined ? `${header}#${position}` : header;
+  const fromHeader = header && position !== undefined ? keyAt(header, position) : header;
   return [...new Set([fromHeader, ...others])].filter((key) => key !== undefined && key !== null && key !== '');
 }

@@ -51,7 +51,7 @@ export function responseTo(id: RequestId, payload: Payload): object {
 }
 
 /** The payload of an error. */
-export function payloadOf({ code, message, data }: RpcError): Payload {
+function payloadOf({ code, message, data }: RpcError): Payload {
   return { error: { code, message, data } };
 }
 

@@ -1,5 +1,5 @@
 import { jest } from '@jest/globals';
-import { defineApp } from '../../src/index.js';
+import { defineApp, defineModule, defineOperation } from '../../src/index.js';
 import { CallError, testClient } from '../../src/testing/index.js';
 import { app } from './app.js';
 
@@ -136,4 +136,21 @@ test('a module that is off, and a client that is closed, say so', async () => {
   await expect(other.as().call('notes.make')).rejects.toThrow('no operation "notes.make" in a module that is on');
   await other.close();
   await expect(other.as().listTools()).rejects.toThrow('has been closed');
+});
+
+test('closing stops a task that would never end', async () => {
+  let begin: (signal: AbortSignal) => void;
+  const begun = new Promise<AbortSignal>((resolve) => (begin = resolve));
+  const endless = defineOperation({
+    description: 'For a test.',
+    access: 'authenticated',
+    task: 'required',
+    rest: 'POST /endless',
+    run: (_input, { signal }) => new Promise(() => begin(signal)),
+  });
+  const other = testClient(defineApp({ ...app, modules: [defineModule({ name: 't', operations: { endless } })] }));
+  await other.as().request({ method: 'POST', url: '/endless' });
+  const signal = await begun;
+  await other.close();
+  expect(signal.aborted).toBe(true);
 });

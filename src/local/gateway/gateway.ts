@@ -26,7 +26,7 @@ export interface GatewayOptions {
 }
 
 /** The most that Lambda takes as an event, or gives as a result. */
-export const payloadBytes = 6 * 1024 * 1024;
+const payloadBytes = 6 * 1024 * 1024;
 
 const headerBytes = 10_240;
 

@@ -30,6 +30,7 @@ export function functionEnvironment(
     ...dummyCredentials,
     AWS_DEFAULT_REGION: region,
     AWS_EXECUTION_ENV: 'AWS_Lambda_nodejs24.x',
+    LAMBDA_TASK_ROOT: '/var/task',
     AWS_LAMBDA_FUNCTION_NAME: context.functionName,
     AWS_LAMBDA_FUNCTION_VERSION: context.functionVersion,
     AWS_LAMBDA_FUNCTION_MEMORY_SIZE: context.memoryLimitInMB,

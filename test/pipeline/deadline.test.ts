@@ -1,0 +1,71 @@
+import { once } from 'node:events';
+import { setImmediate as tick } from 'node:timers/promises';
+import type { CallContext } from '../../src/index.js';
+import { appOf, connect, eras } from '../mcp/wire.js';
+
+const never = () => new Promise<never>(() => undefined);
+const events: string[] = [];
+let kept: CallContext;
+
+const patient = appOf({
+  ping: {},
+  hang: {
+    run: (_input, context) => {
+      kept = context;
+      context.onFinish(() => events.push('released'));
+      return never();
+    },
+  },
+  lateFailure: {
+    run: (_input, { signal }) => once(signal, 'abort').then(() => Promise.reject(new Error('Too late.'))),
+  },
+  slowCheck: {
+    check: (_input, { signal }) => once(signal, 'abort').then(() => undefined),
+    run: () => events.push('ran'),
+  },
+  stuckRelease: { run: (_input, context) => context.onFinish(never) },
+});
+const app = { ...patient, limits: { requestSeconds: 1 } };
+
+// The validator is compiled on first use, which must not count against the one second.
+beforeAll(() => connect(patient).call('t_ping'));
+beforeEach(() => (events.length = 0));
+
+test.each(eras)(
+  'on %s a handler that never returns is aborted and released, and the next call is served',
+  async (version) => {
+    const { call } = connect(app, version);
+    const { status, envelope } = await call('t_hang');
+    expect([status, envelope.error.code, envelope.error.status]).toEqual([200, 'DEADLINE_EXCEEDED', 504]);
+    expect(envelope.error.detail).toMatch(/limits\.requestSeconds.*outcome is unknown/);
+    expect([kept.signal.aborted, events]).toEqual([true, ['released']]);
+    expect((await call('t_ping')).envelope.success).toBe(true);
+    kept.onFinish(() => events.push('opened late'));
+    expect(events).toEqual(['released', 'opened late']);
+  },
+);
+
+test('a handler that fails after its deadline is logged once, as late', async () => {
+  const { call, logs } = connect(app);
+  await call('t_lateFailure');
+  await tick();
+  expect(logs).toMatchObject([{ problem: 'deadline-exceeded' }]);
+});
+
+test('the handler does not begin after a check that used up the time', async () => {
+  expect((await connect(app).call('t_slowCheck')).envelope.error.code).toBe('DEADLINE_EXCEEDED');
+  await tick();
+  expect(events).toEqual([]);
+});
+
+test('a release that hangs does not cost the result', async () => {
+  const { call, logs } = connect(app);
+  expect((await call('t_stuckRelease')).envelope.success).toBe(true);
+  expect(logs).toContainEqual(expect.objectContaining({ level: 'warn', message: 'release timed out' }));
+});
+
+test('a batch shares one deadline, and a call that it did not reach says so', async () => {
+  const message = (name: string) => ({ jsonrpc: '2.0', id: name, method: 'tools/call', params: { name } });
+  const { json } = await connect(app, '2025-03-26').post([message('t_hang'), message('t_ping')]);
+  expect(JSON.parse(json[1].result.content[0].text).error.detail).toContain('It did not run');
+});
