@@ -17,7 +17,7 @@ import { mcpCodes, reserved, versions } from './versions.js';
 const [version] = versions;
 
 /** The error for a request that needs capabilities which its client did not declare. */
-export function missingCapability(requiredCapabilities: object): RpcError {
+function missingCapability(requiredCapabilities: object): RpcError {
   const message = `This needs the client capability ${JSON.stringify(requiredCapabilities)}.`;
   return new RpcError(mcpCodes.missingCapability, message, { status: 400, data: { requiredCapabilities } });
 }

@@ -38,7 +38,10 @@ export async function notifier(
 ): Promise<(notice: Notice) => object[]> {
   // The level is read only now, and failing to read it must not cost the caller their result.
   const level = notices.some(({ kind }) => kind === 'log')
-    ? await request.logLevel().catch((error: unknown) => void reportException(request.exchange, error))
+    ? await request.logLevel().catch((error: unknown) => {
+        reportException(request.exchange, error);
+        return undefined;
+      })
     : undefined;
   const notification = (name: string, params: object): object[] => [
     { jsonrpc: '2.0', method: `notifications/${name}`, params: { ...params, _meta } },
