@@ -56,7 +56,9 @@ export const leanTelemetry: Plugin = {
   name: 'lean-telemetry',
   setup(build) {
     const filter = new RegExp(edits.map(([file]) => file.source).join('|'));
-    build.onLoad({ filter }, async ({ path }) => ({ contents: edited(path, await readFile(path, 'utf8')) }));
+    build.onLoad({ filter, namespace: 'file' }, async ({ path }) => ({
+      contents: edited(path, await readFile(path, 'utf8')),
+    }));
     build.onResolve({ filter: /^cls-hooked\/context$/ }, ({ importer }) =>
       importer.includes('aws-xray-sdk-core') ? { path: ownModule('aws/xray-context') } : undefined,
     );

@@ -1,8 +1,13 @@
 import { build, formatMessages, type BuildFailure, type BuildOptions, type BuildResult } from 'esbuild';
 import { builtInsByRequire } from './built-ins.js';
 
+// CommonJS dependencies call require, which an ES module does not have. Most ask only for Node's own modules, so the
+// real one, which each chunk would have to make, waits until it is needed.
+const lazyRequire = `const require = ((real) => new Proxy((id) => process.getBuiltinModule(id) ?? real()(id), {
+  get: (_, key) => real()[key] }))(() => process.getBuiltinModule("module").createRequire(import.meta.url));`;
+
 /** The esbuild settings that would suit any Lambda function. The benchmark builds its peer with them too. */
-export const settings = {
+const settings = {
   bundle: true,
   platform: 'node',
   format: 'esm',
@@ -17,8 +22,7 @@ export const settings = {
   lineLimit: 200,
   sourcemap: 'linked',
   sourcesContent: false,
-  // CommonJS dependencies call require, which an ES module does not have.
-  banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' },
+  banner: { js: lazyRequire.replace(/\n */g, ' ') },
   logLevel: 'silent',
 } satisfies BuildOptions;
 

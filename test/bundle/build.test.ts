@@ -98,6 +98,22 @@ it('builds a CommonJS project against the compiled package', async () => {
   await expectValidation(file);
 });
 
+it('gives CommonJS code a whole require', async () => {
+  const folder = await project({
+    'handler.ts': entrySource({ loads: `run: async () => (await import('./loads.cjs')).default` }),
+    'loads.cjs': `const name = ['..', 'late.cjs'].join('/');
+      module.exports = { sep: require('path').posix.sep, late: require(name), found: require.resolve(name) };`,
+  });
+  const { file } = await builtIn(folder);
+  await writeFile(join(folder, 'out/late.cjs'), 'module.exports = 7;');
+  const { answers } = await runInstance({ file, events: [call('notes_loads')] });
+  expect(JSON.parse(answers[0]!.body).result.structuredContent).toEqual({
+    sep: '/',
+    late: 7,
+    found: join(folder, 'out/late.cjs'),
+  });
+});
+
 describe('the output folder', () => {
   it('is refused, untouched, if it holds anything else', async () => {
     const folder = await project({ 'handler.ts': entrySource({ mail }), 'out/index.mjs': 'mine' });
