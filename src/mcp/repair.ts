@@ -2,21 +2,43 @@ import type { Catalog } from '../core/catalog.js';
 import { fromText } from '../core/from-text.js';
 import { isArray, isObject } from '../core/json.js';
 import { shapeOf, type Shape } from '../core/schema-shape.js';
+import { enoughErrors } from '../pipeline/validators.js';
 
 /** Keys that clients are known to add to arguments. The model cannot remove what it did not write. */
 const clientKeys = ['_meta', 'toolCallId'];
 
-function mend(given: unknown, shape: Shape | undefined, depthLeft: number): unknown {
-  if (!shape) return given;
-  const value = typeof given === 'string' ? fromText(given, shape, depthLeft) : given;
-  if (isArray(value)) return value.map((item, index) => mend(item, shape.item(index), depthLeft - 1));
+/** Counts down the texts that mean nothing of their type. Each costs an exception, and one is enough for a refusal. */
+interface Patience {
+  failures: number;
+}
+
+function mendText(text: string, shape: Shape, depthLeft: number, patience: Patience): unknown {
+  const value = fromText(text, shape, depthLeft);
+  if (value === text && shape.types?.has('string') === false) patience.failures--;
+  return value;
+}
+
+// Only what changes is copied, as a request's values can take a third of the heap.
+function mend(given: unknown, shape: Shape | undefined, depthLeft: number, patience: Patience): unknown {
+  if (!shape || patience.failures <= 0) return given;
+  const value = typeof given === 'string' ? mendText(given, shape, depthLeft, patience) : given;
+  if (isArray(value)) {
+    const items = value.map((item, index) => mend(item, shape.item(index), depthLeft - 1, patience));
+    return items.every((item, index) => item === value[index]) ? value : items;
+  }
   if (!isObject(value)) return value;
-  const members = Object.entries(value).flatMap(([name, member]): [string, unknown][] => {
+  let mended = value;
+  for (const name of Object.keys(value)) {
+    const member = value[name];
     const inner = shape.member(name);
     const meansAbsent = member === null && inner?.types?.has('null') === false && !shape.requires(name);
-    return meansAbsent ? [] : [[name, mend(member, inner, depthLeft - 1)]];
-  });
-  return Object.fromEntries(members);
+    const meant = meansAbsent ? undefined : mend(member, inner, depthLeft - 1, patience);
+    if (meant === member) continue;
+    if (mended === value) mended = { ...value };
+    if (meansAbsent) Reflect.deleteProperty(mended, name);
+    else mended[name] = meant;
+  }
+  return mended;
 }
 
 /**
@@ -25,8 +47,9 @@ function mend(given: unknown, shape: Shape | undefined, depthLeft: number): unkn
  */
 export function repairArguments(input: unknown, schema: object, { app, limits }: Catalog): unknown {
   const shape = shapeOf(schema);
-  const mended = mend(input, shape, limits.nesting);
+  const mended = mend(input, shape, limits.nesting, { failures: enoughErrors });
   if (!isObject(mended)) return mended;
   const stray = [...clientKeys, ...(app.clientArgumentKeys ?? [])].filter((name) => !shape.declares(name));
+  if (!stray.some((name) => Object.hasOwn(mended, name))) return mended;
   return Object.fromEntries(Object.entries(mended).filter(([name]) => !stray.includes(name)));
 }

@@ -28,7 +28,7 @@ const replacements = new Map<string, Parameters<Ajv2020['scope']['value']>[1]>([
 function createAjv(allErrors: boolean): Ajv2020 {
   const ajv = new Ajv2020({
     allErrors,
-    passContext: allErrors,
+    passContext: true,
     useDefaults: true,
     ownProperties: true,
     formats,

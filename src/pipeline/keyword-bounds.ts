@@ -1,4 +1,4 @@
-import { _, Name, type Ajv2020, type Code, type CodeGen, type KeywordCxt } from 'ajv/dist/2020.js';
+import { _, Name, str, type Ajv2020, type Code, type CodeGen, type KeywordCxt } from 'ajv/dist/2020.js';
 import { comparisons } from './comparisons.js';
 import { enoughErrors } from './validators.js';
 
@@ -62,16 +62,39 @@ function forgetMisses(cxt: KeywordCxt, generate: Generate): void {
   generate(overriding(cxt, { subschema }));
 }
 
-/** Changes the code that ajv generates, so that a refusal's time and memory do not grow with the number of faults. */
+// ajv compares every pair of items, which takes minutes for a thousand large objects.
+function findDuplicates(cxt: KeywordCxt): void {
+  const { gen, data } = cxt;
+  if (cxt.schema !== true) return;
+  const find = gen.scopeValue('func', { ref: comparisons.duplicates, code: _`comparisons.duplicates` });
+  const pair = gen.const('pair', _`${find}(${data})`);
+  cxt.setParams({ j: _`${pair}[0]`, i: _`${pair}[1]` });
+  cxt.fail(pair);
+}
+
+// ajv escapes a caller's whole key again for each error below it, and a valid value has errors inside an `anyOf`.
+function clipKeysInPaths(cxt: KeywordCxt, generate: Generate): void {
+  const subschema: KeywordCxt['subschema'] = ({ dataProp: key, ...applied }, valid) => {
+    if (!(key instanceof Name)) return cxt.subschema({ ...applied, dataProp: key }, valid);
+    const step = cxt.gen.const('step', _`${key}.slice(0, 200).replaceAll("~", "~0").replaceAll("/", "~1")`);
+    const it = { ...cxt.it, errorPath: str`${cxt.it.errorPath}/${step}` };
+    return overriding(cxt, { it }).subschema({ ...applied, data: _`${cxt.data}[${key}]` }, valid);
+  };
+  generate(overriding(cxt, { subschema }));
+}
+
+/** Changes the code that ajv generates, so that time and memory grow no faster than the value, whatever its faults. */
 export function boundKeywords(ajv: Ajv2020): void {
   around(ajv, ['contains'], forgetMisses);
+  around(ajv, ['uniqueItems'], findDuplicates);
+  around(ajv, ['additionalProperties', 'patternProperties', 'unevaluatedProperties'], clipKeysInPaths);
+  around(ajv, ['$ref', '$dynamicRef'], (cxt, generate) => {
+    cxt.gen.code(_`this.spend(${errors})`);
+    generate(cxt);
+  });
   if (!ajv.opts.allErrors) return;
   const members = ['additionalProperties', 'patternProperties', 'propertyNames', 'unevaluatedProperties'];
   around(ajv, ['items', 'unevaluatedItems', ...members], leaveFailedLoop);
   around(ajv, ['pattern', 'format'], within('maxLength'));
   around(ajv, ['uniqueItems'], within('maxItems'));
-  around(ajv, ['$ref', '$dynamicRef'], (cxt, generate) => {
-    cxt.gen.code(_`this.spend(${errors})`);
-    generate(cxt);
-  });
 }

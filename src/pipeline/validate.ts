@@ -3,12 +3,21 @@ import type { FieldError, Problem } from '../core/problem.js';
 import { invalid } from '../core/problems.js';
 import type { Call } from './call.js';
 import { fieldErrorsOf } from './field-errors.js';
-import { validatorFor } from './validators.js';
+import { TooCostly, validatorFor } from './validators.js';
+
+function tooCostly(error: unknown): FieldError[] {
+  if (!(error instanceof TooCostly)) throw error;
+  return [{ pointer: '', detail: `${error.message} Nest it less.` }];
+}
 
 /** What is wrong with a value, if anything. A valid value has its defaults filled in. */
 export async function errorsIn(value: unknown, schema: object): Promise<FieldError[]> {
   const validator = await validatorFor(schema);
-  return validator.test(value) ? [] : fieldErrorsOf(validator.explain(value), schema);
+  try {
+    return validator.test(value) ? [] : fieldErrorsOf(validator.explain(value), schema);
+  } catch (error) {
+    return tooCostly(error);
+  }
 }
 
 /** The problem for these errors, listing no more than the limit. */
@@ -19,9 +28,15 @@ export function invalidInput(errors: readonly FieldError[], { validationErrors }
 /** The call's input as the handler will get it. Throws the problem if it is invalid. */
 export async function validInput({ entry, input, precheck, repair, exchange }: Call): Promise<unknown> {
   precheck?.();
-  if (entry.input === undefined || (await validatorFor(entry.input)).test(input)) return input;
+  if (entry.input === undefined) return input;
+  const { limits } = exchange.runtime.catalog;
+  try {
+    if ((await validatorFor(entry.input)).test(input)) return input;
+  } catch (error) {
+    throw invalidInput(tooCostly(error), limits);
+  }
   const repaired = repair ? repair(input) : input;
   const errors = await errorsIn(repaired, entry.input);
-  if (errors.length > 0) throw invalidInput(errors, exchange.runtime.catalog.limits);
+  if (errors.length > 0) throw invalidInput(errors, limits);
   return repaired;
 }

@@ -3,20 +3,20 @@ import { checksFor } from './validator-source.js';
 
 /** Judges values against one schema. */
 export interface Validator {
-  /** Whether the value is valid. It stops at the first fault, and fills in defaults. */
+  /** Whether the value is valid. It stops at the first fault, and fills in defaults. It may throw `TooCostly`. */
   test(data: unknown): boolean;
   /** Why `test` refused the value: at least one error, and at most 200. */
   explain(data: unknown): ErrorObject[];
 }
 
-/** What the code that collects errors calls before it follows a `$ref`. It throws to end the search. */
+/** What generated code calls before it follows a `$ref`. It throws to end the search. */
 export interface Allowance {
   spend(errors: number): void;
 }
 
 /** A function that ajv generated. */
 export interface Check {
-  (this: Allowance | undefined, data: unknown): boolean;
+  (this: Allowance, data: unknown): boolean;
   errors?: ErrorObject[] | null;
 }
 
@@ -29,17 +29,24 @@ export interface Checks {
 /** How many errors are worth collecting. */
 export const enoughErrors = 200;
 
-// Through a recursive oneOf, looking for every error doubles the work at each level of the value.
-function allowance(): Allowance {
-  const end = Date.now() + 250;
+/** Thrown in the place of a verdict that would take too long. */
+export class TooCostly extends Error {}
+
+// Through a recursive oneOf or anyOf, each level of the value can double the work and the errors.
+function allowance(mostErrors: number, mostMs: number): Allowance {
+  let end: number | undefined;
   return {
     spend(errors) {
-      if (errors > 10 * enoughErrors || Date.now() > end) throw new RangeError('Explaining costs too much.');
+      if (errors > mostErrors || Date.now() > (end ??= Date.now() + mostMs))
+        throw new TooCostly('The value branches too deeply to be checked against its recursive schema.');
     },
   };
 }
 
-function errorsOf(check: Check, data: unknown, context?: Allowance): ErrorObject[] {
+const toJudge = (): Allowance => allowance(100_000, 2000);
+const toExplain = (): Allowance => allowance(10 * enoughErrors, 250);
+
+function errorsOf(check: Check, data: unknown, context: Allowance): ErrorObject[] {
   check.call(context, data);
   const errors = check.errors?.slice(0, enoughErrors) ?? [];
   // Errors quote a caller's keys, and the function outlives the call.
@@ -49,15 +56,15 @@ function errorsOf(check: Check, data: unknown, context?: Allowance): ErrorObject
 
 function validatorOf({ firstError, allErrors }: Checks): Validator {
   return {
-    test: (data) => firstError.call(undefined, data),
+    test: (data) => firstError.call(toJudge(), data),
     explain(data) {
       try {
-        const errors = errorsOf(allErrors, data, allowance());
+        const errors = errorsOf(allErrors, data, toExplain());
         if (errors.length > 0) return errors;
       } catch (error) {
-        if (!(error instanceof RangeError)) throw error;
+        if (!(error instanceof TooCostly || error instanceof RangeError)) throw error;
       }
-      return errorsOf(firstError, data);
+      return errorsOf(firstError, data, toJudge());
     },
   };
 }

@@ -10,6 +10,7 @@ import { standaloneSource } from '../../src/bundle/standalone.js';
 import { comparisons } from '../../src/pipeline/comparisons.js';
 import { formats } from '../../src/pipeline/formats.js';
 import { validatorFor } from '../../src/pipeline/validators.js';
+import { patience, runs } from '../stress/effort.js';
 import { project } from './project.js';
 
 const keywordsOf = async (schema: object, data: unknown) => {
@@ -47,6 +48,19 @@ describe('a validator', () => {
     ],
     ['compares no items past maxItems', { maxItems: 2, uniqueItems: true }, [{}, {}, {}], ['maxItems']],
     ['compares objects with a key valueOf', { uniqueItems: true }, [{ valueOf: 1 }, { valueOf: 1 }], ['uniqueItems']],
+    [
+      'finds equal objects in any key order',
+      { uniqueItems: true },
+      [{ a: 1, b: [0] }, 1, { b: [-0], a: 1 }],
+      ['uniqueItems'],
+    ],
+    ['tells a value from its text', { uniqueItems: true }, [1, '1', [1], '[1]', ['a,b'], ['a', 'b'], null, 'null'], []],
+    [
+      'finds __proto__ twice',
+      { items: { type: 'string' }, uniqueItems: true },
+      ['__proto__', '__proto__'],
+      ['uniqueItems'],
+    ],
     ['refuses base64 with one good line', { format: 'byte' }, '<b>\n\n', ['format']],
     ['takes base64', { format: 'byte' }, 'aGk=', []],
     ['refuses an overlong url unread', { format: 'url' }, `http://${':'.repeat(4e6)}`, ['format']],
@@ -61,6 +75,12 @@ describe('a validator', () => {
     const $id = 'https://example.com/thing';
     expect(await keywordsOf({ $id, type: 'string' }, 1)).toEqual(['type']);
     expect(await keywordsOf({ $id, type: 'number' }, 1)).toEqual([]);
+  });
+
+  it("escapes a caller's key in a path, and cuts a long one", async () => {
+    const validator = await validatorFor({ additionalProperties: { items: { type: 'string' } } });
+    const errors = validator.explain({ 'a/b~': [1], ['k'.repeat(500)]: ['', 1] });
+    expect(errors.map(({ instancePath }) => instancePath)).toEqual(['/a~1b~0/0', `/${'k'.repeat(200)}/1`]);
   });
 
   it('does not blame a branch of anyOf that had many errors, when another fits', async () => {
@@ -159,29 +179,35 @@ describe('a precompiled validator', () => {
     };
   });
 
-  it('agrees with the one compiled at run time, and with plain ajv', async () => {
-    const copy = (data: unknown) => JSON.parse(JSON.stringify(data));
-    const ajv = addFormats.default(new Ajv2020({ strict: false, useDefaults: true, ownProperties: true }));
-    const verdicts = new Set<boolean>();
-    const agree = async (declared: object, values: unknown[]) => {
-      const source = standaloneSource(declared).replace(/^.*?export default/, 'return');
-      const { firstError, allErrors } = new Function('formats', source)(formats)(comparisons);
-      const validator = await validatorFor(declared);
-      const oracle = ajv.compile(copy(declared));
-      for (const data of values) {
-        const [built, compiled, plain] = [copy(data), copy(data), copy(data)];
-        const valid = oracle(plain);
-        verdicts.add(valid);
-        expect([firstError(built), validator.test(compiled), built, compiled]).toEqual([valid, valid, plain, plain]);
-        if (valid) continue;
-        const errors = validator.explain(compiled);
-        if (!allErrors.call({ spend() {} }, built)) expect(allErrors.errors.slice(0, 200)).toEqual(errors);
-      }
-    };
-    await fc.assert(fc.asyncProperty(schema, fc.array(value, { minLength: 20, maxLength: 20 }), agree), {
-      seed: 7,
-      numRuns: Number(process.env.PROPERTY_RUNS ?? 150),
-    });
-    expect(verdicts.size).toBe(2);
-  });
+  it(
+    'agrees with the one compiled at run time, and with plain ajv',
+    async () => {
+      const copy = (data: unknown) => JSON.parse(JSON.stringify(data));
+      const ajv = addFormats.default(new Ajv2020({ strict: false, useDefaults: true, ownProperties: true }));
+      const verdicts = new Set<boolean>();
+      const agree = async (declared: object, values: unknown[]) => {
+        const source = standaloneSource(declared).replace(/^.*?export default/, 'return');
+        const { firstError, allErrors } = new Function('formats', source)(formats)(comparisons);
+        const validator = await validatorFor(declared);
+        const oracle = ajv.compile(copy(declared));
+        for (const data of values) {
+          const [built, compiled, plain] = [copy(data), copy(data), copy(data)];
+          const valid = oracle(plain);
+          verdicts.add(valid);
+          expect([firstError.call({ spend() {} }, built), validator.test(compiled), built, compiled]).toEqual([
+            valid,
+            valid,
+            plain,
+            plain,
+          ]);
+          if (valid) continue;
+          const errors = validator.explain(compiled);
+          if (!allErrors.call({ spend() {} }, built)) expect(allErrors.errors.slice(0, 200)).toEqual(errors);
+        }
+      };
+      await fc.assert(fc.asyncProperty(schema, fc.array(value, { minLength: 20, maxLength: 20 }), agree), runs(150));
+      expect(verdicts.size).toBe(2);
+    },
+    patience,
+  );
 });
