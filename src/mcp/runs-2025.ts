@@ -6,7 +6,7 @@ import { perform } from '../pipeline/perform.js';
 import type { Exchange } from '../pipeline/runtime.js';
 import { recordReplies } from '../runs/answers.js';
 import { playIfDue } from '../runs/follow.js';
-import { tend } from '../runs/queue.js';
+import { tend, wake } from '../runs/queue.js';
 import { findRun, loadRun, type RunStore } from '../runs/run-store.js';
 import { hasLapsed, isRunId, type Run } from '../runs/run.js';
 import { runsOf } from '../runs/standing.js';
@@ -87,6 +87,8 @@ export async function poll(
     streams: true,
   };
   const request = request2025(message, '2025-11-25');
+  // This poll will acknowledge the task, and the one that stored it may have died before queuing it.
+  if (position.awaits === 'task') await wake(store, found);
   const { run, outcome } = await advance(request, store, found);
   return streamOf(request, store, run, position, outcome);
 }

@@ -43,7 +43,7 @@ async function carryOn(request: McpRequest, call: Call, handle: unknown): Promis
   const span = deadline - Date.now();
   const store = await runsOf(call.exchange);
   const { run: found, current } = await redeem(call, store, handle);
-  let run = current ? await recordReplies(store, found, repliesOf(request)) : found;
+  let run = await recordReplies(store, found, current ? repliesOf(request) : new Map());
   // Clients allow few rounds and retry at once, so a round that only waits takes most of the request's time.
   run &&= await awaitRun(store, run, deadline - Math.min(2000, span / 4));
   if (run && deadline - Date.now() >= span / 2) {

@@ -1,3 +1,4 @@
+import { tend } from '../runs/queue.js';
 import { cancelRun, listRuns, outcomeOf } from '../runs/run-store.js';
 import { isRunId } from '../runs/run.js';
 import { runsOf } from '../runs/standing.js';
@@ -42,7 +43,8 @@ export async function listTasks(request: McpRequest): Promise<HttpResponse> {
   const size = Math.min(store.limits.pageSize, mostListed);
   const runs = await listRuns(store, cursor, size + 1);
   const page = runs.slice(0, size);
-  const tasks = page.filter((run) => run.listed && isVisibleTask(exchange, run)).map(taskFields);
+  const shown = page.filter((run) => run.listed && isVisibleTask(exchange, run));
+  const tasks = await Promise.all(shown.map(async (run) => taskFields(await tend(store, run))));
   return reply(request, { tasks, nextCursor: runs.length > size ? page.at(-1)?.id : undefined });
 }
 

@@ -4,7 +4,7 @@ import { faults } from '../core/problems.js';
 import { count } from '../pipeline/observe.js';
 import { post } from './outbox.js';
 import { ended, saveRun, type RunStore } from './run-store.js';
-import type { Lease, Run } from './run.js';
+import { logFieldsOf, type Lease, type Run } from './run.js';
 
 /** A run whose lease is ours. */
 export interface Held {
@@ -24,11 +24,7 @@ export interface Held {
 async function giveUp(store: RunStore, run: Run): Promise<void> {
   const detail = `The work was cut off ${run.attempts} times in a row without finishing a step (limits.runAttempts).`;
   if (!(await saveRun(store, run, await ended(store, run, failed(faults.internal(detail)))))) return;
-  store.runtime.telemetry.log('error', 'run given up', {
-    operation: run.entry,
-    run_id: run.id,
-    correlation_id: run.correlationId,
-  });
+  store.runtime.telemetry.log('error', 'run given up', logFieldsOf(run));
   count(store, 'mcp.internal.errors.count');
 }
 

@@ -1,17 +1,19 @@
 import { objectOf } from '../core/json.js';
 import { failed } from '../core/outcome.js';
 import { faults } from '../core/problems.js';
-import { count } from '../pipeline/observe.js';
-import { cancelRun, changeRun, ended, saveRun, type RunStore } from './run-store.js';
-import { isDue, isRunId, type Run } from './run.js';
+import { count, describeError } from '../pipeline/observe.js';
+import { ended, saveRun, type RunStore } from './run-store.js';
+import { isDue, isRunId, logFieldsOf, released, type Run } from './run.js';
 
-/** The run that a queue message names, or undefined if the message is not one of ours. */
-export function readMessage(body: string): { owner: string; id: string } | undefined {
+/** The leases' worth of silence after which a task's message counts as lost. */
+const nudgeLeases = 20;
+
+/** The run and turn that a queue message names, or undefined if the message is not one of ours. */
+export function readMessage(body: string): Pick<Run, 'owner' | 'id' | 'turn'> | undefined {
   try {
-    const { owner, run } = objectOf(JSON.parse(body));
-    return typeof owner === 'string' && /^[0-9a-f]{32}$/.test(owner) && typeof run === 'string' && isRunId(run)
-      ? { owner, id: run }
-      : undefined;
+    const { owner, run, turn } = objectOf(JSON.parse(body));
+    if (typeof owner !== 'string' || typeof run !== 'string' || typeof turn !== 'number') return undefined;
+    return /^[0-9a-f]{32}$/.test(owner) && isRunId(run) ? { owner, id: run, turn } : undefined;
   } catch {
     return undefined;
   }
@@ -21,7 +23,8 @@ const awaitsWorker = (run: Run): boolean => run.stage === 'worker' && isDue(run)
 
 /** Calls a worker to a run that is waiting for one. A message too many does no harm. */
 export async function wake({ runtime, signal }: RunStore, run: Run): Promise<void> {
-  if (awaitsWorker(run)) await (await runtime.queue(signal)).send(JSON.stringify({ owner: run.owner, run: run.id }));
+  if (!awaitsWorker(run)) return;
+  await (await runtime.queue(signal)).send(JSON.stringify({ owner: run.owner, run: run.id, turn: run.turn }));
 }
 
 /** Queues a new task. If that fails its caller is told so, and the task must not run after all. */
@@ -29,31 +32,43 @@ export async function launch(store: RunStore, run: Run): Promise<void> {
   try {
     await wake(store, run);
   } catch (error) {
-    await cancelRun(store, run.id);
-    throw error;
+    const unqueued = failed(faults.internal('The task could not be queued, and has not run.'));
+    // If the run has changed, a worker has it: the message arrived, and only the reply was lost.
+    if (await saveRun(store, run, await ended(store, { ...run, listed: false }, unqueued))) throw error;
   }
+}
+
+async function abandon(store: RunStore, run: Run): Promise<Run> {
+  const detail = `No worker took the task within ${store.limits.queueSeconds} s (limits.queueSeconds).`;
+  const saved = await saveRun(store, run, await ended(store, run, failed(faults.internal(detail))));
+  if (!saved) return run;
+  store.runtime.telemetry.log('error', 'task not taken', logFieldsOf(run));
+  count(store, 'mcp.internal.errors.count');
+  return saved;
+}
+
+// The time is stored first, so that a failing queue slows one reader and not each of them.
+async function nudge(store: RunStore, run: Run): Promise<Run> {
+  const saved = await saveRun(
+    store,
+    run,
+    { ...(run.lease ? released(run) : run), nudgedAt: Date.now() },
+    run.updatedAt,
+  );
+  if (!saved) return run;
+  await wake(store, saved).catch((error: unknown) =>
+    store.runtime.telemetry.log('warn', 'task not queued again', { ...logFieldsOf(run), error: describeError(error) }),
+  );
+  return saved;
 }
 
 /** Looks after a task that no worker has taken, as its message may be lost: calls one again, and in the end fails it. */
 export async function tend(store: RunStore, run: Run): Promise<Run> {
   const { queueSeconds, leaseSeconds } = store.limits;
-  const idle = (read: Run, since: number, seconds: number): boolean =>
-    awaitsWorker(read) && Date.now() - since > seconds * 1000;
-  if (idle(run, run.updatedAt, queueSeconds)) {
-    const outcome = failed(faults.internal(`No worker took the task within ${queueSeconds} s (limits.queueSeconds).`));
-    store.runtime.telemetry.log('error', 'task not taken', {
-      operation: run.entry,
-      run_id: run.id,
-      correlation_id: run.correlationId,
-    });
-    count(store, 'mcp.internal.errors.count');
-    return (
-      (await changeRun(store, run, async (read) =>
-        idle(read, read.updatedAt, queueSeconds) ? ended(store, read, outcome) : undefined,
-      )) ?? run
-    );
-  }
-  if (!idle(run, Math.max(run.updatedAt, run.nudgedAt ?? 0), leaseSeconds * 20)) return run;
-  await wake(store, run);
-  return (await saveRun(store, run, { ...run, nudgedAt: Date.now() }, run.updatedAt)) ?? run;
+  const secondsSince = (time: number): number => (Date.now() - time) / 1000;
+  if (!awaitsWorker(run)) return run;
+  if (secondsSince(run.updatedAt) > queueSeconds) return abandon(store, run);
+  return secondsSince(Math.max(run.updatedAt, run.nudgedAt ?? 0)) > leaseSeconds * nudgeLeases
+    ? nudge(store, run)
+    : run;
 }

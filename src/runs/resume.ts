@@ -44,7 +44,7 @@ function recorderFor(held: Held, yieldAt: number, broken: (error: unknown) => vo
     async mayStart() {
       if (recorded && Date.now() >= yieldAt) return false;
       // After a long pause another worker may have the run, and this step would run twice.
-      if (!isLeased(held.run())) await save();
+      while (held.run().lease && !isLeased(held.run())) await save();
       return true;
     },
   };

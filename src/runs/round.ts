@@ -12,7 +12,7 @@ import type { JournalEntry } from './journal.js';
 import type { Posed } from './question.js';
 import { createReplay, mismatch, type Replay } from './replay.js';
 import { ended, shelfOf, type RunStore } from './run-store.js';
-import type { Run } from './run.js';
+import { released, type Run } from './run.js';
 import { unseal } from './seal.js';
 import { createOnce, isInStep, type Recorder } from './step.js';
 
@@ -87,7 +87,8 @@ export async function playRound(outer: Execution, script: Script): Promise<Round
 
 /** The run as this round leaves it, without its lease. It is not saved yet. */
 export async function afterRound(store: RunStore, run: Run, { outcome, posed }: Round): Promise<Run> {
-  if (outcome.kind === 'deferred') return { ...run, stage: 'worker', lease: undefined };
+  if (outcome.kind === 'deferred')
+    return { ...released(run), stage: 'worker', attempts: run.stage === 'worker' ? run.attempts : 0 };
   if (outcome.kind !== 'needs-input') return ended(store, run, outcome);
   const { runRounds } = store.limits;
   if (run.rounds >= runRounds)
@@ -107,12 +108,11 @@ export async function afterRound(store: RunStore, run: Run, { outcome, posed }: 
   );
   const outbox = { ...run.outbox, sequence: sequence + questions.length };
   return {
-    ...run,
+    ...released(run),
     questions,
     outbox,
     nonces: [randomId(), ...run.nonces.slice(0, 1)],
     rounds: run.rounds + 1,
     attempts: 0,
-    lease: undefined,
   };
 }

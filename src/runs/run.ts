@@ -55,6 +55,8 @@ export interface RunRecord {
   readonly rounds: number;
   /** Leases taken since something was last recorded. */
   readonly attempts: number;
+  /** Grows whenever a lease is given up. Only a queue message of the present turn may take the next. */
+  readonly turn: number;
   readonly lease?: Lease;
   readonly journal: Journal;
   readonly questions: readonly OpenQuestion[];
@@ -95,6 +97,16 @@ export function isDue(run: Run): boolean {
 /** Whether its client took too long to answer. */
 export function hasLapsed(run: Run): boolean {
   return !run.end && run.stage === 'request' && run.answerBy <= Date.now();
+}
+
+/** The run without its lease. */
+export function released(run: Run): Run {
+  return { ...run, lease: undefined, turn: run.turn + 1 };
+}
+
+/** The fields that name a run in the log. */
+export function logFieldsOf({ entry, id, correlationId }: Run): Record<string, string> {
+  return { operation: entry, run_id: id, correlation_id: correlationId };
 }
 
 /** The run once it has ended, with nothing left in it that only a further round would need. */

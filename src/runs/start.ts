@@ -1,7 +1,7 @@
 import { personOf } from '../core/caller.js';
 import { digest, randomId } from '../core/identifier.js';
 import type { JsonObject } from '../core/json.js';
-import { isFinal } from '../core/outcome.js';
+import { failed, isFinal } from '../core/outcome.js';
 import { faults } from '../core/problems.js';
 import type { Call, Result } from '../pipeline/call.js';
 import { keep } from '../pipeline/chunks.js';
@@ -51,7 +51,7 @@ async function newRun(
     },
     ...{ abilities, background, listed, listener, idempotencyKey, requestId, correlationId: exchange.correlationId },
     ...{ createdAt: now, updatedAt: now, answerBy: now + limits.runSeconds * 1000, expiresAt },
-    ...{ secret: randomId(), nonces: [], rounds: 0, attempts: 0, questions: [], sealed: {} },
+    ...{ secret: randomId(), nonces: [], rounds: 0, attempts: 0, turn: 0, questions: [], sealed: {} },
     caller: background ? await keep(shelf, exchange.caller) : undefined,
     input: await keep(shelf, input),
     inputDigest: digest(input),
@@ -88,10 +88,16 @@ async function firstRound(
   const store = await runsOf(execution.call.exchange);
   const fresh = await newRun(store, execution, start, id, input);
   const journal = await append(shelfOf(store, fresh), fresh.journal, entries, store.limits);
-  const run = await saveRun(store, fresh, await afterRound(store, { ...fresh, journal, outbox }, round));
-  if (!run) throw new Error('A new run found its id in use.');
-  await launch(store, run);
-  return { result: await resultOf(store, run), run };
+  const next = await afterRound(store, { ...fresh, journal, outbox }, round);
+  try {
+    const run = await saveRun(store, fresh, next);
+    if (!run) throw new Error('A new run found its id in use.');
+    await launch(store, run);
+    return { result: await resultOf(store, run), run };
+  } catch (error) {
+    // The run may have been stored all the same. Its id keeps the idempotency key, so that a repeat starts no second one.
+    return { result: { ...failed(error), runId: id } };
+  }
 }
 
 /** Whether a repeat's client could follow a run that another request began. */

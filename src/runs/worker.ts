@@ -6,55 +6,17 @@ import { faults } from '../core/problems.js';
 import { authorize } from '../pipeline/authorize.js';
 import type { Call } from '../pipeline/call.js';
 import { recall } from '../pipeline/chunks.js';
-import { describeError, idsOf, reportException } from '../pipeline/observe.js';
+import { idsOf, reportException } from '../pipeline/observe.js';
 import { signalOf, type Occasion } from '../pipeline/runtime.js';
+import { beat, hold } from './heartbeat.js';
 import { takeLease, type Held } from './lease.js';
 import { readMessage, wake } from './queue.js';
 import { resume, type Timing } from './resume.js';
 import { ended, loadRun, openRuns, shelfOf, type RunStore } from './run-store.js';
-import { isDue, isLeased, type Run } from './run.js';
+import { isDue, isLeased, logFieldsOf, type Run } from './run.js';
 
 /** Whether a message can be acknowledged, or must be delivered again. */
-export type Verdict = 'done' | 'again';
-
-/** Has the message come back once a lease has run out. If that fails, it only comes back later. */
-async function hold(
-  occasion: Occasion,
-  delivery: Delivery,
-  seconds = occasion.runtime.catalog.limits.leaseSeconds,
-): Promise<void> {
-  try {
-    await (await occasion.runtime.queue(signalOf(occasion))).hold(delivery, Math.ceil(seconds));
-  } catch (error) {
-    occasion.runtime.telemetry.log('warn', 'message not held', { ...idsOf(occasion), error: describeError(error) });
-  }
-}
-
-/** Renews the lease three times in its span, and stores news as often as clients poll. Gives a function that stops it. */
-function beat(occasion: Occasion, held: Held, delivery: Delivery): () => Promise<void> {
-  const beatMs = (held.store.limits.leaseSeconds * 1000) / 3;
-  let heldAt = Date.now();
-  let beating: Promise<unknown> | undefined = hold(occasion, delivery).finally(() => (beating = undefined));
-  const warn = (error: unknown): void => {
-    if (!held.lost.aborted)
-      occasion.runtime.telemetry.log('warn', 'lease not renewed', { ...idsOf(occasion), error: describeError(error) });
-  };
-  const tick = (): void => {
-    if (beating || held.lost.aborted) return;
-    const now = Date.now();
-    const work = held.hasNews() || now - held.run().updatedAt >= beatMs ? [held.save().catch(warn)] : [];
-    if (now - heldAt >= beatMs) {
-      heldAt = now;
-      work.push(hold(occasion, delivery));
-    }
-    beating = Promise.all(work).finally(() => (beating = undefined));
-  };
-  const timer = setInterval(tick, Math.min(beatMs / 2, Math.max(held.run().pollIntervalMs, 100)));
-  return async () => {
-    clearInterval(timer);
-    await beating;
-  };
-}
+type Verdict = 'done' | 'again';
 
 /** No new step starts in the last third of an invocation, so a step that takes less is never cut off. */
 function timingOf({ deadline }: Occasion): Timing {
@@ -77,7 +39,11 @@ async function playHeld(occasion: Occasion, held: Held): Promise<void> {
   const refusal = entry
     ? authorize(entry.rule, caller)
     : failed(faults.replayMismatch(`The operation ${run.entry} is no longer served.`));
-  if (refusal) return held.save((latest) => ended(store, latest, refusal));
+  if (refusal) {
+    const fields = { ...idsOf(occasion), ...logFieldsOf(run), problem: refusal.problem.slug };
+    occasion.runtime.telemetry.log('warn', 'task refused', fields);
+    return held.save((latest) => ended(store, latest, refusal));
+  }
   if (!entry) return;
   const call: Call = {
     exchange: { ...occasion, caller },
@@ -89,11 +55,21 @@ async function playHeld(occasion: Occasion, held: Held): Promise<void> {
   await resume(call, held, timingOf(occasion));
 }
 
-async function workOn(occasion: Occasion, store: RunStore, run: Run, delivery: Delivery): Promise<Verdict> {
+/** A message that has once been found spare never takes a lease, as another delivery of it may be deleting it. */
+async function workOn(
+  occasion: Occasion,
+  store: RunStore,
+  run: Run,
+  turn: number,
+  delivery: Delivery,
+): Promise<Verdict> {
   const { messageId } = delivery;
-  // The holder's own message must stay in the queue, in case the holder dies. Any other is spare.
-  if (isLeased(run)) return run.lease?.messageId === messageId ? 'again' : 'done';
-  if (run.stage !== 'worker' || !isDue(run)) return 'done';
+  if (run.stage !== 'worker' || (run.lease && run.lease.messageId !== messageId)) return 'done';
+  // The holder's own message must stay in the queue, in case the holder dies.
+  if (isLeased(run)) return 'again';
+  if (!isDue(run)) return 'done';
+  // The last turn's worker may have died before it sent the next message.
+  if (turn !== run.turn) return wake(store, run).then(() => 'done');
   const held = await takeLease(store, run, () => ({ until: Date.now() + store.limits.leaseSeconds * 1000, messageId }));
   if (held) {
     await playHeld(occasion, held).finally(beat(occasion, held, delivery));
@@ -113,7 +89,7 @@ export async function work(invocation: Omit<Occasion, 'correlationId'>, delivery
     const run = await loadRun(store, message.id);
     if (!run) return 'done';
     occasion = { ...occasion, correlationId: run.correlationId };
-    if ((await workOn(occasion, store, run, delivery)) === 'done') return 'done';
+    if ((await workOn(occasion, store, run, message.turn, delivery)) === 'done') return 'done';
   } catch (error) {
     reportException(occasion, error);
   }
