@@ -40,6 +40,16 @@ const edits: readonly (readonly [file: RegExp, replacements: Readonly<Record<str
     /xray-sdk-core.dist.lib.(.+[\\/])?(segment|subsegment|trace_id|captured_exception|utils|service_connector)\.js$/,
     { "require('crypto')": quickRandom },
   ],
+  // The environment is slow to read. Each call would ask it many times for this, which Lambda sets once.
+  [
+    /powertools.commons.lib.esm.envUtils\.js$/,
+    {
+      'const shouldUseInvokeStore = () => {':
+        'let concurrent; const shouldUseInvokeStore = () => (concurrent ??= isConcurrent()), isConcurrent = () => {',
+    },
+  ],
+  // The JSON is the same, and V8 keeps the object in its quick form.
+  [/xray-sdk-core.dist.lib.+subsegment\.js$/, { 'delete this.in_progress;': 'this.in_progress = undefined;' }],
 ];
 
 // An edit is left out, whole, from a version that lacks one of its texts. That costs only time.
@@ -51,7 +61,7 @@ function edited(path: string, source: string): string {
     .reduce((text, [from, to]) => text.replaceAll(from, to), source);
 }
 
-/** Has Powertools and the X-Ray SDK load what they seldom use when they use it, and follow calls without async hooks. */
+/** Trims what Powertools and the X-Ray SDK cost a cold start and a call. docs/building.md lists the changes. */
 export const leanTelemetry: Plugin = {
   name: 'lean-telemetry',
   setup(build) {

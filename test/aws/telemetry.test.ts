@@ -132,7 +132,7 @@ describe('a traced function', () => {
     ]);
     expect(report.segments[0]).toMatchObject({ type: 'subsegment', parent_id: '53995c3f42cd8ad8' });
     expect(new Set(report.segments.map(({ id }) => /^[0-9a-f]{16}$/.exec(id)![0])).size).toBe(6);
-    expect(JSON.stringify(report.segments)).not.toMatch(/ledger|metadata|127\.0\.0\.1/);
+    expect(JSON.stringify(report.segments)).not.toMatch(/ledger|metadata|in_progress|127\.0\.0\.1/);
   });
 
   it('lets nothing of the token, the user or the arguments into a log, metric or trace', () => {

@@ -31,7 +31,7 @@ async function measure(folder: string, table: Record<string, string>): Promise<s
   const trials: Record<string, Trial> = {
     reference: { file: await buildReference(folder), echo: true },
     storage: { file: await buildSide(folder, 'gatehouse', 20, true), environment: table },
-    lean: { file: await buildSide(folder, 'lean-peer', 20), warm: { calls } },
+    lean: { file: await buildSide(folder, 'lean-peer', 20), warm: { calls }, seldom: true },
   };
   for (const side of sides) {
     const file = await buildSide(folder, side, 20);

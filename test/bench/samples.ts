@@ -10,6 +10,8 @@ export interface Trial {
   readonly echo?: boolean;
   readonly warm?: { readonly calls: number[] } | { readonly lists: number[]; readonly tools: number };
   readonly environment?: Record<string, string>;
+  /** Runs only every third round, to save time on a figure that has no target. */
+  readonly seldom?: boolean;
 }
 
 const input = { message: 'Buy milk', tags: ['home', 'today'] };
@@ -55,7 +57,7 @@ export async function interleaved<Name extends string>(trials: Record<Name, Tria
     process.stderr.write('.');
     const first = round % names.length;
     for (const name of [...names.slice(first), ...names.slice(0, first)]) {
-      reports.get(name)!.push(await sample(trials[name]));
+      if (!trials[name].seldom || round % 3 === 0) reports.get(name)!.push(await sample(trials[name]));
     }
   }
   process.stderr.write('\n');
@@ -63,5 +65,5 @@ export async function interleaved<Name extends string>(trials: Record<Name, Tria
     reports
       .get(name)!
       .map(figure)
-      .sort((a, b) => a - b)[rounds >> 1]!;
+      .sort((a, b) => a - b)[reports.get(name)!.length >> 1]!;
 }
