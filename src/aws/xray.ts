@@ -19,7 +19,7 @@ const lookup: SocketOptions['lookup'] = (host, options, found) =>
 function watchEmitter(): Flushable['flush'] {
   const socket = createSocket({ type: 'udp4', lookup }).unref();
   const sending = new Set<() => void>();
-  let idle: Promise<unknown> = Promise.resolve();
+  let idle = Promise.resolve();
   // A socket that cannot bind drops its queue without calling back. Tracing must not hold up an answer.
   socket.on('error', () => sending.forEach((done) => done()));
   (emitter as Emitter).socket = {
@@ -39,7 +39,7 @@ function watchEmitter(): Flushable['flush'] {
       idle = sending.size > 1 ? Promise.all([idle, left]).then(() => undefined) : left;
     },
   };
-  return async () => void (await idle);
+  return () => idle;
 }
 
 let flush: Flushable['flush'] | undefined;

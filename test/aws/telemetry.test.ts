@@ -58,6 +58,16 @@ describe('a traced function', () => {
     call('fetches', { text: secret }),
     call(secret),
     mcpEvent('tools/list', {}, claims),
+    mcpEvent('server/discover', {}, claims),
+    {
+      ...call('echo'),
+      body: JSON.stringify({
+        jsonrpc: '2.0',
+        id: 1,
+        method: 'initialize',
+        params: { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: secret, version: '1' } },
+      }),
+    },
   ];
   let report: Report;
   let lines: any[];
@@ -97,6 +107,8 @@ describe('a traced function', () => {
       ...called('notes_fetches true'),
       'mcp.protocol.errors.count -32602',
       'mcp.tools.list.count',
+      'mcp.discover.count',
+      'mcp.initialize.count',
     ]);
   });
 
