@@ -36,7 +36,12 @@ function answerRequest(
   { id, method, params }: Request,
   slot: Slot,
 ): HttpResponse | Promise<HttpResponse> {
-  if (id === undefined) return empty(202);
+  if (id === undefined) {
+    if (method !== 'notifications/cancelled' || !exchange.runtime.catalog.needs.table) return empty(202);
+    return import('./cancellation-2025.js')
+      .then(({ cancelRequest }) => cancelRequest(exchange, headers, params))
+      .then(() => empty(202));
+  }
   if (id === null) throw invalidRequest('"id" must be a string or a number. Leave it out of a notification.');
   if (isArray(params) && params.length > 0) throw invalidParams('"params" must be an object.');
   const message: Message = {

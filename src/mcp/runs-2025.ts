@@ -15,6 +15,7 @@ import { empty, type HttpResponse } from '../wire/http.js';
 import type { Response } from '../wire/json-rpc.js';
 import { rpcCodes, RpcError } from '../wire/rpc-error.js';
 import { callFor, provenanceOf } from './call.js';
+import { rememberRequest } from './cancellation-2025.js';
 import { asksForTask, canPoll, request2025 } from './era-2025.js';
 import { positionIn, runIdIn } from './event-id.js';
 import { createNoticeBuffer } from './notices.js';
@@ -41,7 +42,10 @@ export async function serveRun(request: McpRequest, call: Call): Promise<HttpRes
   if (outcome.kind === 'ok' || outcome.kind === 'failed')
     return sendOutcome(request, call.entry, outcome, provenanceOf(call, durationMs), notices);
   if (!run) throw new Error('A call is waiting, but has no run.');
-  return streamOf(request, await runsOf(call.exchange), run, {
+  const store = await runsOf(call.exchange);
+  // Only `tasks/cancel` cancels what a client has asked for as a task.
+  if (!listed && !run.listed) await rememberRequest(request, store, run);
+  return streamOf(request, store, run, {
     awaits: listed ? 'task' : 'call',
     requestId: request.id,
     progressToken,

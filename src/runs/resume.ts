@@ -67,7 +67,10 @@ async function play(execution: Execution, held: Held, timing: Timing): Promise<R
       execution.abort(error);
     };
     const lose = (): void => interrupt({ kind: 'deferred' }, held.lost.reason as Error);
-    if (held.lost.aborted) return lose();
+    if (held.lost.aborted) {
+      lose();
+      return;
+    }
     held.lost.addEventListener('abort', lose);
     timer = setTimeout(() => interrupt(timing.whenCut, timing.reason), timing.cutAt - Date.now());
     const recorder = recorderFor(held, timing.yieldAt, broken);

@@ -1,0 +1,139 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import { CallToolResultSchema, CreateTaskResultSchema, ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
+import { startLocal, type LocalService } from '../../src/local/service.js';
+import { removeScratch, scratch, until } from '../local/scratch.js';
+
+const folder = scratch();
+const entry = join(folder, 'handler.ts');
+writeFileSync(
+  entry,
+  `import { existsSync, writeFileSync } from 'node:fs';
+   import { setTimeout as sleep } from 'node:timers/promises';
+   import { defineApp, defineModule, defineOperation } from 'gatehouse-mcp';
+   import { lambdaHandler } from 'gatehouse-mcp/lambda';
+   const shared = { description: 'For a test.', access: 'authenticated', task: { mode: 'optional', pollIntervalMs: 150 } };
+   const input = { type: 'object', properties: { file: { type: 'string' } }, required: ['file'] };
+   const asks = { name: { form: { type: 'object', properties: { name: { type: 'string' } } } } };
+   const operations = {
+     wait: defineOperation({ ...shared, input, async run({ file }, { signal, progress }) {
+       signal.addEventListener('abort', () => writeFileSync(file, signal.reason.slug));
+       for (let tick = 1; !existsSync(file); tick++) progress(tick, undefined, 'Waiting.'), await sleep(50);
+       return { found: true };
+     } }),
+     greet: defineOperation({ ...shared, asks,
+       prepare: (_input, { ask }) => ask.form('name', { message: 'First?' }),
+       run: async (_input, { ask }, first) =>
+         ({ names: [first.content.name, (await ask.form('name', { message: 'Last?' })).content.name] }),
+     }),
+   };
+   const modules = [defineModule({ name: 't', operations })];
+   export const handler = lambdaHandler(defineApp({ name: 'tasks', version: '1', modules }));`,
+);
+
+let service: LocalService;
+let client: Client;
+let bodies: string[];
+
+beforeAll(async () => {
+  service = await startLocal({ entry, port: 0, dataDirectory: scratch() });
+});
+
+beforeEach(async () => {
+  bodies = [];
+  const token = await service.token({ sub: randomUUID() });
+  client = new Client({ name: 'test', version: '1' }, { capabilities: { elicitation: { form: {} } } });
+  client.setRequestHandler(ElicitRequestSchema, ({ params }) => ({
+    action: 'accept',
+    content: { name: params.message },
+  }));
+  const transport = new StreamableHTTPClientTransport(new URL(service.url), {
+    requestInit: { headers: { authorization: `Bearer ${token}` } },
+    async fetch(url, init) {
+      const response = await fetch(url, init);
+      bodies.push(await response.clone().text());
+      return response;
+    },
+  });
+  await client.connect(transport);
+});
+
+afterEach(() => client.close());
+
+afterAll(async () => {
+  await service?.close();
+  removeScratch();
+});
+
+const dataOf = (result: any) => JSON.parse(result.content[0].text).data;
+const newFile = () => join(scratch(), 'file');
+const options = { timeout: 110_000 };
+
+async function start(name: string, input: object) {
+  const request = { method: 'tools/call', params: { name, arguments: input, task: {} } };
+  return (await client.request(request, CreateTaskResultSchema, options)).task.taskId;
+}
+
+describe('the official 1.x client', () => {
+  test('follows a task to its result, answering a question before it and one inside it', async () => {
+    await client.listTools();
+    const seen: any[] = [];
+    const stream = client.experimental.tasks.callToolStream({ name: 't_greet', arguments: {} }, undefined, options);
+    for await (const message of stream) seen.push(message);
+    expect([seen[0].type, seen.at(-1).type]).toEqual(['taskCreated', 'result']);
+    expect(seen.map(({ task }) => task?.status)).toContain('input_required');
+    expect(dataOf(seen.at(-1).result)).toEqual({ names: ['First?', 'Last?'] });
+  });
+
+  test('waits in tasks/result across several polls, and lists the task', async () => {
+    const { tasks } = client.experimental;
+    const file = newFile();
+    const taskId = await start('t_wait', { file });
+    const before = bodies.length;
+    const result = tasks.getTaskResult(taskId, CallToolResultSchema, options);
+    await until(() => bodies.length > before + 3);
+    expect((await tasks.listTasks()).tasks).toMatchObject([{ taskId, status: 'working', pollInterval: 150 }]);
+    writeFileSync(file, '');
+    expect(await result).toMatchObject({
+      structuredContent: { found: true },
+      _meta: { 'io.modelcontextprotocol/related-task': { taskId } },
+    });
+    expect((await tasks.listTasks()).tasks).toMatchObject([{ taskId, status: 'completed' }]);
+  });
+
+  test("cancels a task, which aborts the handler's signal", async () => {
+    const { tasks } = client.experimental;
+    const file = newFile();
+    const taskId = await start('t_wait', { file });
+    await until(async () => (await tasks.getTask(taskId)).statusMessage === 'Waiting.');
+    expect(await tasks.cancelTask(taskId)).toMatchObject({ taskId, status: 'cancelled' });
+    expect(await until(() => existsSync(file) && readFileSync(file, 'utf8'))).toBe('cancelled');
+    expect((await tasks.getTask(taskId)).status).toBe('cancelled');
+    await expect(tasks.cancelTask(taskId)).rejects.toMatchObject({ code: -32602 });
+  });
+
+  test('stops the work behind an ordinary call that it aborts', async () => {
+    const file = newFile();
+    const control = new AbortController();
+    const given = { ...options, signal: control.signal, onprogress: () => control.abort() };
+    await expect(client.callTool({ name: 't_wait', arguments: { file } }, undefined, given)).rejects.toThrow();
+    expect(await until(() => existsSync(file) && readFileSync(file, 'utf8'))).toBe('cancelled');
+  });
+
+  test("gets an optional task's result from an ordinary call, by polling, with progress", async () => {
+    const file = newFile();
+    const ticks: number[] = [];
+    const onprogress = ({ progress }: { progress: number }) => ticks.push(progress) === 3 && writeFileSync(file, '');
+    const result = await client.callTool({ name: 't_wait', arguments: { file } }, undefined, {
+      ...options,
+      onprogress,
+    });
+    expect(dataOf(result)).toEqual({ found: true });
+    expect(ticks).toEqual([...new Set(ticks)].sort((a, b) => a - b));
+    expect(bodies.filter((body) => /^retry: ?150$/m.test(body)).length).toBeGreaterThan(3);
+    expect((await client.experimental.tasks.listTasks()).tasks).toEqual([]);
+  });
+});

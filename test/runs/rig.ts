@@ -1,0 +1,151 @@
+import { workOff } from '../../src/aws/queue-event.js';
+import { storageServices } from '../../src/aws/services.js';
+import type { Services } from '../../src/core/ports.js';
+import type { App, HttpRequest } from '../../src/index.js';
+import { startDynamoDb, type LocalDynamoDb } from '../../src/local/dynamodb.js';
+import { createServer } from '../../src/server.js';
+import { wireClient } from '../mcp/content-client.js';
+import { everything } from '../mcp/questions-client.js';
+import { startFaultProxy, type FaultProxy } from '../support/fault-proxy.js';
+
+export const eras = ['2025-11-25', '2026-07-28'] as const;
+
+export type Era = (typeof eras)[number];
+
+export interface Message {
+  readonly messageId: string;
+  readonly body: string;
+}
+
+const realNow = Date.now;
+let ahead = 0;
+
+/** Moves the clock that leases and expiries are read from. Timers keep their pace. */
+export function skip(seconds: number): void {
+  ahead += seconds * 1000;
+  Date.now = () => realNow() + Math.round(ahead);
+}
+
+/** The stand-ins of one test file. `table` and `sqs` see each request of the real adapters, and can make it fail. */
+export const aws = {} as { table: FaultProxy; sqs: FaultProxy; queued: Message[]; direct: Record<string, string> };
+
+let dynamoDb: LocalDynamoDb;
+let behind: FaultProxy;
+let sent = 0;
+
+beforeAll(async () => {
+  dynamoDb = await startDynamoDb();
+  behind = await startFaultProxy();
+  behind.fault = ({ action, input }) => {
+    if (action === 'GetSecretValue') return { status: 200, body: { SecretString: 'a secret for tests only' } };
+    if (action === 'SendMessage') aws.queued.push({ messageId: `message-${++sent}`, body: input.MessageBody });
+    return undefined;
+  };
+  aws.table = await startFaultProxy(dynamoDb.environment.AWS_ENDPOINT_URL_DYNAMODB);
+  aws.sqs = await startFaultProxy(behind.url);
+  aws.direct = dynamoDb.environment;
+});
+
+beforeEach(() => {
+  aws.queued = [];
+  for (const proxy of [aws.table, aws.sqs]) {
+    proxy.requests.length = 0;
+    proxy.next();
+  }
+});
+
+afterEach(() => {
+  ahead = 0;
+  Date.now = realNow;
+});
+
+afterAll(async () => {
+  await Promise.all([aws.table, aws.sqs, behind].map((proxy) => proxy.close()));
+  await dynamoDb.close();
+});
+
+const capabilities = { ...everything, extensions: { 'io.modelcontextprotocol/tasks': {} } };
+let people = 0;
+
+/** An app whose queue delivers only when the test says so. */
+export function createRig(app: App, services: Services = {}) {
+  const logs: Record<string, any>[] = [];
+  const metrics: Record<string, any>[] = [];
+  const server = createServer(
+    app,
+    { origin: 'https://gatehouse.test' },
+    {
+      ...storageServices({
+        ...aws.direct,
+        AWS_ENDPOINT_URL_DYNAMODB: aws.table.url,
+        AWS_ENDPOINT_URL_SQS: aws.sqs.url,
+        AWS_ENDPOINT_URL_SECRETS_MANAGER: behind.url,
+        GATEHOUSE_QUEUE_URL: `${aws.sqs.url}/000000000000/tasks`,
+        GATEHOUSE_SECRET_KEY_ID: 'secret',
+      }),
+      telemetry: {
+        span: (_name, work) => work(() => undefined),
+        log: (level, message, fields) => logs.push({ ...fields, level, message }),
+        measure: (values, dimensions) => metrics.push({ ...values, ...dimensions }),
+      },
+      ...services,
+    },
+  );
+
+  /** One invocation of the worker. Gives the ids of the messages that must come again. */
+  async function deliver(messages: Message[], seconds = 900) {
+    const records = messages.map((message) => ({ ...message, receiptHandle: message.messageId }));
+    const invocation = { runtime: server.runtime, deadline: Date.now() + seconds * 1000, hostRequestId: 'invocation' };
+    return (await workOff(records, invocation)).batchItemFailures.map(({ itemIdentifier }) => itemIdentifier);
+  }
+
+  /** Delivers until the queue is empty, letting the lease lapse after a failure. Gives the number of invocations. */
+  async function drain(seconds?: number) {
+    for (let invocations = 0; invocations < 200; invocations++) {
+      const message = aws.queued.shift();
+      if (!message) return invocations;
+      if ((await deliver([message], seconds)).length === 0) continue;
+      aws.queued.push(message);
+      skip(61);
+    }
+    throw new Error('The queue never empties.');
+  }
+
+  /** A client of tasks. Each is a new person, unless `claims` say otherwise. */
+  async function connect(era: Era = '2026-07-28', claims: object = {}, declared: object = capabilities) {
+    const all = {
+      iss: 'https://issuer.test',
+      sub: `person-${++people}`,
+      client_id: 'a',
+      scope: 'mcp:tools',
+      ...claims,
+    };
+    const request = (given: HttpRequest) => server.handle(given, all);
+    const client = wireClient({ request }, era, declared);
+    await client.open();
+    const ask = (method: string, taskId: string, more?: object) =>
+      client.send(`tasks/${method}`, { taskId, ...more }, era === '2026-07-28' ? { 'mcp-name': taskId } : {});
+    const call = (key: string, input: object = {}, more?: object, headers?: Record<string, string>) => {
+      const task = era === '2025-11-25' ? {} : undefined;
+      return client.send('tools/call', { name: `t_${key}`, arguments: input, task, ...more }, headers);
+    };
+    const get = async (taskId: string) => (await ask('get', taskId)).result;
+    return {
+      ...client,
+      request,
+      ask,
+      call,
+      get,
+      start: async (...args: Parameters<typeof call>) => taskIdOf(await call(...args))!,
+      /** The envelope of a task that has ended. */
+      ending: async (taskId: string) =>
+        envelopeOf(era === '2026-07-28' ? await get(taskId) : await ask('result', taskId)),
+    };
+  }
+
+  return { logs, metrics, deliver, drain, connect };
+}
+
+export const taskIdOf = ({ result }: { result: any }): string | undefined => (result?.task ?? result)?.taskId;
+
+export const envelopeOf = ({ result }: { result: any }) => JSON.parse(result.content[0].text);
