@@ -43,10 +43,12 @@ function exchangeOf({ answers, idempotencyKey }: Flags, tool: JsonObject, input:
         console.error(printable(`${String(message)} Open ${String(url)}`));
         return { action: 'accept' };
       }
-      const content = own(answers, key);
-      if (content !== undefined) return { action: 'accept', content };
+      // A question's key is its name, then "#2" when it is asked a second time, then "/try-2" after a refused answer.
+      const [asked = key, retry] = key.split('/try-');
+      const content = own(answers, asked) ?? own(answers, asked.replace(/#\d+$/, ''));
+      if (content !== undefined && retry === undefined) return { action: 'accept', content };
       const fields = Object.keys(objectOf(objectOf(requestedSchema).properties)).map((name) => `"${name}":…`);
-      const advice = `Call again with --answers '{"${key}":{${fields.join(',')}}}'.`;
+      const advice = `Call again with --answers '{"${asked}":{${fields.join(',')}}}'.`;
       throw new Error(printable(`The tool asks: ${String(message)} ${advice}`));
     },
     onTask({ taskId, status, statusMessage }) {

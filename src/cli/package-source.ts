@@ -19,8 +19,8 @@ function parsed(spec: string, folder: string): parseSpec.Result {
 export function dependencyOn(spec: string): string {
   const { type, fetchSpec, rawSpec } = parsed(spec, process.cwd());
   if (type !== 'file' && type !== 'directory') return rawSpec;
-  if (existsSync(fetchSpec)) return `file:${fetchSpec}`;
-  throw new Error(`There is no ${fetchSpec}. Give --from the tarball that "npm pack" wrote, or a git URL.`);
+  if (fetchSpec !== null && existsSync(fetchSpec)) return `file:${fetchSpec}`;
+  throw new Error(`There is no ${fetchSpec ?? spec}. Give --from the tarball that "npm pack" wrote, or a git URL.`);
 }
 
 /** Where the project that holds this copy of Gatehouse got it, if that was not the registry. */

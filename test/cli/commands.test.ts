@@ -174,6 +174,11 @@ describe('with dev running', () => {
     expect(stderr).toMatch(/Task \S+: completed/);
   });
 
+  test('call gives a repeated question its own answer, and does not send a refused one again', async () => {
+    const answers = '{"confirm":{"sure":true},"confirm#2":{"sure":"yes"}}';
+    expectFailure(await local('call', 'notes_confirmTwice', '--answers', answers), 1, /Two\?.*--answers '{"confirm#2"/);
+  });
+
   test('it stops cleanly on a signal', async () => {
     dev.kill('SIGTERM');
     expect(await once(dev, 'exit')).toEqual([0, null]);
