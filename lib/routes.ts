@@ -48,7 +48,7 @@ export function createRoutes(service: Construct, props: McpServiceProps, routing
   const guard = authorizer && {
     authorizationType: 'JWT',
     authorizerId: authorizer.ref,
-    authorizationScopes: props.routeScopes === false ? undefined : [signIn.routeScope],
+    authorizationScopes: props.routeScopes === false ? undefined : [...signIn.routeScopes],
   };
 
   for (const { method, path, open } of manifest.routes) {

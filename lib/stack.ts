@@ -45,7 +45,7 @@ export class ReferenceStack extends Stack {
       app,
       entry: 'src/handler.ts',
       issuer: text('issuer'),
-      audience: text('audience'),
+      audience: list('audience'),
       scopePrefix: text('scopePrefix'),
       pageClientId: text('pageClientId'),
       cognito: cognitoOf(context),

@@ -11,7 +11,7 @@ import type { Problem } from './core/problem.js';
 import { problems } from './core/problems.js';
 import { fits } from './core/size.js';
 import { serveMcp } from './mcp/endpoint.js';
-import { reportException } from './pipeline/observe.js';
+import { reportException, reportRefusal } from './pipeline/observe.js';
 import { tooLarge } from './pipeline/response-size.js';
 import { signalOf, type Occasion, type Runtime } from './pipeline/runtime.js';
 import { harmless } from './pipeline/telemetry.js';
@@ -114,6 +114,7 @@ export function createServer(app: App, deployment: Deployment, services: Service
   ): Promise<HttpResponse> {
     const origin = headers.get('origin');
     if (origin !== undefined && !origins.has(origin)) {
+      reportRefusal(occasion, 403, 'The origin is not in allowedOrigins.');
       return refuse(occasion, problems.forbidden(`The origin ${quote(origin)} is not in allowedOrigins.`));
     }
     const { method, url, body = '' } = request;

@@ -83,7 +83,7 @@ export function createCognito(
     userPool,
     // A machine's token has no `aud`, and the gateway then tries its `client_id`.
     audiences: [resource, ...machines.map(([id]) => id)],
-    routeScope: prefixed(manifest.baseScope),
+    routeScopes: [prefixed(manifest.baseScope)],
     deployment: {
       issuer,
       scopePrefix,

@@ -37,9 +37,11 @@ export function outsideIssuer(
   }
   const machines = machinesOf(props, manifest).map(({ name, ...client }) => [name, client] as const);
   const machineClients = machines.length > 0 ? Object.fromEntries(machines) : undefined;
+  // Entra ID drops the prefix in its tokens, and Cognito keeps it. AWS may refuse a route scope over 64 characters.
+  const prefixed = `${scopePrefix ?? ''}${manifest.baseScope}`;
   return {
     audiences,
-    routeScope: manifest.baseScope,
+    routeScopes: scopePrefix && prefixed.length <= 64 ? [manifest.baseScope, prefixed] : [manifest.baseScope],
     deployment: { issuer, scopePrefix, pageClientId, machineClients },
   };
 }

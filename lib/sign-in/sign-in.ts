@@ -5,8 +5,8 @@ import type { McpServiceProps } from '../props.js';
 /** What the authorizer and the function must know about the issuer. */
 export interface SignIn {
   readonly audiences: readonly string[];
-  /** The base scope, as a token spells it. */
-  readonly routeScope: string;
+  /** The base scope, in each way that a token may spell it. A route needs any one. */
+  readonly routeScopes: readonly string[];
   readonly deployment: Required<Pick<Deployment, 'issuer'>> &
     Pick<Deployment, 'scopePrefix' | 'machineClients' | 'issuerMetadata' | 'pageClientId'>;
 }

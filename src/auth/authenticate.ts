@@ -1,6 +1,7 @@
 import type { Caller } from '../core/caller.js';
 import { problems } from '../core/problems.js';
 import { authorize } from '../pipeline/authorize.js';
+import { reportRefusal } from '../pipeline/observe.js';
 import { signalOf, type Occasion } from '../pipeline/runtime.js';
 import type { HttpResponse } from '../wire/http.js';
 import { detailsOf, problemResponse } from '../wire/problem-details.js';
@@ -21,6 +22,7 @@ export async function authenticate(
       : given;
   const caller = claims ? callerFrom(claims, catalog, deployment) : 'The request has no verified access token.';
   if (typeof caller === 'string') {
+    reportRefusal(occasion, 401, caller);
     const challenge = signInChallenge(runtime, Boolean(claims ?? authorization));
     return problemResponse(detailsOf(problems.unauthorized(caller), catalog.app, correlationId), {
       'www-authenticate': challenge,
@@ -29,6 +31,7 @@ export async function authenticate(
   // The route may have no scope of its own.
   const denial = authorize({ roles: [], scopes: [catalog.baseScope] }, caller);
   if (!denial) return caller;
+  reportRefusal(occasion, 403, denial.problem.message);
   const challenge = runtime.stepUp(caller, [catalog.baseScope]);
   return problemResponse(detailsOf(denial.problem, catalog.app, correlationId), { 'www-authenticate': challenge });
 }

@@ -1,6 +1,7 @@
 import type { Catalog } from '../core/catalog.js';
 import { costWarnings } from './costly-keywords.js';
 import { declaredSchemas, type DeclaredSchema } from './declared-schemas.js';
+import { defaultErrors } from './defaults.js';
 import { portabilityWarnings, textWarnings } from './portability.js';
 import { protocolErrors } from './protocol-rules.js';
 import { precompile } from './standalone.js';
@@ -12,7 +13,7 @@ export function review(catalog: Catalog): { sources: ReadonlyMap<string, string>
     schemas.flatMap((schema) => [...find(schema)].map((finding) => `${schema.place}: ${finding}`));
   const { sources, errors: invalid } = precompile(schemas);
   // The other checks take each schema to be well formed.
-  const errors = invalid.length > 0 ? invalid : findings(protocolErrors);
+  const errors = invalid.length > 0 ? invalid : [...findings(protocolErrors), ...findings(defaultErrors)];
   if (errors.length > 0) throw new Error(errors.join('\n'));
   return { sources, warnings: [...textWarnings(catalog), ...findings(portabilityWarnings), ...findings(costWarnings)] };
 }

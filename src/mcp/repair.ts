@@ -45,11 +45,20 @@ function mend(given: unknown, shape: Shape | undefined, depthLeft: number, patie
  * Mends the slips that models and clients make: JSON sent as a string where the schema forbids strings, null for an
  * optional field that cannot be null, and the client's own keys. It guesses nothing else, and the result is validated.
  */
-export function repairArguments(input: unknown, schema: object, { app, limits }: Catalog): unknown {
-  const shape = shapeOf(schema);
-  const mended = mend(input, shape, limits.nesting, { failures: enoughErrors });
-  if (!isObject(mended)) return mended;
-  const stray = [...clientKeys, ...(app.clientArgumentKeys ?? [])].filter((name) => !shape.declares(name));
-  if (!stray.some((name) => Object.hasOwn(mended, name))) return mended;
-  return Object.fromEntries(Object.entries(mended).filter(([name]) => !stray.includes(name)));
+export function repairArguments(input: unknown, schema: object, catalog: Catalog): unknown {
+  return withoutClientKeys(
+    mend(input, shapeOf(schema), catalog.limits.nesting, { failures: enoughErrors }),
+    schema,
+    catalog,
+  );
+}
+
+/** Drops the keys that a client adds by itself, unless the schema declares them. */
+export function withoutClientKeys(input: unknown, schema: object, { app }: Catalog): unknown {
+  if (!isObject(input)) return input;
+  const isStray = (name: string): boolean => Object.hasOwn(input, name) && !shapeOf(schema).declares(name);
+  const stray = [...clientKeys, ...(app.clientArgumentKeys ?? [])].filter(isStray);
+  return stray.length === 0
+    ? input
+    : Object.fromEntries(Object.entries(input).filter(([name]) => !stray.includes(name)));
 }

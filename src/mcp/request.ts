@@ -57,5 +57,5 @@ export function textParam({ method, params }: Pick<Message, 'method' | 'params'>
 export function progressTokenOf({ meta: { progressToken } }: Pick<Message, 'meta'>): string | number | undefined {
   // Every notification and event id repeats it, so an overlong one gets no progress, which MCP allows.
   if (typeof progressToken === 'string') return progressToken.length <= 512 ? progressToken : undefined;
-  return typeof progressToken === 'number' ? progressToken : undefined;
+  return typeof progressToken === 'number' && Number.isFinite(progressToken) ? progressToken : undefined;
 }

@@ -8,7 +8,7 @@ import { idempotencyKeysOf } from '../wire/idempotency-key.js';
 import { invalidParams } from '../wire/rpc-error.js';
 import { callFor, serveCall } from './call.js';
 import { answerList } from './list.js';
-import { repairArguments } from './repair.js';
+import { repairArguments, withoutClientKeys } from './repair.js';
 import { textParam, type McpRequest } from './request.js';
 import { toolFor } from './tool-listing.js';
 
@@ -32,6 +32,8 @@ export function callTool(request: McpRequest): Promise<HttpResponse> {
     repairs && typeof given === 'string'
       ? fromText(given.trim() || '{}', shapeOf(entry.input), catalog.limits.nesting)
       : given;
+  // Under an open schema these pass validation, and would make each retry look like other input.
+  if (repairs && entry.idempotent) input = withoutClientKeys(input, entry.input, catalog);
   let argumentKey: unknown;
   if (entry.idempotent && isObject(input)) ({ [idempotencyArgument]: argumentKey, ...input } = input);
   const idempotencyKeys = idempotencyKeysOf(headers, position, meta[idempotencyArgument], argumentKey);

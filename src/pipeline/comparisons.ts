@@ -35,5 +35,21 @@ function codePoints(text: string): number {
   return count;
 }
 
+/** A finite number as its digits and a power of ten. */
+function decimalOf(value: number): [bigint, number] {
+  const [mantissa = '', exponent] = value.toExponential().split('e');
+  const [whole = '', fraction = ''] = mantissa.split('.');
+  return [BigInt(whole + fraction), Number(exponent) - fraction.length];
+}
+
+// As they were written, in decimal: in binary, 19.99 is no multiple of 0.01.
+function isMultiple(value: number, divisor: number): boolean {
+  if (!Number.isFinite(value)) return false;
+  if (Number.isSafeInteger(value) && Number.isSafeInteger(divisor)) return value % divisor === 0;
+  const [[digits, power], [by, byPower]] = [decimalOf(value), decimalOf(divisor)];
+  const least = Math.min(power, byPower);
+  return (digits * 10n ** BigInt(power - least)) % (by * 10n ** BigInt(byPower - least)) === 0n;
+}
+
 /** How generated validators compare JSON values and measure strings. */
-export const comparisons = { equal, duplicates, codePoints } as const;
+export const comparisons = { equal, duplicates, codePoints, isMultiple } as const;

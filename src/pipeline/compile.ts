@@ -14,7 +14,7 @@ export interface Compilation {
 // Strict mode also frowns on schemas that are legal. Only an unknown keyword is surely a mistake: it checks nothing.
 function refuseUnknownKeyword(message: unknown): void {
   const keyword = /unknown keyword: "(.*)"$/s.exec(String(message))?.[1];
-  if (keyword === undefined || /^(x-|(enumNames|\$anchor)$)/.test(keyword)) return;
+  if (keyword === undefined || /^(x-|(enumNames|example|\$anchor)$)/.test(keyword)) return;
   throw new Error(`"${keyword}" is not a JSON Schema keyword. Correct it, or start a key of your own with "x-".`);
 }
 
@@ -23,6 +23,18 @@ const replacements = new Map<string, Parameters<Ajv2020['scope']['value']>[1]>([
   ['require("ajv/dist/runtime/equal").default', { ref: comparisons.equal, code: _`comparisons.equal` }],
   ['require("ajv/dist/runtime/ucs2length").default', { ref: comparisons.codePoints, code: _`comparisons.codePoints` }],
 ]);
+
+function divideAsDecimals(ajv: Ajv2020): void {
+  ajv.removeKeyword('multipleOf').addKeyword({
+    keyword: 'multipleOf',
+    type: 'number',
+    error: { message: ({ schema }) => `must be a multiple of ${String(schema)}` },
+    code(cxt) {
+      const test = cxt.gen.scopeValue('func', { ref: comparisons.isMultiple, code: _`comparisons.isMultiple` });
+      cxt.fail(_`!${test}(${cxt.data}, ${cxt.schemaCode})`);
+    },
+  });
+}
 
 // One instance for each schema, so that two may have the same `$id`.
 function createAjv(allErrors: boolean): Ajv2020 {
@@ -41,6 +53,7 @@ function createAjv(allErrors: boolean): Ajv2020 {
   });
   const register = ajv.scope.value.bind(ajv.scope);
   ajv.scope.value = (name, value) => register(name, replacements.get(String(value.code)) ?? value);
+  divideAsDecimals(ajv);
   boundKeywords(ajv);
   return ajv;
 }
@@ -70,6 +83,12 @@ export function compilationsOf(declared: object): Record<keyof Checks, Compilati
   try {
     return { firstError: compilation(false), allErrors: compilation(true) };
   } catch (error) {
+    if (error instanceof SyntaxError) {
+      throw new Error(
+        `${error.message}. A pattern is read in Unicode mode, where only special characters may be escaped.`,
+        { cause: error },
+      );
+    }
     const [, format, path] =
       /^unknown format (".*") ignored in schema at path "(.*)"$/s.exec((error as Error).message) ?? [];
     if (format === undefined) throw error;

@@ -20,10 +20,20 @@ function bounded([name, most]: [string, number]): [string, Format] {
   return [name, (text: string) => text.length <= most && test(text)];
 }
 
+/** An internationalised format, which is its plain one with any letter beyond ASCII allowed too. */
+function international(name: FormatName, most: number): Format {
+  const test = testOf(fullFormats[name]);
+  return (text: string) => text.length <= most && test(text.replace(/[\u00a0-\u{10ffff}]/gu, 'z'));
+}
+
 /** The formats that a schema may name: those of ajv-formats, each quick on the longest string that a request can hold. */
 export const formats: Readonly<Record<string, Format>> = {
   ...fullFormats,
   ...Object.fromEntries(Object.entries(longest).map(bounded)),
+  iri: international('uri', 8192),
+  'iri-reference': international('uri-reference', 8192),
+  'idn-email': international('email', 320),
+  'idn-hostname': international('hostname', 255),
   // The library's passes any text that has one good line, and an empty line is good.
   byte: (text: string) => text.length % 4 === 0 && /^[A-Za-z0-9+/]*={0,2}$/.test(text),
 };

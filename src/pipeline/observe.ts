@@ -33,6 +33,11 @@ export function reportException(occasion: Occasion, error: unknown): void {
   count(occasion, 'mcp.internal.errors.count');
 }
 
+/** Logs a request that was turned away before it became a call. `reason` holds nothing that the caller sent. */
+export function reportRefusal(occasion: Occasion, status: number, reason: string): void {
+  occasion.runtime.telemetry.log('warn', 'refused', { ...idsOf(occasion), status, reason });
+}
+
 /** The fields that name a call in the log. */
 export function fieldsOf({ exchange, entry, requestId }: Call): Record<string, string | undefined> {
   return { operation: entry.id, request_id: clip(requestId, 128), ...idsOf(exchange) };

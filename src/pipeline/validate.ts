@@ -1,3 +1,5 @@
+import { inexactIn } from '../core/json-text.js';
+import { clip } from '../core/json.js';
 import type { Limits } from '../core/limits.js';
 import type { FieldError, Problem } from '../core/problem.js';
 import { invalid } from '../core/problems.js';
@@ -25,9 +27,16 @@ export function invalidInput(errors: readonly FieldError[], { validationErrors }
   return invalid(errors.slice(0, validationErrors), errors.length > validationErrors);
 }
 
+function checkNumbers(input: unknown): void {
+  const pointer = inexactIn(input);
+  const detail = 'Has too many digits to be read exactly. Send a smaller number, or a string if that is allowed.';
+  if (pointer !== undefined) throw invalid([{ pointer: clip(pointer, 160), detail }]);
+}
+
 /** The call's input as the handler will get it. Throws the problem if it is invalid. */
 export async function validInput({ entry, input, precheck, repair, exchange }: Call): Promise<unknown> {
   precheck?.();
+  checkNumbers(input);
   if (entry.input === undefined) return input;
   const { limits } = exchange.runtime.catalog;
   try {
@@ -36,6 +45,7 @@ export async function validInput({ entry, input, precheck, repair, exchange }: C
     throw invalidInput(tooCostly(error), limits);
   }
   const repaired = repair ? repair(input) : input;
+  if (repaired !== input) checkNumbers(repaired);
   const errors = await errorsIn(repaired, entry.input);
   if (errors.length > 0) throw invalidInput(errors, limits);
   return repaired;

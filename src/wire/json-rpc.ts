@@ -63,7 +63,8 @@ function messageOf(value: unknown): Request | Response {
   if (!isObject(value)) throw invalidRequest('A JSON-RPC message is an object with "jsonrpc", "id" and "method".');
   const { jsonrpc, id, method, params, result, error } = value;
   if (jsonrpc !== '2.0') throw invalidRequest('A JSON-RPC message needs "jsonrpc": "2.0".');
-  if (id !== undefined && !isId(id)) throw invalidRequest('"id" must be a string or a number.');
+  if (id !== undefined && !isId(id))
+    throw invalidRequest('"id" must be a string, or a number that is short enough to be read exactly.');
   if (method === undefined && id !== undefined && (result !== undefined || error !== undefined))
     return { id, result, error };
   if (typeof method !== 'string') throw invalidRequest('A JSON-RPC request needs a "method" that is a string.');

@@ -26,6 +26,8 @@ it.each<[object, RegExp]>([
   [input({ type: 'array', items: [text] }), /write prefixItems/],
   [input({ $ref: '#/$defs/gone' }), /#\/\$defs\/gone/],
   [pattern('('), /Invalid regular expression/],
+  [pattern('^\\d\\-$'), /Unicode mode/],
+  [input({ ...text, default: null }), /#\/properties\/a has the default null, which must be string/],
   [input(text, { $async: true }), /"\$async" is not supported/],
   [input(header('')), /not a header name/],
   [input(header('A\r\nB')), /not a header name/],

@@ -187,7 +187,7 @@ test('an outside issuer gets no Cognito, and its audience does not change the re
     Issuer: outside.issuer,
     Audience: [outside.audience],
   });
-  expect(template.routes()['POST /mcp'].AuthorizationScopes).toEqual(['mcp:tools']);
+  expect(template.routes()['POST /mcp'].AuthorizationScopes).toEqual(['mcp:tools', 'api://billing/mcp:tools']);
   expect(template.output('McpUrl')).toBe(resource);
   expect(template.deployment()).toEqual({
     origin: '<McpApi.ApiEndpoint>',

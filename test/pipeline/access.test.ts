@@ -78,3 +78,16 @@ describe('Origin', () => {
     expect((await send('GET', '/mcp', undefined, { origin })).status).toBe(403);
   });
 });
+
+test('a request that is turned away before any call leaves its reason in the log, and nothing that it sent', async () => {
+  const lacking = connect(app, modern, { claims: { scope: 'other' } });
+  await lacking.call('t_open');
+  await lacking.call('t_open', {}, { origin: 'https://elsewhere.test' });
+  const unsigned = connect(app, modern, { claims: { token_use: 'id' } });
+  await unsigned.call('t_open');
+  expect([...lacking.logs, ...unsigned.logs]).toMatchObject([
+    { message: 'refused', status: 403, reason: 'The token lacks the scope mcp:tools.' },
+    { message: 'refused', status: 403, reason: 'The origin is not in allowedOrigins.' },
+    { message: 'refused', status: 401, reason: 'This is an ID token. Send the access token.' },
+  ]);
+});

@@ -95,7 +95,16 @@ describe.each(eras)('on %s', (version) => {
   });
 
   test('a whole number that parsing would round is refused', async () => {
-    expect((await rawCall('{"id":9007199254740993}')).error.message).toContain('Send it as a string');
+    for (const [given, pointer] of [
+      ['{"id":9007199254740993}', '/id'],
+      ['{"a":[1,{"b":-12345678901234567891}],"c":99999999999999999991}', '/a/1/b'],
+      ['{"a":1e999}', '/a'],
+    ] as const) {
+      expect((await rawCall(given)).envelope.error.errors).toEqual([
+        { pointer, detail: expect.stringContaining('too many digits') },
+      ]);
+    }
+    expect((await rawCall('{"a":1},"extra":{"ts":1798236208274123456}')).envelope.success).toBe(true);
     expect((await rawCall('{"id":9007199254740992,"ratio":0.12345678901234567890}')).envelope.success).toBe(true);
   });
 

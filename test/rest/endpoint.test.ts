@@ -51,7 +51,7 @@ test.each([
   ['GET /things/a?count=many', undefined, '/count', /integer/],
   ['GET /things/a?count=1.5', undefined, '/count', /integer/],
   ['GET /things/a?count=', undefined, '/count', /integer/],
-  ['GET /things/a?count=9007199254740993', undefined, '/count', /integer/],
+  ['GET /things/a?count=9007199254740993', undefined, '/count', /too many digits/],
   ['GET /things/a?ratio=1e999', undefined, '/ratio', /number/],
   ['GET /things/a?flag=yes', undefined, '/flag', /boolean/],
   ['GET /things/a?ids=1&ids=x', undefined, '/ids/1', /integer/],

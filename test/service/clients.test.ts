@@ -104,3 +104,12 @@ test('an import over REST skips the names that are in use or repeated', async ()
   expect(await writer().call('clients.import', { clients }, { surface: 'rest' })).toEqual({ created: 29, skipped: 2 });
   expect((await writer().call('clients.list', {})).items).toHaveLength(30);
 });
+
+test('null removes an email, no change keeps the version, and spacing makes no new name', async () => {
+  const { id } = await writer().call('clients.create', { displayName: 'Zed Ltd', email: 'hi@zed.test' });
+  const cleared = { id, displayName: 'Zed Ltd', version: 2 };
+  expect(await writer().call('clients.update', { id, email: null })).toEqual(cleared);
+  expect(await writer().call('clients.update', { id })).toEqual(cleared);
+  expect((await send(writer(), 'POST /clients', { displayName: ' zed  Ltd ' })).status).toBe(409);
+  expect((await send(writer(), 'GET /clients?cursor=')).json).toEqual({ items: [cleared] });
+});

@@ -10,8 +10,11 @@ import { recordsIn } from './records.js';
 /** How long to wait for another writer to finish before taking its claim away. Only speed depends on these. */
 const pausesMs = [20, 50, 100, 250, 500, 1000];
 
-/** Names that differ only in letter case or in how an accent is encoded have the same key. */
-export const nameKey = (name: string) => name.normalize().toUpperCase();
+/** Names that differ only in letter case, spacing or how an accent is encoded have the same key. */
+export const nameKey = (name: string) => name.normalize().trim().replace(/\s+/g, ' ').toUpperCase();
+
+/** A prefix keeps its closing space, which ends a word. */
+const prefixKey = (prefix: string) => nameKey(`${prefix}.`).slice(0, -1);
 
 /** Whether there is a client, and it has this name. */
 export const isNamed = (client: Client | null | undefined, name: string) =>
@@ -62,7 +65,7 @@ export function namesIn(storage: Storage) {
   async function search(prefix: string, limit: number): Promise<Client[]> {
     const found: Client[] = [];
     for (let after: string | undefined; ;) {
-      const page = await claims.list({ prefix: nameKey(prefix), after, limit });
+      const page = await claims.list({ prefix: prefixKey(prefix), after, limit });
       const holders = page.map(async ({ value: { id, name } }) => {
         const client = (await records.read(id))?.value;
         return client && isNamed(client, name) ? [client] : [];

@@ -55,12 +55,12 @@ export const list = defineOperation({
     required: ['items'],
   },
   check: ({ cursor }) =>
-    cursor === undefined || cursorPattern.test(cursor)
+    !cursor || cursorPattern.test(cursor)
       ? []
       : [{ pointer: '/cursor', detail: 'Send the nextCursor of the page before, or no cursor for the first page.' }],
   async run({ limit, cursor }, { storage }) {
     // One more than a page shows whether another page follows.
-    const clients = await clientsIn(storage).list(limit + 1, cursor);
+    const clients = await clientsIn(storage).list(limit + 1, cursor || undefined);
     const page = clients.slice(0, limit);
     return { items: page.map(shown), nextCursor: clients.length > limit ? page.at(-1)?.id : undefined };
   },

@@ -42,6 +42,7 @@ export function clientsIn(storage: Storage) {
       if (version !== undefined && version !== slot.value.version) {
         return staleVersion(`The client is at version ${slot.value.version}, not ${version}.`);
       }
+      if (Object.keys(changes).length === 0) return slot.value;
       const client = { ...slot.value, ...changes, version: slot.value.version + 1 };
       const saved = await save(slot, client);
       if (saved) return isProblem(saved) ? saved : client;

@@ -32,6 +32,7 @@ export const update = defineOperation({
     type: 'object',
     properties: {
       ...fields,
+      email: { ...fields.email, type: ['string', 'null'], description: 'The new address, or null to remove it.' },
       version: { ...fields.version, description: 'The version that you read. If it is stale, nothing changes.' },
     },
     required: ['id'],
@@ -39,7 +40,8 @@ export const update = defineOperation({
   },
   output: clientSchema,
   check: ({ displayName }) => nameErrors(displayName),
-  async run({ id, version, ...changes }, { storage }) {
+  async run({ id, version, email, ...others }, { storage }) {
+    const changes = email === undefined ? others : { ...others, email: email ?? undefined };
     const client = await clientsIn(storage).change(id, changes, version);
     return isProblem(client) ? client : shown(client);
   },
