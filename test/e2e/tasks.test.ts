@@ -11,7 +11,7 @@ const folder = scratch();
 const entry = join(folder, 'handler.ts');
 writeFileSync(
   entry,
-  `import { existsSync, writeFileSync } from 'node:fs';
+  `import { appendFileSync, existsSync, writeFileSync } from 'node:fs';
    import { setTimeout as sleep } from 'node:timers/promises';
    import { defineApp, defineModule, defineOperation } from 'gatehouse-mcp';
    import { lambdaHandler } from 'gatehouse-mcp/lambda';
@@ -24,6 +24,7 @@ writeFileSync(
        for (let tick = 1; !existsSync(file); tick++) progress(tick, undefined, 'Waiting.'), await sleep(50);
        return { found: true };
      } }),
+     die: defineOperation({ ...shared, input, run: ({ file }) => (appendFileSync(file, 'x'), process.exit(1)) }),
      greet: defineOperation({ ...shared, asks,
        prepare: (_input, { ask }) => ask.form('name', { message: 'First?' }),
        run: async (_input, { ask }, first) =>
@@ -31,7 +32,7 @@ writeFileSync(
      }),
    };
    const modules = [defineModule({ name: 't', operations })];
-   export const handler = lambdaHandler(defineApp({ name: 'tasks', version: '1', modules }));`,
+   export const handler = lambdaHandler(defineApp({ name: 'tasks', version: '1', modules, limits: { leaseSeconds: 4, runAttempts: 2 } }));`,
 );
 
 let service: LocalService;
@@ -113,6 +114,18 @@ describe('the official 1.x client', () => {
     expect(await until(() => existsSync(file) && readFileSync(file, 'utf8'))).toBe('cancelled');
     expect((await tasks.getTask(taskId)).status).toBe('cancelled');
     await expect(tasks.cancelTask(taskId)).rejects.toMatchObject({ code: -32602 });
+  });
+
+  test('sees a task fail whose worker process keeps dying', async () => {
+    const { tasks } = client.experimental;
+    const file = newFile();
+    const taskId = await start('t_die', { file });
+    expect(await tasks.getTaskResult(taskId, CallToolResultSchema, options)).toMatchObject({ isError: true });
+    const statusMessage = expect.stringContaining('limits.runAttempts');
+    expect([await tasks.getTask(taskId), readFileSync(file, 'utf8')]).toMatchObject([
+      { status: 'failed', statusMessage },
+      'xx',
+    ]);
   });
 
   test('stops the work behind an ordinary call that it aborts', async () => {

@@ -19,10 +19,10 @@ const definitions = {
   before: { task: 'required', idempotent: true, asks, prepare: ask, run },
 } as const;
 
-async function begin(era?: '2025-11-25', requestSeconds?: number) {
+async function begin(era?: '2025-11-25', requestSeconds?: number, claims?: object) {
   ran.length = 0;
   const rig = createRig(appOf(definitions, { limits: { leaseSeconds: 60, requestSeconds } }));
-  const client = await rig.connect(era);
+  const client = await rig.connect(era, claims);
   const call = (key = 'work', more = {}) => client.call(key, {}, more, { 'idempotency-key': 'k' });
   async function expectDoneOnce(id: string | undefined) {
     await rig.drain();
@@ -68,9 +68,10 @@ test('a task whose message arrived is acknowledged, though no reply from SQS did
 });
 
 test('when SQS stalls past the deadline the outcome is unknown, and a repeat finds the one task', async () => {
-  const { client, call, expectDoneOnce } = await begin('2025-11-25', 2.5);
+  const hurried = await begin('2025-11-25', 2, { sub: 'patient' });
+  const { client, call, expectDoneOnce } = await begin('2025-11-25', undefined, { sub: 'patient' });
   aws.sqs.fault = () => 'stall';
-  expect(envelopeOf(await call()).error.status).toBeGreaterThanOrEqual(500);
+  expect(envelopeOf(await hurried.call()).error.status).toBeGreaterThanOrEqual(500);
   aws.sqs.next();
   await expectDoneOnce(taskIdOf(await call()));
   expect((await client.send('tasks/list')).result.tasks).toHaveLength(1);

@@ -74,9 +74,12 @@ test('200 seeded schedules of repeated deliveries, racing workers, crashes and c
 test('a message that is about to be deleted cannot take the task from the one that replaces it', async () => {
   const { queue, deliver, move, finish, wait, settle } = await startSchedule();
   const first = await deliver(queue[0]!, 80);
-  while (first.at !== 'in a step') await move(first);
+  const reach = async (place: string) => {
+    while (first.at !== place) await move(first);
+  };
+  await reach('in a step');
   await wait(55);
-  while (first.at !== 'before acknowledging') await move(first);
+  await reach('before acknowledging');
   const [old, next] = queue;
   const repeated = await deliver(old!);
   await move(repeated);

@@ -100,6 +100,19 @@ describe.each(eras)('on %s', (era) => {
     expect((await (await connect(era, { sub })).ask('get', id)).error.code).toBe(-32602);
   });
 
+  test('neither the table, the queue nor the log gets the token', async () => {
+    const claims = { iss: 'https://issuer.test', sub: `bearer-${era}`, exp: 4_000_000_000, scope: 'mcp:tools' };
+    const parts = [{ alg: 'RS256' }, claims, 'a signature'].map((part) =>
+      Buffer.from(JSON.stringify(part)).toString('base64url'),
+    );
+    const { client, drain, logs } = await begin(claims);
+    const id = await client.start('echo', {}, {}, { authorization: `Bearer ${parts.join('.')}` });
+    await drain();
+    expect((await client.get(id)).status).toBe('completed');
+    const written = JSON.stringify([aws.table.requests, aws.sqs.requests, logs]);
+    for (const part of parts) expect(written).not.toContain(part);
+  });
+
   test("another's task id, an unknown one and an expired one look alike", async () => {
     const sub = `owner-${era}`;
     const { client, connect, drain } = await begin({ sub });
