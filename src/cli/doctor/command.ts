@@ -1,4 +1,5 @@
 import { Command, Option } from 'commander';
+import { examples } from '../options.js';
 import type { DoctorOptions } from './diagnose.js';
 import { printable } from './finding.js';
 
@@ -11,6 +12,10 @@ export function doctorCommand(): Command {
     .option('--origin <origin>', 'the origin of a client that runs in a browser')
     .option('--step-up <tool>', 'call this tool, for which the token lacks a scope, to see the challenge')
     .option('--json', 'print the findings as JSON')
+    .addHelpText(
+      'after',
+      examples('doctor https://mcp.example.com/mcp', 'doctor http://127.0.0.1:3000/mcp --token "$(npm run -s token)"'),
+    )
     .action(async (url: string, { json, ...options }: DoctorOptions & { readonly json?: boolean }) => {
       const { diagnose } = await import('./diagnose.js');
       const findings = await diagnose(url, options);
