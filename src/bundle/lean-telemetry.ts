@@ -8,7 +8,7 @@ const deferred = (name: string): string => `new Proxy({}, { get: (_, key) => req
 const quickRandom = `new Proxy({}, { get: (_, key) => key === 'randomBytes' ? (size) => { const bytes = Buffer.allocUnsafe(size); while (size--) bytes[size] = Math.random() * 256; return bytes; } : require('crypto')[key] })`;
 
 /** Changes to a library's file. Each keeps to its line, so that source maps stay true. */
-const edits: readonly (readonly [file: RegExp, replacements: Readonly<Record<string, string>>])[] = [
+export const edits: readonly (readonly [file: RegExp, replacements: Readonly<Record<string, string>>])[] = [
   // Only to sample debug logs.
   [
     /powertools.logger.lib.esm.Logger\.js$/,
@@ -27,9 +27,8 @@ const edits: readonly (readonly [file: RegExp, replacements: Readonly<Record<str
       'captureHTTPsGlobal(https);': "captureHTTPsGlobal(require('node:https'));",
     },
   ],
-  // Only off Lambda: for sampling rules, and for the plugins of EC2 and ECS.
-  [/xray-sdk-core.dist.lib.+(service_connector|plugin)\.js$/, { "require('http')": deferred('http') }],
-  [/xray-sdk-core.dist.lib.+ecs_plugin\.js$/, { "require('os')": deferred('os') }],
+  // Only off Lambda: for sampling rules, and for the plugin of EC2.
+  [/xray-sdk-core.dist.lib.+[\\/](service_connector|plugin|ec2_plugin)\.js$/, { "require('http')": deferred('http') }],
   // Only to trace version 2 of the AWS SDK, and only this function.
   [
     /xray-sdk-core.dist.lib.patchers.aws_p\.js$/,

@@ -8,8 +8,8 @@ import { bundle } from '../../src/bundle/settings.js';
 import { precompile, precompiledValidators } from '../../src/bundle/standalone.js';
 import { inputOf, outputOf, toolsOf } from './tools.js';
 
-/** `lean-peer` is the peer with the edits that Gatehouse's build makes to Powertools and the X-Ray SDK. */
-export type Side = 'gatehouse' | 'peer' | 'lean-peer' | 'floor';
+/** `stock-peer` is the peer without the edits that Gatehouse's build makes to Powertools and the X-Ray SDK. */
+export type Side = 'gatehouse' | 'peer' | 'stock-peer' | 'floor';
 
 const source = (name: string) => fileURLToPath(new URL(name, import.meta.url));
 
@@ -25,11 +25,11 @@ export async function buildSide(folder: string, side: Side, count: number, stora
   const entry = `${outdir}.mjs`;
   await writeFile(
     entry,
-    `import { handlerFor } from ${JSON.stringify(source(`${side.replace('lean-', '')}.ts`))};
+    `import { handlerFor } from ${JSON.stringify(source(`${side.replace('stock-', '')}.ts`))};
      export const handler = handlerFor(${count}, ${storage});`,
   );
   if (side === 'gatehouse') return (await build({ entry, outdir })).file;
-  const plugins = side === 'floor' ? floorPlugins(count) : side === 'lean-peer' ? [leanTelemetry] : [];
+  const plugins = side === 'floor' ? floorPlugins(count) : side === 'peer' ? [leanTelemetry] : [];
   const { outputFiles } = await bundle({ entryPoints: { index: entry }, outdir, plugins });
   await writeOutput(outdir, outputFiles);
   return join(outdir, 'index.mjs');
