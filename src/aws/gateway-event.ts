@@ -30,6 +30,13 @@ function pathOf({ rawPath, routeKey, pathParameters }: JsonObject, stage: string
   return (staged ? segments.toSpliced(1, 1) : segments).map(encode).join('/');
 }
 
+function bodyOf({ body, isBase64Encoded }: JsonObject, sentBytes: number): string | Uint8Array {
+  const given = text(body);
+  if (isBase64Encoded === true) return Buffer.from(given, 'base64');
+  // A text body has U+FFFD where bytes were not UTF-8, and has grown by it. It stays unreadable, instead of garbled.
+  return given.includes('\uFFFD') && sentBytes < Buffer.byteLength(given) ? Uint8Array.of(0xff) : given;
+}
+
 /** Decodes an HTTP API's event, payload format 2.0. */
 export function decodeEvent(event: JsonObject): GatewayRequest {
   const context = objectOf(event.requestContext);
@@ -43,7 +50,7 @@ export function decodeEvent(event: JsonObject): GatewayRequest {
       method: text(objectOf(context.http).method),
       url: pathOf(event, text(context.stage)) + (query && `?${query}`),
       headers,
-      body: event.isBase64Encoded === true ? Buffer.from(text(event.body), 'base64') : text(event.body),
+      body: bodyOf(event, Number(headers['content-length'])),
     },
     claims: claimsOf(objectOf(objectOf(context.authorizer).jwt).claims, headers.authorization),
     apiId: text(context.apiId),

@@ -1,6 +1,13 @@
 import { parseJson } from './json-text.js';
 import { typeOf, type Shape } from './schema-shape.js';
 
+/** People write `+5`, `007` and `.5`, and JSON does not. */
+function asJsonNumber(word: string): string {
+  return word
+    .replace(/^\+(?=[\d.])/, '')
+    .replace(/^(-?)(?:0+(?=\d)|(?=\.\d))/, (zeros: string, sign: string) => (zeros === sign ? `${sign}0` : sign));
+}
+
 /**
  * Reads text as the type that a schema asks for: `"3"` as 3, `"True"` as true, `"[1]"` as a list. Text that is allowed
  * as it is, or that means no value of that type, comes back unchanged for the validator to judge.
@@ -11,7 +18,7 @@ export function fromText(text: string, shape: Shape | undefined, nesting = 32): 
   const word = text.trim();
   if (types.has('boolean') && /^(true|false)$/i.test(word)) return word.toLowerCase() === 'true';
   try {
-    const value = parseJson(word.replace(/^\+?0*(?=\d)/, ''), nesting);
+    const value = parseJson(asJsonNumber(word), nesting);
     return types.has(typeOf(value)) || (types.has('integer') && typeof value === 'number') ? value : text;
   } catch {
     return text;

@@ -5,5 +5,5 @@ export function escapedSize(body: string): number {
 
 /** Whether a body fits. No character grows past six bytes, so most bodies need no measuring. */
 export function fits(body: string, room: number): boolean {
-  return body.length * 6 + 2 <= room || escapedSize(body) <= room;
+  return body.length * 6 + 2 <= room || (body.length <= room && escapedSize(body) <= room);
 }

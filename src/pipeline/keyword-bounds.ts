@@ -24,7 +24,10 @@ function overriding<T extends object>(original: T, members: Partial<T>): T {
 // A loop is left only once it has failed, so `anyOf` and `not` still get the right verdict from it.
 function leaveFailedLoop(cxt: KeywordCxt, generate: Generate): void {
   const { gen } = cxt;
-  if (!cxt.allErrors) return generate(cxt);
+  if (!cxt.allErrors) {
+    generate(cxt);
+    return;
+  }
   const before = gen.const('before', errors);
   const bounded = (body: (item: Name) => void) => (item: Name) => {
     gen.if(_`${errors} >= ${enoughErrors} && ${errors} > ${before}`, () => gen.break());
@@ -42,7 +45,10 @@ function within(bound: 'maxLength' | 'maxItems'): (cxt: KeywordCxt, generate: Ge
   return (cxt, generate) => {
     const { gen, data } = cxt;
     const most: unknown = cxt.parentSchema[bound];
-    if (!cxt.allErrors || typeof most !== 'number') return generate(cxt);
+    if (!cxt.allErrors || typeof most !== 'number') {
+      generate(cxt);
+      return;
+    }
     const length = (): Name => gen.scopeValue('func', { ref: comparisons.codePoints, code: _`comparisons.codePoints` });
     const fits: Code =
       bound === 'maxItems'

@@ -13,7 +13,10 @@ export function tooLarge(): Problem {
 export function fitted<T extends Outcome>(outcome: T, response: Call['response']): T | Failed {
   if (outcome.kind !== 'ok' || !response) return outcome;
   const { data, content }: Ok = outcome;
+  const dataLength = JSON.stringify([data]).length;
+  // Rendering far too much would take several times its size in memory.
+  if (dataLength > response.room) return failed(tooLarge());
   // A surface writes a character at most twice, escaped at most twice. Below that bound nothing needs rendering.
-  const bound = JSON.stringify([data, content]).length * 8 + 16_384;
+  const bound = (dataLength + JSON.stringify([content]).length) * 8 + 16_384;
   return bound <= response.room || fits(response.render(outcome), response.room) ? outcome : failed(tooLarge());
 }

@@ -14,17 +14,17 @@ export interface Bound {
   readonly errors: readonly FieldError[];
 }
 
-function readBody(body: RoutedRequest['body'], limits: Limits, errors: FieldError[]): [string, unknown][] {
-  if (body.length === 0) return [];
+function readBody(body: RoutedRequest['body'], limits: Limits, errors: FieldError[]): JsonObject {
+  if (body.length === 0) return {};
   try {
     const value = readJson(body, limits);
-    if (isObject(value)) return Object.entries(value);
+    if (isObject(value)) return value;
     errors.push({ pointer: '', detail: 'The body must be a JSON object.' });
   } catch (error) {
     if (!(error instanceof RpcError)) throw error;
     errors.push({ pointer: '', detail: error.message });
   }
-  return [];
+  return {};
 }
 
 /** A path or a query has only text, so there `7` also stands for the number. */
@@ -41,16 +41,20 @@ export function bind({ parameters, query, body }: RoutedRequest, schema: object,
       fromText(text, shape.member(name), limits.nesting),
     ]),
     query: readQuery(query, shape, limits.nesting, errors),
-    body: readBody(body, limits, errors),
   };
+  const input = readBody(body, limits, errors);
   const members = new Map<string, { source: string; value: unknown }>();
-  for (const [source, given] of Object.entries(sources)) {
-    for (const [name, value] of given) {
-      const first = members.get(name);
-      if (!first) members.set(name, { source, value });
-      else if (!agree(first.value, value))
-        errors.push(errorAt(name, `The ${source} contradicts the ${first.source}. Leave it out of the ${source}.`));
-    }
+  function add(source: string, name: string, value: unknown): void {
+    const first = members.get(name);
+    if (!first) members.set(name, { source, value });
+    else if (!agree(first.value, value))
+      errors.push(errorAt(name, `The ${source} contradicts the ${first.source}. Leave it out of the ${source}.`));
   }
-  return { input: Object.fromEntries([...members].map(([name, { value }]) => [name, value])), errors };
+  for (const [source, given] of Object.entries(sources)) for (const [name, value] of given) add(source, name, value);
+  // A body can have half a million members, so the few others are put into it. Assignment would obey `__proto__`.
+  for (const [name, { value }] of members) {
+    if (Object.hasOwn(input, name)) add('body', name, input[name]);
+    Object.defineProperty(input, name, { value, enumerable: true, writable: true, configurable: true });
+  }
+  return { input, errors };
 }

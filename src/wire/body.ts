@@ -2,6 +2,33 @@ import { parseJson, UnsafeJson } from '../core/json-text.js';
 import type { Limits } from '../core/limits.js';
 import { invalidRequest, rpcCodes, RpcError } from './rpc-error.js';
 
+/** What people write that JSON lacks, as it looks once the strings are gone. */
+const slips: readonly (readonly [RegExp, string])[] = [
+  [/^$/, 'it is empty'],
+  [/\0/, 'it has NUL bytes, as UTF-16 does. Send UTF-8'],
+  [/^```/, 'remove the Markdown fence around it'],
+  [/^[\w.%-]+=/, 'it is a form. Send a JSON object'],
+  [/\/[/*]/, 'remove its comments'],
+  [/['‘’“”]/, 'put its keys and strings in straight double quotes'],
+  [/[{,]\s*[a-z_]\w*\s*:/i, 'put its keys in double quotes. A shell may have removed them'],
+  [/\b(NaN|Infinity|undefined)\b/, 'JSON has no NaN, Infinity or undefined'],
+  [/\b(True|False|None)\b/, 'write true, false and null in lower case'],
+  [/,\s*[\]}]/, 'remove the comma before a closing bracket'],
+];
+
+// The parser's own message quotes the body, so only its position is repeated.
+function causeOf(error: unknown, text: string): string {
+  if (!(error instanceof SyntaxError)) return 'it is not UTF-8';
+  const bare = text
+    .slice(0, 65_536)
+    .replace(/\\./g, '')
+    .replace(/"[^"]*"?/g, '""');
+  const slip = slips.find(([pattern]) => pattern.test(bare))?.[1];
+  const position = /at position \d+/.exec(error.message)?.[0];
+  if (slip) return position ? `${slip} (${position})` : slip;
+  return `look ${position ?? 'at its quotes, commas and brackets'}`;
+}
+
 /** Reads a request's body as JSON, whatever its content type says. */
 export function readJson(body: string | Uint8Array, limits: Limits): unknown {
   const size = Buffer.byteLength(body);
@@ -9,19 +36,12 @@ export function readJson(body: string | Uint8Array, limits: Limits): unknown {
     const message = `The body has ${size} bytes, and the limit is ${limits.requestBytes} (limits.requestBytes).`;
     throw new RpcError(rpcCodes.invalidRequest, message, { status: 413 });
   }
+  let text = '';
   try {
-    const text = typeof body === 'string' ? body : new TextDecoder('utf-8', { fatal: true }).decode(body);
-    return parseJson(text.trimStart(), limits.nesting);
+    text = (typeof body === 'string' ? body : new TextDecoder('utf-8', { fatal: true }).decode(body)).trimStart();
+    return parseJson(text, limits.nesting);
   } catch (error) {
     if (error instanceof UnsafeJson) throw invalidRequest(error.message);
-    // The parser's own message quotes the body, so only its position is repeated.
-    const position = /at position \d+/.exec(String(error))?.[0];
-    const cause =
-      size === 0
-        ? 'it is empty'
-        : error instanceof SyntaxError
-          ? `look ${position ?? 'at its quotes, commas and brackets'}`
-          : 'it is not UTF-8';
-    throw new RpcError(rpcCodes.parse, `The body is not JSON: ${cause}.`, { status: 400 });
+    throw new RpcError(rpcCodes.parse, `The body is not JSON: ${causeOf(error, text)}.`, { status: 400 });
   }
 }
