@@ -1,4 +1,5 @@
 import type { ContentBlock } from './content.js';
+import { isObject, objectOf } from './json.js';
 import type { Schema, Validated } from './schema.js';
 
 /** A question that a definition may ask. Declaring it lets the build precompile its validators. */
@@ -113,6 +114,23 @@ export interface Ask<Q> {
     request: SamplingRequest & ToolFunctions<Q[Name]>,
   ): Promise<SamplingAnswer>;
   roots(name: Named<Q, { roots: true }>): Promise<readonly Root[]>;
+}
+
+function isQuestion(question: unknown): boolean {
+  const given = objectOf(question);
+  if ('form' in given) return isObject(given.form);
+  if ('page' in given) return isObject(objectOf(given.page).fields);
+  if ('url' in given) return typeof given.url === 'string' && isObject(given.answer);
+  return 'roots' in given || isObject(given.sampling);
+}
+
+/** Throws if something under `asks` is not one of the kinds of question. */
+export function checkQuestions(asks: Questions): void {
+  for (const [name, question] of Object.entries(asks)) {
+    if (isQuestion(question)) continue;
+    const kinds = '{ page: { title, fields } }, { url, answer }, { sampling: {} } or { roots: true }';
+    throw new Error(`asks.${name} is not a question. Write { form: schema }, ${kinds}.`);
+  }
 }
 
 /** What a client needs to take this question. */

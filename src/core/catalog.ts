@@ -4,6 +4,7 @@ import { checkOrigin } from './deployment.js';
 import { isDurable, operationEntry, promptEntry, resourceEntry } from './entry.js';
 import type { AnyEntry, OperationEntry, Place, PromptEntry, ResourceEntry } from './entry.js';
 import { objectOf } from './json.js';
+import { refuseUnknownKeys } from './known-keys.js';
 import { limitsOf, type Limits } from './limits.js';
 import type { Module } from './module.js';
 import { plainPath } from './rest-route.js';
@@ -57,12 +58,22 @@ function place<Member extends { kind: string }>(
   });
 }
 
+const moduleKeys: Record<keyof Module, true> = {
+  name: true,
+  operations: true,
+  resources: true,
+  prompts: true,
+  middleware: true,
+  storage: true,
+};
+
 function entriesOf(app: App, module: Module): AnyEntry[] {
   if (!identifier.test(module.name) || module.name === 'rpc') {
     throw new Error(
       `The module "${module.name}": a name is a letter, then letters, digits, _ and -, and is not "rpc".`,
     );
   }
+  refuseUnknownKeys(module, moduleKeys, `The module ${module.name}`);
   return [
     ...place({ app, module }, 'operation', module.operations, operationEntry),
     ...place({ app, module }, 'resource', module.resources, resourceEntry),

@@ -1,9 +1,10 @@
 import { ruleOf, type Rule } from './access.js';
 import type { App } from './app.js';
-import type { Questions } from './asks.js';
+import { checkQuestions, type Questions } from './asks.js';
 import type { Context } from './context.js';
 import type { Definition } from './definition.js';
 import { objectOf } from './json.js';
+import { refuseUnknownKeys } from './known-keys.js';
 import type { Module } from './module.js';
 import type { Operation, TaskOptions } from './operation.js';
 import type { Middleware } from './outcome.js';
@@ -73,6 +74,35 @@ function positive(name: string, value: number): number {
   return value;
 }
 
+type DefinitionKey = keyof Operation['definition'] | keyof Resource['definition'] | keyof Prompt['definition'];
+
+// One list for all three kinds, so that an object of common fields can be spread into any of them.
+const definitionKeys: Record<DefinitionKey, true> = {
+  description: true,
+  title: true,
+  icons: true,
+  access: true,
+  input: true,
+  output: true,
+  check: true,
+  rateLimit: true,
+  middleware: true,
+  asks: true,
+  run: true,
+  toolName: true,
+  annotations: true,
+  surfaces: true,
+  rest: true,
+  idempotent: true,
+  task: true,
+  prepare: true,
+  uri: true,
+  mimeType: true,
+  cacheSeconds: true,
+  complete: true,
+  name: true,
+};
+
 function shared(
   { app, module }: Place,
   definition: (Operation | Resource | Prompt)['definition'],
@@ -80,6 +110,8 @@ function shared(
   const { description, input, access, check, rateLimit, asks, middleware = [], run } = definition;
   if (!description) throw new Error('it has no description. Say what it does, for the model that will choose it.');
   if (typeof run !== 'function') throw new Error('it has no run function.');
+  refuseUnknownKeys(definition, definitionKeys);
+  if (asks) checkQuestions(asks);
   if (input && input.type !== 'object') throw new Error(`its input schema needs type: 'object' at the root.`);
   if (rateLimit) {
     positive('rateLimit.calls', rateLimit.calls);

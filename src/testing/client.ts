@@ -61,6 +61,10 @@ export function testClient<A extends App>(app: A, options: TestClientOptions = {
   const lambda = createFunction(app, deployment, telemetry);
 
   async function send(claims: JsonObject, request: HttpRequest): Promise<HttpResponse> {
+    const { body = '' } = request;
+    if (typeof body !== 'string' && !ArrayBuffer.isView(body)) {
+      throw new TypeError("A request's body is text or bytes. For JSON, write body: JSON.stringify(value).");
+    }
     const failures: unknown[] = [];
     const gateway = createGateway({
       manifest,
@@ -72,7 +76,7 @@ export function testClient<A extends App>(app: A, options: TestClientOptions = {
       method: request.method,
       url: request.url.replace(/^https?:\/\/[^/]+/, ''),
       headers: Object.fromEntries([...headersOf(request)].map(([name, value]) => [name, [value]])),
-      body: Buffer.from(request.body ?? ''),
+      body: Buffer.from(body),
     });
     // A test is better served by the cause than by the gateway's bare 500.
     if (failures.length > 0) throw typeof failures[0] === 'string' ? new Error(failures[0]) : failures[0];

@@ -131,6 +131,13 @@ test('lists tools, reads resources, gets prompts and sends raw requests', async 
   });
 });
 
+test('a body that is not text says how to send JSON', async () => {
+  await expect(reader.request({ method: 'POST', url: '/notes', body: {} as never })).rejects.toThrow('JSON.stringify');
+  expect(await reader.request({ method: 'POST', url: '/notes', body: Buffer.from('{}') })).toMatchObject({
+    status: 200,
+  });
+});
+
 test('a module that is off, and a client that is closed, say so', async () => {
   const other = testClient(app, { deployment: { modules: { notes: false } } });
   await expect(other.as().call('notes.make')).rejects.toThrow('no operation "notes.make" in a module that is on');
