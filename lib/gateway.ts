@@ -42,10 +42,17 @@ const accessLogFields = {
   error: '$context.error.message',
 };
 
-function corsOf({ cors }: Manifest): CorsPreflightOptions | undefined {
-  if (cors.origins.length === 0) return undefined;
+function corsOf(scope: Construct, { cors }: Manifest): CorsPreflightOptions | undefined {
+  // An HTTP API refuses to deploy with an origin of any other scheme.
+  const allowOrigins = cors.origins.filter((origin) => Token.isUnresolved(origin) || /^https?:/.test(origin));
+  const others = cors.origins.filter((origin) => !allowOrigins.includes(origin));
+  if (others.length > 0) {
+    const message = `The gateway's CORS cannot name ${others.join(', ')}. Only requests that need no preflight will pass from there.`;
+    Annotations.of(scope).addWarningV2('gatehouse:cors-scheme', message);
+  }
+  if (allowOrigins.length === 0) return undefined;
   return {
-    allowOrigins: [...cors.origins],
+    allowOrigins,
     allowMethods: cors.methods.map((method) => CorsHttpMethod[method as keyof typeof CorsHttpMethod]),
     allowHeaders: [...cors.allowHeaders],
     exposeHeaders: [...cors.exposeHeaders],
@@ -94,7 +101,7 @@ export function createGateway(scope: Construct, props: McpServiceProps, manifest
   const api = new HttpApi(scope, 'Api', {
     apiName: manifest.name,
     createDefaultStage: false,
-    corsPreflight: corsOf(manifest),
+    corsPreflight: corsOf(scope, manifest),
     // Clients refuse a resource that is not the URL they were given, so a second URL could only mislead.
     disableExecuteApiEndpoint: domain !== undefined,
   });

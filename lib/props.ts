@@ -65,6 +65,8 @@ export interface McpServiceProps extends Pick<
 export interface CognitoProps {
   /** Your own pool, with its own managed login domain and groups. It gets the resource server and the clients. */
   readonly userPool?: IUserPool;
+  /** The `iss` of `userPool`'s tokens, if it is not the `cognito-idp` URL, as with Cognito's updated issuer. */
+  readonly issuer?: string;
   /** The managed login of `userPool`, such as `https://auth.example.com`. Needed for `serveIssuerMetadata`. */
   readonly loginUrl?: string;
   /** The first label of a new pool's login domain, unique in the region. By default it is made from the stack's id. */

@@ -1,5 +1,6 @@
 import { Alarm, ComparisonOperator, TreatMissingData, type AlarmProps } from 'aws-cdk-lib/aws-cloudwatch';
 import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
+import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import { Duration } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
 import type { McpServiceProps } from '../props.js';
@@ -38,7 +39,7 @@ function requestRules({ gateway, functions, app }: Watched, latency: Duration): 
   };
 }
 
-function taskRules({ tasks, deadLetters }: TaskQueues): Rules {
+function taskRules({ tasks, deadLetters }: TaskQueues, worker: IFunction): Rules {
   return {
     QueueAge: {
       metric: tasks.metricApproximateAgeOfOldestMessage({ period }),
@@ -51,6 +52,12 @@ function taskRules({ tasks, deadLetters }: TaskQueues): Rules {
       threshold: 1,
       meaning: "The worker gave up on a task's message. Fix the cause in its log, then redrive the dead-letter queue.",
     },
+    // SQS leaves a message out of the queue's age from its third delivery, so that alarm misses a crashing task.
+    WorkerCrashes: {
+      metric: worker.metricErrors({ period }),
+      threshold: 1,
+      meaning: 'The worker crashed or could not start. Read its log; if it ran out of memory, raise memorySize.',
+    },
   };
 }
 
@@ -58,8 +65,9 @@ function taskRules({ tasks, deadLetters }: TaskQueues): Rules {
 export function createAlarms(service: Construct, props: McpServiceProps, watched: Watched): Alarm[] {
   const { alarmTopic, latencyThreshold = Duration.seconds(5) } = props;
   const { queues } = watched.storage;
+  const { worker } = watched.functions;
   const scope = new Construct(service, 'Alarms');
-  const rules = { ...requestRules(watched, latencyThreshold), ...(queues && taskRules(queues)) };
+  const rules = { ...requestRules(watched, latencyThreshold), ...(queues && worker && taskRules(queues, worker)) };
   return Object.entries(rules).map(([id, { meaning, ...rule }]) => {
     const alarm = new Alarm(scope, id, {
       alarmDescription: `${watched.manifest.name}: ${meaning}`,

@@ -54,7 +54,7 @@ export function createCognito(
   const { userPool, loginUrl } = cognito.userPool
     ? adoptUserPool(cognito.userPool, cognito)
     : createUserPool(scope, cognito, { roles: manifest.roles, scopes });
-  const issuer = `https://${userPool.userPoolProviderName}`;
+  const issuer = cognito.issuer ?? `https://${userPool.userPoolProviderName}`;
   const server = new CfnUserPoolResourceServer(scope, 'ResourceServer', {
     userPoolId: userPool.userPoolId,
     identifier: resource,

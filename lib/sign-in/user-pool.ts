@@ -42,6 +42,8 @@ export function createUserPool(
 ): Pool {
   if (props.loginUrl !== undefined)
     throw new Error('cognito.loginUrl describes your own userPool. For a new pool, set cognito.domainPrefix.');
+  if (props.issuer !== undefined)
+    throw new Error('cognito.issuer describes your own userPool. Leave it out for a new pool.');
   const userPool = new UserPool(scope, 'UserPool', {
     featurePlan: FeaturePlan.ESSENTIALS,
     selfSignUpEnabled: false,
@@ -88,10 +90,12 @@ export function createUserPool(
 
 /** Takes a team's own pool, whose domain, groups and settings stay theirs. */
 export function adoptUserPool(userPool: IUserPool, props: CognitoProps): Pool {
-  const { loginUrl } = props;
+  const { loginUrl, issuer } = props;
   const theirs = (['domainPrefix', 'dynamicRegistration'] as const).find((name) => props[name]);
   if (theirs) throw new Error(`cognito.${theirs} cannot be set on your own userPool. Set it where the pool is made.`);
   if (loginUrl !== undefined && !Token.isUnresolved(loginUrl) && !/^https:\/\/[^\s/?#]+$/.test(loginUrl))
     throw new Error(`cognito.loginUrl "${loginUrl}" is not an HTTPS origin. Write "https://auth.example.com".`);
+  if (issuer !== undefined && !Token.isUnresolved(issuer) && !/^https:\/\/[^\s?#]+[^\s?#/]$/.test(issuer))
+    throw new Error(`cognito.issuer "${issuer}" is not an HTTPS URL without a closing slash. Copy "iss" from a token.`);
   return { userPool, loginUrl };
 }

@@ -60,7 +60,7 @@ export async function verifyJwt(issuer: string, token: string, signal: AbortSign
   for (const maxAgeMs of [keepMs, refetchMs]) {
     const { keys } = await discover(issuer, signal, maxAgeMs);
     try {
-      const { payload } = await jwtVerify(token, keys, { issuer, algorithms, requiredClaims: ['exp', 'sub'] });
+      const { payload } = await jwtVerify(token, keys, { issuer, algorithms, requiredClaims: ['exp'] });
       // The allowance is for an issuer whose clock is ahead, since a token is used the moment it is made.
       return (payload.iat ?? 0) <= Date.now() / 1000 + 60 ? payload : undefined;
     } catch (error) {

@@ -29,6 +29,7 @@ test.each([
   ['a known client id and no audience', { aud: undefined, client_id: 'machine' }, true],
   ['a known client id and another audience', { aud: 'other', client_id: 'machine' }, false],
   ['an unknown client id and no audience', { aud: undefined }, false],
+  ['a client id and no subject', { sub: undefined, client_id: 'machine' }, true],
   ['another issuer', { iss: 'https://other.example' }, false],
   ['a past expiry', { exp: now - 1 }, false],
   ['no expiry', { exp: undefined }, false],

@@ -53,6 +53,13 @@ test('an imported API and pool take their addresses from settings', () => {
   Annotations.fromStack(stack).hasWarning('*', Match.stringLikeRegexp('CORS on your own httpApi.*mcp-protocol'));
 });
 
+test('a pool with the updated issuer is trusted under that name', () => {
+  const issuer = 'https://issuer-cognito-idp.eu-west-1.amazonaws.com/eu-west-1_abc';
+  const template = synth((stack) => ({ cognito: { userPool: importedPool(stack), issuer } }));
+  expect(template.deployment().issuer).toBe(issuer);
+  expect(template.one('ApiGatewayV2::Authorizer').JwtConfiguration.Issuer).toBe(issuer);
+});
+
 test('in a VPC, one rule lets both functions reach a database', () => {
   let vpc!: Vpc;
   const { stack, service } = serviceOf((stack) => ({
@@ -75,6 +82,8 @@ test.each<[Settings, RegExp]>([
   [(stack) => ({ cognito: { userPool: importedPool(stack), serveIssuerMetadata: true } }), /Set cognito.loginUrl/],
   [(stack) => ({ cognito: { userPool: importedPool(stack), dynamicRegistration: true } }), /where the pool is made/],
   [(stack) => ({ cognito: { userPool: importedPool(stack), loginUrl: 'auth.example' } }), /not an HTTPS origin/],
+  [(stack) => ({ cognito: { userPool: importedPool(stack), issuer: 'cognito' } }), /not an HTTPS URL/],
+  [{ cognito: { issuer: 'https://a.example/pool' } }, /Leave it out for a new pool/],
 ])("refuses setting %#, which it cannot honour on a team's own resources", (settings, message) => {
   expect(() => synth(settings)).toThrow(message);
 });

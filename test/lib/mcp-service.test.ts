@@ -240,3 +240,10 @@ test.each<[Settings, RegExp]>([
 ])('refuses %j', (settings, message) => {
   expect(() => serviceOf(settings)).toThrow(message);
 });
+
+test("an origin that the gateway's CORS would refuse is left to the function alone", () => {
+  const allowedOrigins = ['https://a.example', 'chrome-extension://abc'];
+  const template = synth({ allowedOrigins });
+  expect(template.one('ApiGatewayV2::Api').CorsConfiguration.AllowOrigins).toEqual(['https://a.example']);
+  expect(template.deployment().allowedOrigins).toEqual(allowedOrigins);
+});
