@@ -1,5 +1,5 @@
 import type { Catalog } from '../core/catalog.js';
-import { objectOf, pointerTo, quote } from '../core/json.js';
+import { isArray, isObject, objectOf, pointerTo, quote } from '../core/json.js';
 import { nameOf, type DeclaredSchema } from './declared-schemas.js';
 import { subschemasOf, typesOf, type Subschema } from './subschemas.js';
 
@@ -24,6 +24,16 @@ function* withinTool(subschema: Subschema): Generator<string> {
   // A condition only narrows what is described elsewhere.
   if (via.some((keyword) => conditions.includes(keyword))) return;
   yield* untypedProperties(subschema);
+  if (
+    isObject(schema.properties) &&
+    isArray(schema.required) &&
+    !via.some((keyword) => combinators.includes(keyword))
+  ) {
+    const { properties } = schema;
+    const stray = schema.required.find((name) => !Object.hasOwn(properties, String(name)));
+    if (stray !== undefined)
+      yield `${at} requires ${quote(stray)}, which is not among its properties. Describe it, or correct the name.`;
+  }
   if (typesOf(schema).includes('array') && !('items' in schema)) {
     yield `${at} is an array without items, which some clients refuse. Describe its items.`;
   }

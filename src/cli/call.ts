@@ -49,7 +49,7 @@ function exchangeOf({ answers, idempotencyKey }: Flags, tool: JsonObject, input:
       if (content !== undefined && retry === undefined) return { action: 'accept', content };
       const fields = Object.keys(objectOf(objectOf(requestedSchema).properties)).map((name) => `"${name}":…`);
       const advice = `Call again with --answers '{"${asked}":{${fields.join(',')}}}'.`;
-      throw new Error(printable(`The tool asks: ${String(message)} ${advice}`));
+      throw new Error(printable(`The tool asks: ${String(message).replace(/\n+/g, ' ')} ${advice}`));
     },
     onTask({ taskId, status, statusMessage }) {
       const line = `Task ${String(taskId)}: ${String(status)}${typeof statusMessage === 'string' ? `, ${statusMessage}` : ''}`;
@@ -72,6 +72,8 @@ async function call(name: string | undefined, input: JsonObject = {}, flags: Fla
   if (name === undefined) {
     if (flags.json) console.log(JSON.stringify(tools));
     else printTools(tools);
+    if (!flags.json && flags.url === undefined && !flags.role?.length)
+      console.error('A tool that needs a role is listed only with --role <role>.');
     return;
   }
   const tool = tools.find((candidate) => candidate.name === name) ?? {};

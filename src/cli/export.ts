@@ -24,6 +24,10 @@ async function exportContract(contract: keyof typeof contracts, flags: Flags): P
   if (flags.origin !== undefined) checkOrigin(flags.origin);
   const [{ loadApp }, { catalogOf }] = await Promise.all([import('../bundle/load.js'), import('../core/catalog.js')]);
   const catalog = catalogOf(await loadApp(flags.entry), moduleSwitches(process.env));
+  if (contract === 'openrpc' && catalog.rpcPath === undefined)
+    console.error('The contract has no methods. Set rpc: true on the app.');
+  if (contract === 'openapi' && !catalog.operations.some(({ rest }) => rest))
+    console.error('The contract has no paths. Set rest on an operation.');
   const text = JSON.stringify(await contracts[contract](catalog, flags), null, 2);
   if (flags.out === undefined) {
     console.log(text);

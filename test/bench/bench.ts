@@ -60,7 +60,7 @@ async function measure(folder: string, table: Record<string, string>): Promise<s
     row('Cold, traced, 200 tools (ms)', large, `${ratio(growth)} of our own at 20, ${verdict(growth, 1.3)}`),
     row('Cold, traced, reading DynamoDB (ms)', [median('storage', cold), undefined, floor]),
     row('Warm `tools/call`, after 1,500 calls (µs)', each('traced', warm), 0.25),
-    row('Warm `tools/call`, after 250 calls (µs)', each('traced', early)),
+    row('Warm `tools/call`, after 250 calls (µs)', each('traced', early), 0.25),
     row('Warm `tools/list`, 200 tools (µs)', each('large', warm), 0.03),
     row(
       'Peak memory, first call (MiB)',

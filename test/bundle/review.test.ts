@@ -104,3 +104,9 @@ it('compiles the schema of every kind of question', () => {
   const keys = [a, b, c, d].map((schema) => schemaKey(JSON.stringify(schema)));
   expect([...reviewed({ asks }).sources.keys()]).toEqual(expect.arrayContaining(keys));
 });
+
+it('warns of a required name that no property has', () => {
+  expect(reviewed(input(text, { required: ['b'] })).warnings).toEqual([
+    expect.stringContaining('# requires "b", which is not among'),
+  ]);
+});

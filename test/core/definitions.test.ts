@@ -92,3 +92,8 @@ test.each<[string, () => unknown, RegExp]>([
     /"gone" is not one of/,
   ],
 ])('%s is refused', (_name, define, message) => expect(define).toThrow(message));
+
+test('a misspelt key of the app is refused, as its middleware would guard nothing', () => {
+  const app = { name: 'a', version: '1', modules: [], middlewares: [] };
+  expect(() => defineApp(app)).toThrow('The app has the unknown key "middlewares". Write middleware.');
+});
