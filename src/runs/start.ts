@@ -1,6 +1,7 @@
 import { personOf } from '../core/caller.js';
 import { digest, randomId } from '../core/identifier.js';
 import type { JsonObject } from '../core/json.js';
+import { clip } from '../core/json.js';
 import { failed, isFinal } from '../core/outcome.js';
 import { faults } from '../core/problems.js';
 import type { Call, Result } from '../pipeline/call.js';
@@ -49,7 +50,9 @@ async function newRun(
       label: entry.label,
       revision: null,
     },
-    ...{ abilities, background, listed, listener, idempotencyKey, requestId, correlationId: exchange.correlationId },
+    ...{ abilities, background, listed, listener, idempotencyKey, correlationId: exchange.correlationId },
+    // It is only shown in results, and a caller's id can be larger than an item of the table.
+    requestId: clip(requestId, 1024),
     ...{ createdAt: now, updatedAt: now, answerBy: now + limits.runSeconds * 1000, expiresAt },
     ...{ secret: randomId(), nonces: [], rounds: 0, attempts: 0, turn: 0, questions: [], sealed: {} },
     caller: background ? await keep(shelf, exchange.caller) : undefined,

@@ -82,6 +82,17 @@ describe('a handle', () => {
     patience,
   );
 
+  it('is given to a request whose id is larger than an item of the table', async () => {
+    const message = {
+      jsonrpc: '2.0',
+      id: 'a'.repeat(500_000),
+      method: 'tools/call',
+      params: { name: 'stress_ask', _meta },
+    };
+    const { result } = await client.post(message, { 'mcp-method': 'tools/call', 'mcp-name': 'stress_ask' });
+    expect(result.resultType).toBe('input_required');
+  });
+
   it(
     'lets no damaged answer reach the handler',
     () =>
