@@ -1,7 +1,6 @@
 import { personOf } from '../core/caller.js';
 import { digest, randomId } from '../core/identifier.js';
-import type { JsonObject } from '../core/json.js';
-import { clip } from '../core/json.js';
+import { clip, type JsonObject } from '../core/json.js';
 import { failed, isFinal } from '../core/outcome.js';
 import { faults } from '../core/problems.js';
 import type { Call, Result } from '../pipeline/call.js';
