@@ -11,7 +11,8 @@ function payloadOf(authorization: string): JsonObject | undefined {
 
 /** Whether the gateway would have written this claim as that text. A number may come in exponent form. */
 function agrees(claim: unknown, verified: unknown): boolean {
-  return typeof claim === 'number' ? claim === Number(verified) : (claim ?? undefined) === verified;
+  const isWritten = typeof claim === 'number' && typeof verified === 'string';
+  return isWritten ? claim === Number(verified) : (claim ?? undefined) === verified;
 }
 
 /** Reads `[a b]` and `map[key:[a b]]`. A space inside a name cannot be told from one between names. */

@@ -74,6 +74,12 @@ describe('a gateway event', () => {
 });
 
 describe('claims', () => {
+  it('are refused if the verified expiry cannot be made a number', async () => {
+    const event: any = who({});
+    event.requestContext.authorizer.jwt.claims.exp = { toString: null };
+    expect((await handle(event)).status).toBe(401);
+  });
+
   it(
     'give exactly the roles in the token, however the gateway flattens them',
     () => {
