@@ -18,7 +18,7 @@ async function expectValidation(file: string) {
   const [good, bad] = answers.map(({ body }) => JSON.parse(body).result);
   expect(good.structuredContent).toEqual({ to: 'a@example.com' });
   expect(JSON.parse(bad.content[0].text).error.errors).toEqual([
-    { pointer: '/to', detail: 'Must match format "email".' },
+    { pointer: '/to', detail: 'Must match format "email", such as name@example.com.' },
   ]);
   expect(segments).toHaveLength(2);
 }

@@ -78,7 +78,7 @@ it('warns of instructions that would be cut', () => {
 it.each<[object]>([
   [input({ ...text, enum: ['x'], enumNames: ['X'], 'x-Order.1': 1, $anchor: 'a' })],
   [input(object({ b: header('Region') }), { $schema: 'https://json-schema.org/draft/2020-12/schema' })],
-  [input({ type: ['string', 'null'], minimum: 1 }, { required: ['other'], if: { properties: { a: { const: 'x' } } } })],
+  [input({ type: ['string', 'null'], minimum: 1 }, { if: { required: ['b'], properties: { a: { const: 'x' } } } })],
   [input({ anyOf: [object({ b: { ...text, default: 'x' } }), text] })],
   [{ input: object({ $ref: text, items: text, 'x-mcp-header': text }) }],
   [{ ...input(true), surfaces: ['rpc'] }],
