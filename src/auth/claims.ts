@@ -14,12 +14,14 @@ const texts = (value: unknown): string[] => (isArray(value) ? value : [value]).f
 
 /** A claim by its whole name, as Auth0's are URLs with dots, or else by a dotted path. */
 function claimAt(claims: Claims, name: string): unknown {
-  return own(claims, name) ?? name.split('.').reduce<unknown>((value, step) => own(objectOf(value), step), claims);
+  const whole = own(claims, name);
+  if (!name.includes('.')) return whole;
+  return whole ?? name.split('.').reduce<unknown>((value, step) => own(objectOf(value), step), claims);
 }
 
 function scopesIn(claims: Claims, prefix = ''): string[] | undefined {
   if ((claims.scope ?? claims.scp) === undefined) return undefined;
-  const names = [...texts(claims.scope), ...texts(claims.scp)].flatMap((list) => list.split(' ')).filter(isText);
+  const names = [...texts(claims.scope), ...texts(claims.scp)].join(' ').split(' ').filter(isText);
   return names.map((name) => (name.startsWith(prefix) ? name.slice(prefix.length) : name));
 }
 

@@ -1,9 +1,13 @@
 import { isObject, objectOf, own, type JsonObject } from '../core/json.js';
 
+// A plain call uses no pattern with /i: the first one loads Unicode's case tables, which a cold start can feel.
+const credentials = /^(?:(\w{6}) +)?[\w-]+={0,2}\.([\w-]+)={0,2}\.[\w-]*={0,2}$/;
+
 function payloadOf(authorization: string): JsonObject | undefined {
-  const payload = /^(?:bearer +)?[\w-]+={0,2}\.([\w-]+)={0,2}\.[\w-]*={0,2}$/i.exec(authorization.trim())?.[1];
+  const [, scheme = 'bearer', payload = ''] = credentials.exec(authorization.trim()) ?? [];
+  if (scheme.toLowerCase() !== 'bearer') return undefined;
   try {
-    return objectOf(JSON.parse(Buffer.from(payload ?? '', 'base64url').toString()));
+    return objectOf(JSON.parse(Buffer.from(payload, 'base64url').toString()));
   } catch {
     return undefined;
   }
@@ -32,15 +36,15 @@ function unflatten(value: unknown): unknown {
  */
 export function claimsOf(verified: unknown, authorization: string | undefined): JsonObject | undefined {
   if (!isObject(verified)) return undefined;
-  const entries = Object.entries(verified);
   // A direct invocation, which IAM has authorized.
-  if (authorization === undefined) return Object.fromEntries(entries.map(([name, value]) => [name, unflatten(value)]));
+  if (authorization === undefined)
+    return Object.fromEntries(Object.entries(verified).map(([name, value]) => [name, unflatten(value)]));
   const payload = payloadOf(authorization);
   if (!payload || !['iss', 'sub', 'exp'].every((name) => agrees(payload[name], verified[name]))) return undefined;
-  return Object.fromEntries(
-    entries.map(([name, value]) => {
-      const structured = own(payload, name);
-      return [name, structured === undefined || typeof structured === 'string' ? value : structured];
-    }),
-  );
+  const claims = { ...verified };
+  for (const name of Object.keys(claims)) {
+    const structured = own(payload, name);
+    if (structured !== undefined && typeof structured !== 'string') claims[name] = structured;
+  }
+  return claims;
 }

@@ -40,9 +40,9 @@ function bodyOf({ body, isBase64Encoded }: JsonObject, sentBytes: number): strin
 /** Decodes an HTTP API's event, payload format 2.0. */
 export function decodeEvent(event: JsonObject): GatewayRequest {
   const context = objectOf(event.requestContext);
-  const headers: Record<string, string> = Object.fromEntries(
-    Object.entries(objectOf(event.headers)).map(([name, value]) => [name.toLowerCase(), text(value)]),
-  );
+  const given = objectOf(event.headers);
+  const headers: Record<string, string> = {};
+  for (const name of Object.keys(given)) headers[name.toLowerCase()] = text(given[name]);
   if (Array.isArray(event.cookies)) headers.cookie = event.cookies.map(text).join('; ');
   const query = text(event.rawQueryString);
   return {

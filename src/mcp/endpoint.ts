@@ -53,7 +53,7 @@ function answerRequest(
     params: objectOf(params),
     meta: objectOf(objectOf(params)._meta),
     // A script that accepts anything expects JSON, so only a client that names the type gets a stream.
-    streams: slot.position === undefined && /text\/event-stream/i.test(headers.get('accept') ?? ''),
+    streams: slot.position === undefined && (headers.get('accept') ?? '').toLowerCase().includes('text/event-stream'),
   };
   if (statesVersion(params) || method === 'server/discover') return answer2026(message);
   // `initialize` is where the version is agreed, so no header can be wrong on it.

@@ -5,10 +5,9 @@ import { faults } from '../core/problems.js';
 import { authorize } from './authorize.js';
 import type { Call, Performed, Result } from './call.js';
 import { createExecution, type Execution } from './execution.js';
-import { onceForKey, type RunLink } from './idempotency.js';
+import type { RunLink } from './idempotency.js';
 import { invoke, runHandler } from './invoke.js';
 import { observe } from './observe.js';
-import { takeQuota } from './rate-limit.js';
 import { fitted } from './response-size.js';
 import { invalidInput, validInput } from './validate.js';
 
@@ -63,12 +62,12 @@ export async function admit(
   // A `false` from untyped code is meant as a refusal, and must not let the call through.
   if (!isArray(errors ?? [])) throw new Error('check must return a list of field errors, a problem, or nothing.');
   if (errors?.length) throw invalidInput(errors, exchange.runtime.catalog.limits);
-  if (entry.rateLimit) await takeQuota(exchange, entry.id, entry.rateLimit);
+  if (entry.rateLimit) await (await import('./rate-limit.js')).takeQuota(exchange, entry.id, entry.rateLimit);
   // The caller has been told that time ran out. A slow `check` must not let the handler start after that.
   if (Date.now() >= exchange.deadline)
     throw faults.deadline('Time ran out before the handler began (limits.requestSeconds).');
   return entry.idempotent && call.idempotencyKeys?.length
-    ? onceForKey(execution, input, () => proceed(input), link)
+    ? (await import('./idempotency.js')).onceForKey(execution, input, () => proceed(input), link)
     : proceed(input);
 }
 

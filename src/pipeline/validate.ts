@@ -4,7 +4,6 @@ import type { Limits } from '../core/limits.js';
 import type { FieldError, Problem } from '../core/problem.js';
 import { invalid } from '../core/problems.js';
 import type { Call } from './call.js';
-import { fieldErrorsOf } from './field-errors.js';
 import { TooCostly, validatorFor } from './validators.js';
 
 function tooCostly(error: unknown): FieldError[] {
@@ -16,7 +15,9 @@ function tooCostly(error: unknown): FieldError[] {
 export async function errorsIn(value: unknown, schema: object): Promise<FieldError[]> {
   const validator = await validatorFor(schema);
   try {
-    return validator.test(value) ? [] : fieldErrorsOf(validator.explain(value), schema);
+    if (validator.test(value)) return [];
+    const { fieldErrorsOf } = await import('./field-errors.js');
+    return fieldErrorsOf(validator.explain(value), schema);
   } catch (error) {
     return tooCostly(error);
   }

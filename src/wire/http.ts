@@ -29,7 +29,8 @@ export interface RoutedRequest {
 /** Reads headers in whichever form a router gives them. */
 export function headersOf({ headers = {} }: HttpRequest): Map<string, string> {
   const read = new Map<string, string>();
-  for (const [name, value] of Object.entries(headers)) {
+  for (const name of Object.keys(headers)) {
+    const value = headers[name];
     if (value !== undefined) read.set(name.toLowerCase(), (typeof value === 'string' ? value : value.join(',')).trim());
   }
   return read;

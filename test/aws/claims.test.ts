@@ -89,6 +89,7 @@ describe('the bearer token must be the one that was verified', () => {
     ['has no subject', `Bearer ${jwt({ sub: undefined })}`],
     ['is two tokens', `Bearer ${jwt({ roles: ['operator'] })},Bearer ${jwt()}`],
     ['is no JWT', 'Bearer opaque'],
+    ['has another scheme', `Digest ${jwt()}`],
     ['holds no JSON', 'Bearer YQ.YQ.YQ'],
     ['is empty', ''],
   ])('one that %s is a 401', async (_name, authorization) => {

@@ -74,7 +74,7 @@ describe('the reference service’s bundle', () => {
     const { sources, chunks, kB } = await loadedBy(bundle, 'system_echo');
     expect(sources).toEqual(expect.arrayContaining(['src/mcp/tools.ts', 'src/aws/xray.ts']));
     const unwanted =
-      /^src\/((runs|rpc|rest|auth\/page)\/|auth\/verify|aws\/(dynamodb|sqs|secrets|json-protocol)|mcp\/(runs|tasks|resources|prompts|completion))/;
+      /^src\/((runs|rpc|rest|auth\/page)\/|auth\/verify|pipeline\/(idempotency|rate-limit|field-errors)|aws\/(dynamodb|sqs|secrets|json-protocol)|mcp\/(runs|tasks|resources|prompts|completion))/;
     expect(matching(sources, unwanted)).toEqual([]);
     expect(matching(packagesOf(sources), /^(jose|aws4|cls-hooked)$/)).toEqual([]);
     expect(chunks).toBeLessThanOrEqual(6);
