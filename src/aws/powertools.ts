@@ -30,13 +30,24 @@ function holdOutput(): void {
   void Promise.resolve().then(() => process.stdout.uncork());
 }
 
+// Node queues what a full pipe will not take.
+function drained(stream: NodeJS.WriteStream): Promise<unknown> | undefined {
+  return stream.writableLength > 0 ? new Promise((done) => stream.write('', done)) : undefined;
+}
+
 /** Telemetry through Powertools for AWS Lambda. `tracer` takes the place of X-Ray. */
 export async function createPowertools(service: string, tracer?: Tracer): Promise<Telemetry & Flushable> {
   const logger = new Logger({ serviceName: service });
   const namespace = setting('POWERTOOLS_METRICS_NAMESPACE') || metricNamespace;
   const metrics = new Metrics({ serviceName: service, namespace });
+  const tracing = await tracingFor(service, tracer);
   return {
-    ...(await tracingFor(service, tracer)),
+    ...tracing,
+    async flush() {
+      await tracing.flush();
+      await drained(process.stdout);
+      await drained(process.stderr);
+    },
     // Appended keys belong to the whole process, so each line brings its own.
     log: (level, message, fields) => logger[level](message, fields),
     // So does the buffer of metrics: it is filled and emptied with no await between.

@@ -201,3 +201,9 @@ it('uses a tracer of the author’s in place of X-Ray, which it does not load', 
   expect([linesOf(output).filter(({ span }) => span), segments]).toEqual([[{ span: 'notes_echo', result: 'ok' }], []]);
   expect(builtIns).not.toContain('NativeModule dgram');
 });
+
+it.each(['info', 'error'])('has written every line by the time it answers, after a long %s line', async (level) => {
+  const loud = `run: (_input, { logger }) => logger.${level}('loud', { text: 'x'.repeat(4_000_000) })`;
+  const { output } = await runInstance({ file: await built(entrySource({ loud })), events: [call('loud')] });
+  expect(linesOf(output).flatMap(({ message }) => message ?? [])).toEqual(expect.arrayContaining(['loud', 'call']));
+});
