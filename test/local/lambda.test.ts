@@ -1,5 +1,6 @@
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { functionEnvironment } from '../../src/local/lambda/environment.js';
 import { createPool, type Pool, type PoolOptions } from '../../src/local/lambda/pool.js';
 import { removeScratch, scratch } from './scratch.js';
@@ -85,6 +86,38 @@ test.each([
 ])('a bundle that cannot start gives the cause: %s', (code, message) =>
   expect(start({}, code).pool.warm()).rejects.toThrow(message),
 );
+
+describe('when the host is busy, and learns of a report and of the end of the thread at once', () => {
+  const marksItsEnd = `
+    import { writeFileSync } from 'node:fs';
+    process.on('exit', () => writeFileSync(process.env.ENDED, ''));`;
+
+  function blockUntilEnded(file: string) {
+    const pause = (ms: number) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+    for (let waited = 0; waited < 60_000 && !existsSync(file); waited += 10) pause(10);
+    pause(200);
+  }
+
+  test('a bundle that cannot start still gives the cause', async () => {
+    const ENDED = join(scratch(), 'ended');
+    const warming = start({ environment: { ENDED } }, `${marksItsEnd} throw new Error('bad setting');`).pool.warm();
+    blockUntilEnded(ENDED);
+    await expect(warming).rejects.toThrow(/^bad setting$/);
+  });
+
+  test('a crash just after a result is printed', async () => {
+    const ENDED = join(scratch(), 'ended');
+    const code = `${marksItsEnd} export const handler = () => (setImmediate(() => { throw new Error('late'); }), 1);`;
+    const { pool, invoke, lines } = start({ environment: { ENDED } }, code);
+    await pool.warm();
+    const result = invoke();
+    await setImmediate();
+    blockUntilEnded(ENDED);
+    expect(await result).toBe(1);
+    await pool.stop();
+    expect(lines.join()).toMatch(/crashed: Error: late/);
+  });
+});
 
 describe("a function's environment", () => {
   const own = { name: 'demo', fallbackEndpoint: 'http://127.0.0.1:1/aws' };

@@ -26,6 +26,14 @@ export interface Instance {
   stop(): Promise<void>;
 }
 
+/** The loading, or an order, whose end is awaited. */
+interface Pending {
+  readonly loading: boolean;
+  readonly timer: NodeJS.Timeout;
+  resolve(result: string): void;
+  reject(error: Error): void;
+}
+
 const loadingMs = 60_000;
 
 function traceId(): string {
@@ -46,8 +54,9 @@ export function startInstance({ file, environment, timeoutMs, sourceMaps, onOutp
     execArgv: sourceMaps ? ['--enable-source-maps'] : [],
     workerData: { url: pathToFileURL(file).href, context: functionContext(environment.AWS_LAMBDA_FUNCTION_NAME) },
   });
-  let pending: { resolve(result: string): void; reject(error: Error): void } | undefined;
+  let pending: Pending | undefined;
   let death: Error | undefined;
+  let crash: Error | undefined;
   let unfinishedLine = '';
 
   async function end(cause: Error): Promise<void> {
@@ -59,32 +68,40 @@ export function startInstance({ file, environment, timeoutMs, sourceMaps, onOutp
     if (death) return Promise.reject(death);
     const timer = setTimeout(() => void end(functionError(`The function timed out after ${limitMs} ms.`)), limitMs);
     if (order) thread.postMessage(order);
-    return new Promise<string>((resolve, reject) => (pending = { resolve, reject })).finally(() => {
-      clearTimeout(timer);
-      pending = undefined;
-    });
+    return new Promise<string>((resolve, reject) => (pending = { resolve, reject, timer, loading: !order }));
+  }
+
+  // A thread's last reports and its exit can come in one tick, so no state may wait for a promise to change it.
+  function takePending(): Pending | undefined {
+    const taken = pending;
+    pending = undefined;
+    clearTimeout(taken?.timer);
+    return taken;
   }
 
   thread.on('message', (report: Report) => {
     const lines = `${unfinishedLine}${'output' in report ? report.output : unfinishedLine && '\n'}`.split('\n');
     unfinishedLine = lines.pop() ?? '';
     for (const line of lines) onOutput(line);
-    if ('result' in report) pending?.resolve(report.result);
-    if ('error' in report) pending?.reject(functionError(report.error));
+    if ('result' in report) takePending()?.resolve(report.result);
+    if ('error' in report) {
+      const error = functionError(report.error);
+      if (pending?.loading) void end(error);
+      takePending()?.reject(error);
+    }
   });
   thread.on('error', (error) => {
-    death ??= functionError(`The function crashed: ${inspect(error)}`);
-    if (!pending) onOutput(String(death.stack));
+    crash = functionError(`The function crashed: ${inspect(error)}`);
+    death ??= crash;
   });
   thread.on('exit', (code) => {
     death ??= functionError(`The function exited with code ${code}.`);
-    pending?.reject(death);
+    if (crash && !pending) onOutput(String(crash.stack));
+    takePending()?.reject(death);
   });
 
-  const loaded = next(loadingMs).then(
-    () => undefined,
-    (error: unknown) => end(error as Error),
-  );
+  // Whatever fails the loading is kept as the cause of death.
+  const loaded = next(loadingMs).catch(() => undefined);
 
   return {
     alive: () => death === undefined,
