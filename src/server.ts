@@ -118,12 +118,12 @@ export function createServer(app: App, deployment: Deployment, services: Service
       return refuse(occasion, problems.forbidden(`The origin ${quote(origin)} is not in allowedOrigins.`));
     }
     const { method, url, body = '' } = request;
-    const [path = ''] = url.split('?', 1);
-    const match = find(method, path.replace(/(?<=.)\/$/, ''));
+    const path = url.includes('?') ? url.slice(0, url.indexOf('?')) : url;
+    const match = find(method, path.length > 1 && path.endsWith('/') ? path.slice(0, -1) : path);
     // The greedy routes are there only to catch a closing slash, which is gone by now.
     if (!match || match.route.path.endsWith('+}'))
       return refuse(occasion, problems.notFound(`There is no route ${quote(`${method} ${path}`)}.`));
-    const parameters = decoded(match.parameters);
+    const parameters = path.includes('%') ? decoded(match.parameters) : match.parameters;
     if (!parameters)
       return refuse(occasion, problems.validationFailed('The path is not valid percent-encoding. Write % as %25.'));
     const response = await dispatch(

@@ -10,19 +10,25 @@ const usualRoleClaims = ['role', 'roles', 'cognito:groups', 'groups', 'permissio
 
 const isText = (value: unknown): value is string => typeof value === 'string' && value !== '';
 
-const texts = (value: unknown): string[] => (isArray(value) ? value : [value]).filter(isText);
+const texts = (value: unknown): string[] => (isArray(value) ? value.filter(isText) : isText(value) ? [value] : []);
+
+const distinct = (names: string[]): string[] => (names.length > 1 ? [...new Set(names)] : names);
 
 /** A claim by its whole name, as Auth0's are URLs with dots, or else by a dotted path. */
 function claimAt(claims: Claims, name: string): unknown {
   const whole = own(claims, name);
-  if (!name.includes('.')) return whole;
+  const dot = name.indexOf('.');
+  if (dot < 0 || !Object.hasOwn(claims, name.slice(0, dot))) return whole;
   return whole ?? name.split('.').reduce<unknown>((value, step) => own(objectOf(value), step), claims);
 }
 
 function scopesIn(claims: Claims, prefix = ''): string[] | undefined {
   if ((claims.scope ?? claims.scp) === undefined) return undefined;
-  const names = [...texts(claims.scope), ...texts(claims.scp)].join(' ').split(' ').filter(isText);
-  return names.map((name) => (name.startsWith(prefix) ? name.slice(prefix.length) : name));
+  const names: string[] = [];
+  for (const text of texts(claims.scope).concat(texts(claims.scp))) {
+    for (const name of text.split(' ')) if (name) names.push(name.startsWith(prefix) ? name.slice(prefix.length) : name);
+  }
+  return names;
 }
 
 /** Cognito and Keycloak say so. From other issuers it is a token that has OpenID's claims and no scope. */
@@ -51,8 +57,8 @@ export function callerFrom(
     issuer: isText(claims.iss) ? claims.iss : '',
     subject,
     clientId,
-    roles: [...new Set([...roles, ...(machine?.roles ?? [])])],
-    scopes: [...new Set(granted ?? (machine ? [baseScope, ...(machine.scopes ?? [])] : []))],
+    roles: distinct(roles.concat(machine?.roles ?? [])),
+    scopes: distinct(granted ?? (machine ? [baseScope, ...(machine.scopes ?? [])] : [])),
     claims,
   });
 }

@@ -17,24 +17,25 @@ const encode = (segment: string): string => encodeURIComponent(segment.toWellFor
 
 /** The path as it was sent. `rawPath` is decoded, which loses a slash inside a parameter, and holds a named stage. */
 function pathOf({ rawPath, routeKey, pathParameters }: JsonObject, stage: string): string {
-  const [, route = ''] = text(routeKey).split(' ');
-  if (route.includes('{') && !route.endsWith('+}') && pathParameters) {
+  const key = text(routeKey);
+  if (pathParameters && key.includes('{') && !key.endsWith('+}')) {
+    const [, route = ''] = key.split(' ');
     const bind = (segment: string): string => {
       const name = parameterOf(segment);
       return name === undefined ? segment : encode(text(own(objectOf(pathParameters), name)));
     };
     return route.split('/').map(bind).join('/');
   }
-  const segments = text(rawPath).split('/');
-  const staged = segments[1] === stage && segments.length > 2;
-  return (staged ? segments.toSpliced(1, 1) : segments).map(encode).join('/');
+  const given = text(rawPath);
+  const path = given.startsWith(`/${stage}/`) ? given.slice(stage.length + 1) : given;
+  return /[^\w/.-]/.test(path) ? path.split('/').map(encode).join('/') : path;
 }
 
-function bodyOf({ body, isBase64Encoded }: JsonObject, sentBytes: number): string | Uint8Array {
+function bodyOf({ body, isBase64Encoded }: JsonObject, sentBytes: string | undefined): string | Uint8Array {
   const given = text(body);
   if (isBase64Encoded === true) return Buffer.from(given, 'base64');
   // A text body has U+FFFD where bytes were not UTF-8, and has grown by it. It stays unreadable, instead of garbled.
-  return given.includes('\uFFFD') && sentBytes < Buffer.byteLength(given) ? Uint8Array.of(0xff) : given;
+  return given.includes('\uFFFD') && Number(sentBytes) < Buffer.byteLength(given) ? Uint8Array.of(0xff) : given;
 }
 
 /** Decodes an HTTP API's event, payload format 2.0. */
@@ -50,7 +51,7 @@ export function decodeEvent(event: JsonObject): GatewayRequest {
       method: text(objectOf(context.http).method),
       url: pathOf(event, text(context.stage)) + (query && `?${query}`),
       headers,
-      body: bodyOf(event, Number(headers['content-length'])),
+      body: bodyOf(event, headers['content-length']),
     },
     claims: claimsOf(objectOf(objectOf(context.authorizer).jwt).claims, headers.authorization),
     apiId: text(context.apiId),
@@ -59,12 +60,8 @@ export function decodeEvent(event: JsonObject): GatewayRequest {
 
 /** Encodes a response for the gateway. */
 export function encodeResponse({ status, headers, body }: HttpResponse): APIGatewayProxyStructuredResultV2 {
+  const result = { statusCode: status, headers, body, isBase64Encoded: false };
+  if (headers['set-cookie'] === undefined) return result;
   const { 'set-cookie': cookie, ...others } = headers;
-  return {
-    statusCode: status,
-    headers: others,
-    ...(cookie !== undefined && { cookies: [cookie] }),
-    body,
-    isBase64Encoded: false,
-  };
+  return { ...result, headers: others, cookies: [cookie] };
 }

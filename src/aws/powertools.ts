@@ -31,9 +31,7 @@ function holdOutput(): void {
 }
 
 // Node queues what a full pipe will not take.
-function drained(stream: NodeJS.WriteStream): Promise<unknown> | undefined {
-  return stream.writableLength > 0 ? new Promise((done) => stream.write('', done)) : undefined;
-}
+const drained = (stream: NodeJS.WriteStream): Promise<unknown> => new Promise((done) => stream.write('', done));
 
 /** Telemetry through Powertools for AWS Lambda. `tracer` takes the place of X-Ray. */
 export async function createPowertools(service: string, tracer?: Tracer): Promise<Telemetry & Flushable> {
@@ -45,8 +43,8 @@ export async function createPowertools(service: string, tracer?: Tracer): Promis
     ...tracing,
     async flush() {
       await tracing.flush();
-      await drained(process.stdout);
-      await drained(process.stderr);
+      if (process.stdout.writableLength > 0) await drained(process.stdout);
+      if (process.stderr.writableLength > 0) await drained(process.stderr);
     },
     // Appended keys belong to the whole process, so each line brings its own.
     log: (level, message, fields) => logger[level](message, fields),

@@ -56,7 +56,7 @@ export function createXRay(service: string): Tracer & Flushable {
   const tracer = new PowertoolsTracer({ serviceName: service, captureHTTPsRequests: false });
   return {
     flush: (flush ??= watchEmitter()),
-    async span(name, work) {
+    span(name, work) {
       const parent = tracer.provider.getSegment();
       if (!parent) return work(() => undefined);
       const subsegment = parent.addNewSubsegment(name);

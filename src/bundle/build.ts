@@ -4,7 +4,7 @@ import type { App } from '../core/app.js';
 import { catalogOf } from '../core/catalog.js';
 import { leanTelemetry } from './lean-telemetry.js';
 import { entryFile, loadApp } from './load.js';
-import { oneCoreChunk } from './one-core-chunk.js';
+import { oneCoreChunk, reachCore } from './one-core-chunk.js';
 import { writeOutput } from './output.js';
 import { ownPackageFallback } from './own-modules.js';
 import { review } from './review.js';
@@ -40,7 +40,7 @@ export async function build(options: { readonly entry: string; readonly outdir: 
     entryNames: 'index',
     outdir,
     absWorkingDir: process.cwd(),
-    plugins: [ownPackageFallback, precompiledValidators(sources), leanTelemetry, oneCoreChunk],
+    plugins: [ownPackageFallback, precompiledValidators(sources, reachCore('..')), leanTelemetry, oneCoreChunk],
   });
   await writeOutput(outdir, outputFiles);
   const inputs = Object.keys(metafile.inputs).filter((input) => !/^[a-z-]{2,}:|<start-up>$/.test(input));

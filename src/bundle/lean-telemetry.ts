@@ -47,6 +47,14 @@ export const edits: readonly (readonly [file: RegExp, replacements: Readonly<Rec
         'let concurrent; const shouldUseInvokeStore = () => (concurrent ??= isConcurrent()), isConcurrent = () => {',
     },
   ],
+  // Each line would parse the trace header a second time, for a buffer that is off.
+  [
+    /powertools.logger.lib.esm.Logger\.js$/,
+    {
+      'const traceId = getXRayTraceIdFromEnv();':
+        'const traceId = this.#bufferConfig.enabled ? getXRayTraceIdFromEnv() : undefined;',
+    },
+  ],
   // The JSON is the same, and V8 keeps the object in its quick form.
   [/xray-sdk-core.dist.lib.+subsegment\.js$/, { 'delete this.in_progress;': 'this.in_progress = undefined;' }],
 ];

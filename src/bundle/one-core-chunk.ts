@@ -2,6 +2,9 @@ import { dirname, join, relative, sep } from 'node:path';
 import type { Plugin } from 'esbuild';
 import { isOwnPackage } from './own-modules.js';
 
+/** Imports all the code of a plain call, from a module in this folder of `src`. */
+export const reachCore = (folder: '.' | '..'): string => `import '${folder}/index.js'; import '${folder}/aws/index.js';`;
+
 /**
  * esbuild makes a chunk for each set of lazy imports that share a module, which would cut the code of a plain call
  * into dozens of files. Making each of our lazy imports reach all of that code keeps it in one.
@@ -21,7 +24,7 @@ export const oneCoreChunk: Plugin = {
       return ours ? { namespace: 'lazy', path: `./${relative(root, join(resolveDir, path))}` } : undefined;
     });
     build.onLoad({ filter: /^/, namespace: 'lazy' }, ({ path }) => ({
-      contents: `import './index.js'; import './aws/index.js'; export * from ${JSON.stringify(path)};`,
+      contents: `${reachCore('.')} export * from ${JSON.stringify(path)};`,
       resolveDir: root,
     }));
   },

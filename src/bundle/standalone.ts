@@ -41,8 +41,8 @@ export function precompile(schemas: readonly DeclaredSchema[]): { sources: Map<s
   return { sources, errors };
 }
 
-/** Puts a table of lazily loaded chunks in the place of the module that compiles at run time. */
-export function precompiledValidators(sources: ReadonlyMap<string, string>): Plugin {
+/** Puts a table of lazily loaded chunks in the place of the module that compiles at run time. Each starts with `head`. */
+export function precompiledValidators(sources: ReadonlyMap<string, string>, head = ''): Plugin {
   const rows = [...sources.keys()].map((key) => `"${key}": () => import("validator:${key}")`);
   const table = `import { precompiled } from './precompiled.js';
     const table = { ${rows.join(',\n')} };
@@ -59,7 +59,7 @@ export function precompiledValidators(sources: ReadonlyMap<string, string>): Plu
         pluginData: resolveDir,
       }));
       build.onLoad({ filter: /^/, namespace: 'validator' }, ({ path, pluginData }) => ({
-        contents: sources.get(path.slice('validator-'.length)),
+        contents: `${head}${sources.get(path.slice('validator-'.length)) ?? ''}`,
         resolveDir: pluginData as string,
       }));
     },

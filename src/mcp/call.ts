@@ -17,13 +17,15 @@ export function provenanceOf({ requestId, exchange }: Call, durationMs: number):
 export function callFor(
   request: McpRequest,
   entry: Entry,
-  fields: Pick<Call, 'input' | 'repair' | 'idempotencyKeys'>,
+  { input, repair, idempotencyKeys }: Pick<Call, 'input' | 'repair' | 'idempotencyKeys'>,
 ): Call {
   const { exchange, version, id, room } = request;
   const call: Call = {
     exchange,
     entry,
-    ...fields,
+    input,
+    repair,
+    idempotencyKeys,
     surface: 'mcp',
     protocolVersion: version,
     requestId: String(id),

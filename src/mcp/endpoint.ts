@@ -27,7 +27,7 @@ function headerVersion(headers: Headers): Version {
 }
 
 function statesVersion(params: unknown): boolean {
-  return objectOf(objectOf(params)._meta)[reserved('protocolVersion')] !== undefined;
+  return objectOf(objectOf(params)._meta)[reserved.protocolVersion] !== undefined;
 }
 
 function answerRequest(

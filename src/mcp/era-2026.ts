@@ -24,12 +24,12 @@ function missingCapability(requiredCapabilities: object): RpcError {
 
 /** Whether this request declares the tasks extension. */
 export function takesTasks({ meta }: Message): boolean {
-  return isObject(objectOf(objectOf(meta[reserved('clientCapabilities')]).extensions)[reserved('tasks')]);
+  return isObject(objectOf(objectOf(meta[reserved.clientCapabilities]).extensions)[reserved.tasks]);
 }
 
 /** Throws unless this request declares the tasks extension. */
 export function requireTasks(request: Message): void {
-  if (!takesTasks(request)) throw missingCapability({ extensions: { [reserved('tasks')]: {} } });
+  if (!takesTasks(request)) throw missingCapability({ extensions: { [reserved.tasks]: {} } });
 }
 
 const era: Era = {
@@ -38,7 +38,7 @@ const era: Era = {
     // Everything here is behind a token, so nothing may be shared between callers.
     const cache =
       cacheSeconds === undefined ? undefined : { ttlMs: Math.round(cacheSeconds * 1000), cacheScope: 'private' };
-    return { resultType: 'complete', ...cache, _meta: { [reserved('serverInfo')]: { name, version: appVersion } } };
+    return { resultType: 'complete', ...cache, _meta: { [reserved.serverInfo]: { name, version: appVersion } } };
   },
   checkCall(request, { entry, input }) {
     if (request.method === 'tools/call' && entry.input) checkParameterHeaders(request, entry.input, input);
@@ -52,19 +52,19 @@ const era: Era = {
 function discover(request: McpRequest): HttpResponse {
   const { catalog } = request.exchange.runtime;
   count(request.exchange, 'mcp.discover.count');
-  const extensions = hasTasks(catalog) ? { [reserved('tasks')]: {} } : undefined;
+  const extensions = hasTasks(catalog) ? { [reserved.tasks]: {} } : undefined;
   const result = {
     supportedVersions: versions,
     capabilities: { ...sharedCapabilities(catalog), logging: {}, extensions },
     instructions: catalog.app.instructions,
-    _meta: { [reserved('serverInfo')]: serverInfo(catalog.app, version) },
+    _meta: { [reserved.serverInfo]: serverInfo(catalog.app, version) },
   };
   return reply(request, result, listCacheSeconds(catalog.app));
 }
 
 /** Agrees to deliver nothing and closes, as a request held open would run up the bill. */
 function listen(request: McpRequest): HttpResponse {
-  const _meta = { [reserved('subscriptionId')]: request.id };
+  const _meta = { [reserved.subscriptionId]: request.id };
   if (!request.streams) return reply(request, { _meta });
   return eventStream([
     {
@@ -101,11 +101,11 @@ export function unsupportedVersion(requested: string): RpcError {
 /** Answers a request of the stateless revision, which says everything about its client itself. */
 export function answer2026(message: Message): ReturnType<Method> {
   const { meta, method } = message;
-  const malformed = (name: string, expected: string): RpcError =>
-    new RpcError(rpcCodes.invalidParams, `params._meta["${reserved(name)}"] must be ${expected}.`, { status: 400 });
-  const requested = meta[reserved('protocolVersion')];
-  const capabilities = meta[reserved('clientCapabilities')];
-  const level = meta[reserved('logLevel')] ?? undefined;
+  const malformed = (name: keyof typeof reserved, expected: string): RpcError =>
+    new RpcError(rpcCodes.invalidParams, `params._meta["${reserved[name]}"] must be ${expected}.`, { status: 400 });
+  const requested = meta[reserved.protocolVersion];
+  const capabilities = meta[reserved.clientCapabilities];
+  const level = meta[reserved.logLevel] ?? undefined;
   if (typeof requested !== 'string') throw malformed('protocolVersion', `"${version}"`);
   checkHeader(message, 'MCP-Protocol-Version', requested);
   if (requested !== version) throw unsupportedVersion(requested);

@@ -25,7 +25,7 @@ export function taskFields(run: Run): object {
 
 /** The `_meta` of every message that belongs to a task. */
 export function relatedTask({ id }: Run): object {
-  return { [reserved('related-task')]: { taskId: id } };
+  return { [reserved.relatedTask]: { taskId: id } };
 }
 
 /** The JSON-RPC id of a question, by which its answer finds the run on any instance. */

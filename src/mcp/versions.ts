@@ -17,7 +17,13 @@ export function since<T extends object>(first: Version, version: Version, fields
 /** The error codes that the 2026 revision adds. */
 export const mcpCodes = { headerMismatch: -32020, missingCapability: -32021, unsupportedVersion: -32022 } as const;
 
-/** A name in MCP's own namespace, for `_meta` and for extensions. */
-export function reserved(name: string): string {
-  return `io.modelcontextprotocol/${name}`;
-}
+/** The names in MCP's own namespace, for `_meta` and for extensions. */
+export const reserved = {
+  protocolVersion: 'io.modelcontextprotocol/protocolVersion',
+  clientCapabilities: 'io.modelcontextprotocol/clientCapabilities',
+  logLevel: 'io.modelcontextprotocol/logLevel',
+  serverInfo: 'io.modelcontextprotocol/serverInfo',
+  subscriptionId: 'io.modelcontextprotocol/subscriptionId',
+  tasks: 'io.modelcontextprotocol/tasks',
+  relatedTask: 'io.modelcontextprotocol/related-task',
+} as const;

@@ -8,6 +8,6 @@ function uuid(): string {
 
 /** The request's `x-correlation-id` if it is short and printable, else a new one. */
 export function correlationIdOf(headers: ReadonlyMap<string, string>): string {
-  const given = headers.get('x-correlation-id') ?? '';
-  return /^[\x20-\x7e]{1,128}$/.test(given) ? given : uuid();
+  const given = headers.get('x-correlation-id');
+  return given && /^[\x20-\x7e]{1,128}$/.test(given) ? given : uuid();
 }
