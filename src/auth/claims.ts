@@ -26,7 +26,8 @@ function scopesIn(claims: Claims, prefix = ''): string[] | undefined {
   if ((claims.scope ?? claims.scp) === undefined) return undefined;
   const names: string[] = [];
   for (const text of texts(claims.scope).concat(texts(claims.scp))) {
-    for (const name of text.split(' ')) if (name) names.push(name.startsWith(prefix) ? name.slice(prefix.length) : name);
+    for (const name of text.split(' '))
+      if (name) names.push(name.startsWith(prefix) ? name.slice(prefix.length) : name);
   }
   return names;
 }

@@ -3,7 +3,8 @@ import type { Plugin } from 'esbuild';
 import { isOwnPackage } from './own-modules.js';
 
 /** Imports all the code of a plain call, from a module in this folder of `src`. */
-export const reachCore = (folder: '.' | '..'): string => `import '${folder}/index.js'; import '${folder}/aws/index.js';`;
+export const reachCore = (folder: '.' | '..'): string =>
+  `import '${folder}/index.js'; import '${folder}/aws/index.js';`;
 
 /**
  * esbuild makes a chunk for each set of lazy imports that share a module, which would cut the code of a plain call

@@ -62,7 +62,11 @@ async function sendAfter(request: McpRequest, notices: readonly Notice[], messag
 }
 
 /** Sends a payload, after the notices that the client asked for. Without any, the body is plain JSON. */
-export function send(request: McpRequest, payload: Payload, notices: readonly Notice[]): HttpResponse | Promise<HttpResponse> {
+export function send(
+  request: McpRequest,
+  payload: Payload,
+  notices: readonly Notice[],
+): HttpResponse | Promise<HttpResponse> {
   const message = responseTo(request.id, payload);
   return notices.length > 0 && request.streams ? sendAfter(request, notices, message) : json(200, message);
 }

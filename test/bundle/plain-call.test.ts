@@ -77,7 +77,7 @@ describe('the reference service’s bundle', () => {
       /^src\/((runs|rpc|rest|auth\/page)\/|auth\/verify|pipeline\/(idempotency|rate-limit|field-errors)|aws\/(dynamodb|sqs|secrets|json-protocol)|mcp\/(runs|tasks|resources|prompts|completion))/;
     expect(matching(sources, unwanted)).toEqual([]);
     expect(matching(packagesOf(sources), /^(jose|aws4|cls-hooked)$/)).toEqual([]);
-    expect(chunks).toBeLessThanOrEqual(6);
+    expect(chunks).toBeLessThanOrEqual(5);
     expect(kB).toBeLessThan(340);
   });
 });
@@ -92,7 +92,7 @@ describe('the benchmark’s app', () => {
     const few = await loadedBy(bundle, 'notes_add7');
     const many = await loadedBy(await benchmarkApp(200), 'notes_add7');
     expect([few, many].map(({ sources }) => matching(sources, /^validator:/).length)).toEqual([2, 2]);
-    expect([few.chunks, many.chunks]).toEqual([6, 6]);
+    expect([few.chunks, many.chunks]).toEqual([5, 5]);
     expect(few.kB).toBeLessThan(310);
     // Each schema has a row in the table of validators.
     expect(many.kB - few.kB).toBeLessThan(30);
@@ -106,7 +106,7 @@ describe('the benchmark’s app', () => {
       '@aws-lambda-powertools/metrics',
       '@aws/lambda-invoke-store',
     ]);
-    expect(chunks).toBeLessThanOrEqual(5);
+    expect(chunks).toBeLessThanOrEqual(4);
     expect(kB).toBeLessThan(180);
   });
 
