@@ -65,6 +65,17 @@ test("the owner's answer reaches the handler typed by its schema; another's, an 
   });
 });
 
+test('many unfinished links leave five cookies, and the next link still works', async () => {
+  const agent = createUserAgent(service.origin);
+  for (let index = 0; index < 7; index++)
+    await agent.open(`${service.origin}/_ask/${String(index).repeat(512)}`, undefined, /client_id=/);
+  const held = [...agent.jar].map(([name, { value }]) => `${name}=${value}`);
+  expect(held).toHaveLength(5);
+  expect(held.join('; ').length).toBeLessThan(5 * 1200);
+  const { link } = await service.ask('ada');
+  expect((await agent.logIn(link, 'ada')).text).toContain('name="csrf"');
+});
+
 test('a forged post is refused and leaves the question open', async () => {
   const { link, finish } = await service.ask('ada');
   const owner = await visit(link);

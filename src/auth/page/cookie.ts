@@ -25,9 +25,16 @@ export interface Cookies {
   read(request: RoutedRequest, slot: string): Promise<Attempt | Visit | undefined>;
   write(content: Attempt | Visit): Promise<string>;
   clear(slot: string): string;
+  /** The slot that must be cleared before the browser may hold a cookie for `slot`, if any. */
+  inTheWayOf(request: RoutedRequest, slot: string): string | undefined;
 }
 
 const lifetimeSeconds = 15 * 60;
+
+/** A cookie takes up to 1.1 kB, and the gateway refuses any request with over 10 kB of headers. */
+const maxCookies = 5;
+
+const pairsOf = ({ headers }: RoutedRequest): string[] => (headers.get('cookie') ?? '').split(/[;,] */);
 
 /** Names a link's cookie without giving the link away. Each link has its own, so that two tabs do not collide. */
 export function slotOf(ticket: string): string {
@@ -44,9 +51,9 @@ export function createCookies(origin: string, secret: string): Cookies {
   const header = (slot: string, value: string, seconds: number): string =>
     `${nameOf(slot)}=${value}; Max-Age=${seconds}; Path=/; HttpOnly; SameSite=Lax${secure ? '; Secure' : ''}`;
   return {
-    async read({ headers }, slot) {
+    async read(request, slot) {
       const start = `${nameOf(slot)}=`;
-      const pair = (headers.get('cookie') ?? '').split(/[;,] */).find((candidate) => candidate.startsWith(start));
+      const pair = pairsOf(request).find((candidate) => candidate.startsWith(start));
       if (pair === undefined) return undefined;
       try {
         const { payload } = await jwtDecrypt<Attempt | Visit>(pair.slice(start.length), key, {
@@ -68,5 +75,13 @@ export function createCookies(origin: string, secret: string): Cookies {
       return header(slotOf(content.ticket), sealed, lifetimeSeconds);
     },
     clear: (slot) => header(slot, '', 0),
+    inTheWayOf(request, slot) {
+      const ours = new RegExp(`^${nameOf('([0-9a-f]{16})')}=`);
+      const others = pairsOf(request)
+        .flatMap((pair) => ours.exec(pair)?.[1] ?? [])
+        .filter((held) => held !== slot);
+      // A browser lists its oldest cookie first.
+      return others.length >= maxCookies ? others[0] : undefined;
+    },
   };
 }

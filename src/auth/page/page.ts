@@ -22,6 +22,8 @@ interface Exchange {
 const maxTicketLength = 512;
 
 const redirect = (location: string): HttpResponse => empty(303, { ...browserHeaders, location });
+const linkTo = ({ origin }: PageClient, ticket: string): string =>
+  `${origin}${paths.page}/${encodeURIComponent(ticket)}`;
 const setting = (cookie: string, response: HttpResponse): HttpResponse => ({
   ...response,
   headers: { ...response.headers, 'set-cookie': cookie },
@@ -37,8 +39,7 @@ async function callback({ runtime, request, signal, client, cookies }: Exchange)
     runtime.telemetry.log('warn', 'page sign-in refused', { reason: visit.refusal });
     return setting(cookies.clear(slotOf(attempt.ticket)), notices.signInFailed());
   }
-  const link = `${client.origin}${paths.page}/${encodeURIComponent(visit.ticket)}`;
-  return setting(await cookies.write(visit), redirect(link));
+  return setting(await cookies.write(visit), redirect(linkTo(client, visit.ticket)));
 }
 
 /** Shows the question to a visitor who has signed in, or takes their answer from `form`. */
@@ -77,6 +78,9 @@ async function link(exchange: Exchange, ticket: string): Promise<HttpResponse> {
   }
   const afresh = new URLSearchParams(request.query).has(afreshParameter);
   if (visit && !afresh) return ask(exchange, visit);
+  const oldest = cookies.inTheWayOf(request, slotOf(ticket));
+  if (oldest)
+    return setting(cookies.clear(oldest), redirect(linkTo(client, ticket) + (afresh ? `?${afreshParameter}` : '')));
   // The ticket is not looked up before sign-in, so that a link tells its finder nothing, not even that it is real.
   const { location, attempt } = await beginSignIn(client, { ticket, afresh }, signal);
   return setting(await cookies.write(attempt), redirect(location));
