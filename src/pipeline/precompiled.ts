@@ -2,7 +2,7 @@ import { clip } from '../core/json.js';
 import { comparisons } from './comparisons.js';
 import type { Checks } from './validators.js';
 
-/** The chunk of each schema, by its key. A chunk is handed what it needs, so that it loads no other. */
+/** The chunk of each schema, by its key. A chunk is handed what it needs, so that it loads nothing more. */
 export type ValidatorTable = Readonly<
   Partial<Record<string, () => Promise<{ readonly default: (shared: typeof comparisons) => Checks }>>>
 >;
