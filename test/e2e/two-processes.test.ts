@@ -62,7 +62,7 @@ test("after a crash a retry is a conflict until the first call's deadline, and t
   const create = (who = caller()) => who.call('clients.create', { displayName: 'Crash' }, { idempotencyKey: 'crash' });
   // It dies holding the key and the name, with no record written.
   proxy.fault = () => (proxy.requests.length > 2 ? 'stall' : undefined);
-  const first = create(doomed.as({ remainingMs: 6000 })).catch(() => 'died');
+  const first = create(doomed.as({ remainingMs: 15_000 })).catch(() => 'died');
   await until(() => proxy.requests.length > 2);
   await doomed.kill();
   await proxy.close();

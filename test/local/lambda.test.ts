@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { functionEnvironment } from '../../src/local/lambda/environment.js';
 import { createPool, type Pool, type PoolOptions } from '../../src/local/lambda/pool.js';
-import { removeScratch, scratch } from './scratch.js';
+import { removeScratch, scratch, until } from './scratch.js';
 
 const program = `
 const id = Math.random();
@@ -114,8 +114,7 @@ describe('when the host is busy, and learns of a report and of the end of the th
     await setImmediate();
     blockUntilEnded(ENDED);
     expect(await result).toBe(1);
-    await pool.stop();
-    expect(lines.join()).toMatch(/crashed: Error: late/);
+    expect(await until(() => lines.find((line) => line.includes('crashed')))).toMatch(/crashed: Error: late/);
   });
 });
 

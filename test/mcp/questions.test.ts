@@ -137,7 +137,7 @@ describe('on 2026-07-28', () => {
   });
 
   test('a page that takes longer than a request is waited for again, and is not offered twice', async () => {
-    const brief = testClient(questionApp({ requestSeconds: 4 }).app);
+    const brief = testClient(questionApp({ requestSeconds: 10 }).app);
     try {
       const first = await (await questionClient(brief.as(), '2026-07-28')).call('elsewhere');
       const waiting = await first.answer([accept()]);

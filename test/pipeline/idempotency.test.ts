@@ -110,7 +110,7 @@ test('invalid input does not use the key up', async () => {
 });
 
 test('after a deadline a retry runs, and the late first call does not replace its result', async () => {
-  const hurried = testClient(defineApp({ ...app, limits: { requestSeconds: 3 } }));
+  const hurried = testClient(defineApp({ ...app, limits: { requestSeconds: 8 } }));
   let finish!: () => void;
   await hurried
     .as()

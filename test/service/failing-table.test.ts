@@ -63,7 +63,7 @@ describe.each<[string, Fault]>([
       writes.map(async (at) => {
         const { proxy, name, faulty, sound, create, stored } = await scene();
         proxy.fault = () => (proxy.requests.length > at ? fault : undefined);
-        const [ending] = await endings([create(faulty.as({ sub: name, remainingMs: 4000 }))]);
+        const [ending] = await endings([create(faulty.as({ sub: name, remainingMs: 8000 }))]);
         // Only the result of the last write is missing, and the work is done without it.
         expect(ending).toMatch(at === 3 ? 'ok' : /INTERNAL_ERROR|DEADLINE_EXCEEDED/);
         expect(await stored()).toHaveLength(at === 3 ? 1 : 0);

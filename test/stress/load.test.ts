@@ -64,7 +64,7 @@ it(
     const audit = auditOf(calls);
     const service = await startService({
       entry: 'test/stress/stress-service.ts',
-      functionTimeoutMs: 6000,
+      environment: { REQUEST_SECONDS: '6' },
       // The schema is meant to be awkward, and the build says so.
       onOutput: (line) => line.startsWith('Warning: ') || audit.hear(line),
     });

@@ -70,6 +70,7 @@ export const app = defineApp({
   name: 'stress',
   version: '1.0.0',
   rpc: true,
+  limits: process.env.REQUEST_SECONDS ? { requestSeconds: Number(process.env.REQUEST_SECONDS) } : {},
   modules: [defineModule({ name: 'stress', operations: Object.fromEntries(operations) })],
 });
 
