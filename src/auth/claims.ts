@@ -53,7 +53,9 @@ export function callerFrom(
   const actsAlone =
     clientId !== undefined && (granted === undefined || [clientId, `${clientId}@clients`].includes(subject));
   const machine = actsAlone ? own(machineClients, clientId) : undefined;
-  const roles = (app.roleClaims ?? usualRoleClaims).flatMap((name) => texts(claimAt(claims, name)));
+  const roles: string[] = [];
+  for (const name of app.roleClaims ?? usualRoleClaims)
+    for (const role of texts(claimAt(claims, name))) roles.push(role);
   return createCaller({
     issuer: isText(claims.iss) ? claims.iss : '',
     subject,

@@ -38,13 +38,21 @@ function bodyOf({ body, isBase64Encoded }: JsonObject, sentBytes: string | undef
   return given.includes('\uFFFD') && Number(sentBytes) < Buffer.byteLength(given) ? Uint8Array.of(0xff) : given;
 }
 
+/** The gateway's own headers need no copy. Those of a direct invocation may. */
+function headersIn(event: JsonObject): Readonly<Record<string, string>> {
+  const given = objectOf(event.headers);
+  const names = Object.keys(given);
+  const clean = names.every((name) => typeof given[name] === 'string' && name === name.toLowerCase());
+  const headers = clean
+    ? (given as Record<string, string>)
+    : Object.fromEntries(names.map((name) => [name.toLowerCase(), text(given[name])]));
+  return Array.isArray(event.cookies) ? { ...headers, cookie: event.cookies.map(text).join('; ') } : headers;
+}
+
 /** Decodes an HTTP API's event, payload format 2.0. */
 export function decodeEvent(event: JsonObject): GatewayRequest {
   const context = objectOf(event.requestContext);
-  const given = objectOf(event.headers);
-  const headers: Record<string, string> = {};
-  for (const name of Object.keys(given)) headers[name.toLowerCase()] = text(given[name]);
-  if (Array.isArray(event.cookies)) headers.cookie = event.cookies.map(text).join('; ');
+  const headers = headersIn(event);
   const query = text(event.rawQueryString);
   return {
     request: {

@@ -55,6 +55,43 @@ export const edits: readonly (readonly [file: RegExp, replacements: Readonly<Rec
         'const traceId = this.#bufferConfig.enabled ? getXRayTraceIdFromEnv() : undefined;',
     },
   ],
+  // Each line would take the whole trace header apart, for its first field.
+  [
+    /powertools.commons.lib.esm.envUtils\.js$/,
+    {
+      'const getXRayTraceIdFromEnv = () => {':
+        'const getXRayTraceIdFromEnv = () => { const root = /^Root=([\\w-]+);/.exec(globalThis.awslambda?.InvokeStore?.getXRayTraceId() ?? process.env._X_AMZN_TRACE_ID)?.[1]; if (root) return root;',
+    },
+  ],
+  // Each line would list the levels anew.
+  [
+    /powertools.logger.lib.esm.Logger\.js$/,
+    {
+      'class Logger extends': 'const levels = Object.entries(LogLevelThreshold); class Logger extends',
+      'of Object.entries(LogLevelThreshold))': 'of levels)',
+    },
+  ],
+  // A random id is drawn to fall back on, which a well-formed one never needs.
+  [
+    /xray-sdk-core.dist.lib.+trace_id\.js$/,
+    {
+      'var traceID = new TraceID();':
+        'var traceID = /^1-[0-9a-f]{8}-[0-9a-f]{24}$/.test(rawID) ? TraceID.Invalid() : new TraceID();',
+    },
+  ],
+  // Serialised for a debug line, even when none is written.
+  [
+    /xray-sdk-core.dist.lib.utils\.js$/,
+    { "'Segment started: ' + JSON.stringify(traceData)": "'Segment started: ' + xAmznTraceId" },
+  ],
+  // The JSON is the same, and the copy is made in one step.
+  [
+    /xray-sdk-core.dist.lib.+subsegment\.js$/,
+    {
+      'var thisCopy = Utils.objectWithoutProperties(this, ignore, false);':
+        'var thisCopy = { ...this }; for (const key of ignore) if (key in thisCopy) thisCopy[key] = undefined;',
+    },
+  ],
   // The JSON is the same, and V8 keeps the object in its quick form.
   [/xray-sdk-core.dist.lib.+subsegment\.js$/, { 'delete this.in_progress;': 'this.in_progress = undefined;' }],
 ];
@@ -76,6 +113,9 @@ export const leanTelemetry: Plugin = {
     build.onLoad({ filter, namespace: 'file' }, async ({ path }) => ({
       contents: edited(path, await readFile(path, 'utf8')),
     }));
+    build.onResolve({ filter: /^node:console$/ }, ({ importer }) =>
+      /powertools.(logger|metrics).lib/.test(importer) ? { path: ownModule('aws/line-console') } : undefined,
+    );
     build.onResolve({ filter: /^cls-hooked\/context$/ }, ({ importer }) =>
       importer.includes('aws-xray-sdk-core') ? { path: ownModule('aws/xray-context') } : undefined,
     );

@@ -17,6 +17,6 @@ export function fitted<T extends Outcome>(outcome: T, response: Call['response']
   // Rendering far too much would take several times its size in memory.
   if (dataLength > response.room) return failed(tooLarge());
   // A surface writes a character at most twice, escaped at most twice. Below that bound nothing needs rendering.
-  const bound = (dataLength + JSON.stringify([content]).length) * 8 + 16_384;
+  const bound = (dataLength + (content ? JSON.stringify(content).length : 0)) * 8 + 16_384;
   return bound <= response.room || fits(response.render(outcome), response.room) ? outcome : failed(tooLarge());
 }
