@@ -4,6 +4,7 @@ import { throughJson } from '../core/json.js';
 import { isProblem } from '../core/problem.js';
 import type { Storage } from '../core/storage.js';
 import type { Call } from './call.js';
+import { createLazySignal } from './lazy-signal.js';
 import { describeError, fieldsOf } from './observe.js';
 import { createStorage } from './storage.js';
 
@@ -45,9 +46,7 @@ export function createExecution(call: Call): Execution {
   const { caller, correlationId, runtime } = call.exchange;
   const [key] = call.idempotencyKeys ?? [];
   const logger = loggerFor(call);
-  // Most handlers never read the signal, and making one is a large share of a warm call.
-  let controller: AbortController | undefined;
-  const control = (): AbortController => (controller ??= new AbortController());
+  const { signal, abort } = createLazySignal();
   let releases: (() => unknown)[] | undefined = [];
   const release = async (all: readonly (() => unknown)[]): Promise<void> => {
     for (const one of all) {
@@ -58,19 +57,16 @@ export function createExecution(call: Call): Execution {
       }
     }
   };
-  const context: Context<Questions> = {
+  const members: Omit<Context<Questions>, 'signal'> = {
     caller,
     correlationId,
     requestId: call.requestId,
     idempotencyKey: typeof key === 'string' ? key : undefined,
     logger,
-    get signal() {
-      return control().signal;
-    },
-    storage: storageFor(call, () => control().signal),
+    storage: storageFor(call, signal),
     // A handler that outlives its deadline may still open something.
     onFinish: (one) => void (releases ? releases.unshift(one) : release([one])),
-    completeQuestion: (ticket, answer) => runtime.completeQuestion(caller, ticket, answer, control().signal),
+    completeQuestion: (ticket, answer) => runtime.completeQuestion(caller, ticket, answer, signal()),
     ask: noQuestions,
     async step<T>(_name: string, work: () => T | Promise<T>) {
       const value = await work();
@@ -81,8 +77,12 @@ export function createExecution(call: Call): Execution {
   };
   return {
     call,
-    context,
-    abort: (reason) => control().abort(reason),
+    context: Object.defineProperty(members, 'signal', {
+      get: signal,
+      enumerable: true,
+      configurable: true,
+    }) as Context<Questions>,
+    abort,
     finish() {
       const all = releases ?? [];
       releases = undefined;

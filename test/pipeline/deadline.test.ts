@@ -45,6 +45,17 @@ test.each(eras)(
   },
 );
 
+test('a copy of a context, and a proxy that wraps its functions, have its signal', async () => {
+  await connect(app).call('t_hang');
+  const wrapping = new Proxy(kept, {
+    get(target, key, receiver) {
+      const member = Reflect.get(target, key, receiver);
+      return typeof member === 'function' ? async (...given: unknown[]) => member(...given) : member;
+    },
+  });
+  expect([{ ...kept }, wrapping].map(({ signal }) => signal.aborted)).toEqual([true, true]);
+});
+
 test('a handler that fails after its deadline is logged once, as late', async () => {
   const { call, logs } = connect(app);
   await call('t_lateFailure');
