@@ -25,7 +25,7 @@ function claimAt(claims: Claims, name: string): unknown {
 function scopesIn(claims: Claims, prefix = ''): string[] | undefined {
   if ((claims.scope ?? claims.scp) === undefined) return undefined;
   const names: string[] = [];
-  for (const text of texts(claims.scope).concat(texts(claims.scp))) {
+  for (const text of [...texts(claims.scope), ...texts(claims.scp)]) {
     for (const name of text.split(' '))
       if (name) names.push(name.startsWith(prefix) ? name.slice(prefix.length) : name);
   }
@@ -60,7 +60,7 @@ export function callerFrom(
     issuer: isText(claims.iss) ? claims.iss : '',
     subject,
     clientId,
-    roles: distinct(roles.concat(machine?.roles ?? [])),
+    roles: distinct(machine?.roles ? roles.concat(machine.roles) : roles),
     scopes: distinct(granted ?? (machine ? [baseScope, ...(machine.scopes ?? [])] : [])),
     claims,
   });

@@ -79,11 +79,12 @@ export function createHandler(
 /** Makes the function's handler. It does no I/O and reads no variable until it is started. */
 export function lambdaHandler(app: App, options: LambdaOptions = {}): LambdaHandler {
   let started: Promise<LambdaHandler> | undefined;
+  let serve = async (event: SQSEvent, context?: LambdaContext): Promise<unknown> => (await start())(event, context);
   const start = (): Promise<LambdaHandler> =>
-    (started ??= createPowertools(app.name, options.tracer).then((telemetry) =>
-      createHandler(app, { environment: process.env, telemetry }),
+    (started ??= createPowertools(app.name, options.tracer).then(
+      (telemetry) => (serve = createHandler(app, { environment: process.env, telemetry })),
     ));
-  const handler = async (event: SQSEvent, context?: LambdaContext): Promise<unknown> => (await start())(event, context);
+  const handler = (event: SQSEvent, context?: LambdaContext): Promise<unknown> => serve(event, context);
   // The build reads the app from here, and its entry calls `ready` while Lambda initialises.
   return Object.assign(handler as LambdaHandler, { [Symbol.for('gatehouse.handler')]: { app, ready: start } });
 }

@@ -61,15 +61,19 @@ function answerRequest(
   return version === stateless ? answer2026(message) : answer2025(message, version);
 }
 
+const runs = (): Promise<typeof import('./runs-2025.js')> => import('./runs-2025.js');
+
+async function resume(exchange: Exchange, { method, headers }: RoutedRequest): Promise<HttpResponse> {
+  const resumes = method === 'GET' && headers.has('last-event-id') && exchange.runtime.catalog.needs.table;
+  // Any other answer sends clients into a loop of reconnecting.
+  return (resumes ? await (await runs()).poll(exchange, headers) : undefined) ?? empty(405, { allow: 'POST' });
+}
+
 /** Serves the MCP path, in both eras. */
-export async function serveMcp(exchange: Exchange, { method, headers, body }: RoutedRequest): Promise<HttpResponse> {
+export function serveMcp(exchange: Exchange, request: RoutedRequest): Promise<HttpResponse> {
+  const { method, headers, body } = request;
   const { catalog, telemetry } = exchange.runtime;
-  const runs = (): Promise<typeof import('./runs-2025.js')> => import('./runs-2025.js');
-  if (method !== 'POST') {
-    const resumes = method === 'GET' && headers.has('last-event-id') && catalog.needs.table;
-    // Any other answer sends clients into a loop of reconnecting.
-    return (resumes ? await (await runs()).poll(exchange, headers) : undefined) ?? empty(405, { allow: 'POST' });
-  }
+  if (method !== 'POST') return resume(exchange, request);
   return answerBody(body, catalog.limits, {
     checkBatch(messages) {
       if (
@@ -79,9 +83,9 @@ export async function serveMcp(exchange: Exchange, { method, headers, body }: Ro
         throw invalidRequest('Only the revision 2025-03-26 has batches. Send one message in each request.');
       }
     },
-    async answer(message, slot) {
+    answer(message, slot) {
       if ('method' in message) return answerRequest(exchange, headers, message, slot);
-      return catalog.needs.table ? (await runs()).takeAnswer(exchange, message) : empty(202);
+      return catalog.needs.table ? runs().then(({ takeAnswer }) => takeAnswer(exchange, message)) : empty(202);
     },
     explain: (thrown) => explain(thrown, telemetry, (error) => reportException(exchange, error)),
   });

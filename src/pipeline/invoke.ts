@@ -4,10 +4,9 @@ import { failed, type Ok, type Outcome } from '../core/outcome.js';
 import { isProblem } from '../core/problem.js';
 import { protocolSchemas } from '../core/protocol-schemas.js';
 import type { Execution } from './execution.js';
-import { validatorFor } from './validators.js';
+import { validatorFor, type Validator } from './validators.js';
 
-async function conform(what: string, value: unknown, schema: object): Promise<void> {
-  const validator = await validatorFor(schema);
+function conform(what: string, value: unknown, validator: Validator): void {
   if (validator.test(value)) return;
   // The schema's path, not the value's: the log must hold nothing of a result.
   const reasons = validator.explain(value).map(({ schemaPath, message = '' }) => `${schemaPath} ${message}`);
@@ -17,8 +16,8 @@ async function conform(what: string, value: unknown, schema: object): Promise<vo
 /** Checks what the caller will read, which is the result's JSON, not the object that the handler made. */
 async function checkedOutput(outcome: Ok, schema: object | undefined): Promise<Ok> {
   const { data, content } = throughJson({ data: outcome.data, content: outcome.content }) as Omit<Ok, 'kind'>;
-  if (schema) await conform('result', data, schema);
-  if (content) await conform('content', content, protocolSchemas.content);
+  if (schema) conform('result', data, await validatorFor(schema));
+  if (content) conform('content', content, await validatorFor(protocolSchemas.content));
   return { kind: 'ok', data, content };
 }
 
@@ -62,7 +61,7 @@ export async function invoke(
     return result;
   };
   try {
-    const outcome = await from(0);
+    const outcome = await (entry.middleware.length > 0 ? from(0) : handler());
     return outcome.kind === 'ok' ? await checkedOutput(outcome, entry.output) : outcome;
   } catch (thrown) {
     return failed(thrown);

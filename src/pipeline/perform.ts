@@ -25,7 +25,9 @@ function until<T>(time: number, work: Promise<T>, late: () => T): Promise<T> {
 }
 
 async function execute(call: Call, work: (execution: Execution) => Promise<Result>): Promise<Result> {
-  const { deadline } = call.exchange;
+  const { caller, deadline } = call.exchange;
+  const denial = authorize(call.entry.rule, caller);
+  if (denial) return denial;
   if (deadline <= Date.now())
     return failed(faults.deadline('Time ran out before this call began (limits.requestSeconds). It did not run.'));
   const execution = createExecution(call);
@@ -37,15 +39,12 @@ async function execute(call: Call, work: (execution: Execution) => Promise<Resul
   const releasing = execution.finish();
   if (releasing)
     await until(deadline + releaseGraceMs, releasing, () => execution.context.logger.warn('release timed out'));
-  return outcome;
+  return fitted(outcome, call.response);
 }
 
 /** The outer half of the pipeline, which every round of a call passes: observe, authorize, deadline, response size. */
 export function perform(call: Call, work: (execution: Execution) => Promise<Result>): Promise<Performed> {
-  return observe(
-    call,
-    async () => authorize(call.entry.rule, call.exchange.caller) ?? fitted(await execute(call, work), call.response),
-  );
+  return observe(call, () => execute(call, work));
 }
 
 /** The inner half, which a call passes once: validate, `check`, rate limit, idempotency. */
@@ -72,12 +71,12 @@ export async function admit(
 }
 
 /** The whole pipeline, for a definition with no questions and no task. */
-export async function performPlain(call: Call): Promise<Performed & { readonly outcome: Settled }> {
+export function performPlain(call: Call): Promise<Performed & { readonly outcome: Settled }> {
   const settled = async (execution: Execution, input: unknown): Promise<Settled> => {
     const outcome = await invoke(execution, input, () => runHandler(execution, input));
     if (outcome.kind === 'ok' || outcome.kind === 'failed') return outcome;
     throw new Error(`Middleware gave the outcome "${outcome.kind}", which only a handler can give.`);
   };
-  const performed = await perform(call, (execution) => admit(execution, (input) => settled(execution, input)));
-  return performed as Performed & { readonly outcome: Settled };
+  const performed = perform(call, (execution) => admit(execution, (input) => settled(execution, input)));
+  return performed as Promise<Performed & { readonly outcome: Settled }>;
 }

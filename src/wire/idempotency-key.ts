@@ -19,5 +19,6 @@ export function idempotencyKeysOf(
 ): unknown[] {
   const header = headers.get('idempotency-key')?.replace(/^"(.*)"$/s, '$1');
   const fromHeader = header && position !== undefined ? keyAt(header, position) : header;
-  return [...new Set([fromHeader, ...others])].filter((key) => key !== undefined && key !== null && key !== '');
+  const keys = [fromHeader, ...others];
+  return keys.filter((key, index) => key !== undefined && key !== null && key !== '' && keys.indexOf(key) === index);
 }

@@ -40,7 +40,7 @@ export interface Responder {
   /** Throws an `RpcError` if this body may not be a batch. */
   checkBatch?(messages: readonly unknown[]): void;
   /** An empty body means that the message needs no response. */
-  answer(message: Request | Response, slot: Slot): Promise<HttpResponse>;
+  answer(message: Request | Response, slot: Slot): HttpResponse | Promise<HttpResponse>;
   /** Records whatever was thrown, and gives the error to send. */
   explain(thrown: unknown): RpcError;
 }
