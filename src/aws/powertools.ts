@@ -2,6 +2,7 @@ import { Logger } from '@aws-lambda-powertools/logger';
 import { Metrics, MetricUnit } from '@aws-lambda-powertools/metrics';
 import { metricNamespace } from '../core/metrics.js';
 import type { Telemetry, Tracer } from '../core/ports.js';
+import { holdLines } from './line-console.js';
 
 /** Something that holds data back, until `flush` has sent it. */
 export interface Flushable {
@@ -24,12 +25,6 @@ async function tracingFor(service: string, tracer: Tracer | undefined): Promise<
   return { span: (name, work) => (tracer ?? untraced).span(name, work), flush: () => Promise.resolve() };
 }
 
-// A call's metrics and its log line then leave in one write instead of two, before anything else can run.
-function holdOutput(): void {
-  process.stdout.cork();
-  void Promise.resolve().then(() => process.stdout.uncork());
-}
-
 // Node queues what a full pipe will not take.
 const drained = (stream: NodeJS.WriteStream): Promise<unknown> => new Promise((done) => stream.write('', done));
 
@@ -50,11 +45,16 @@ export async function createPowertools(service: string, tracer?: Tracer): Promis
     log: (level, message, fields) => logger[level](message, fields),
     // So does the buffer of metrics: it is filled and emptied with no await between.
     measure(values, dimensions = {}) {
-      holdOutput();
+      holdLines(process.stdout);
       try {
-        for (const [name, value] of Object.entries(dimensions)) metrics.addDimension(name, value);
-        for (const [name, value] of Object.entries(values)) {
-          metrics.addMetric(name, name.endsWith('_ms') ? MetricUnit.Milliseconds : MetricUnit.Count, value);
+        // V8 lists an object's keys several times as fast as its entries.
+        for (const name of Object.keys(dimensions)) metrics.addDimension(name, dimensions[name] as string);
+        for (const name of Object.keys(values)) {
+          metrics.addMetric(
+            name,
+            name.endsWith('_ms') ? MetricUnit.Milliseconds : MetricUnit.Count,
+            values[name] as number,
+          );
         }
       } finally {
         metrics.publishStoredMetrics();

@@ -68,7 +68,7 @@ export function createXRay(service: string): Tracer & Flushable {
         tracer.addServiceNameAnnotation();
         try {
           return await work((annotations, result) => {
-            for (const [key, value] of Object.entries(annotations)) subsegment.addAnnotation(key, value);
+            for (const key of Object.keys(annotations)) subsegment.addAnnotation(key, annotations[key] as string);
             if (result === 'error') subsegment.addErrorFlag();
             if (result === 'fault') subsegment.addFaultFlag();
           });

@@ -7,6 +7,10 @@ const root = '1-5759e988-bd862e3fe1be46a994272793';
 const headers = [
   `Root=${root};Parent=53995c3f42cd8ad8;Sampled=1`,
   `Self=1-2-3;Root=${root};Parent=53995c3f42cd8ad8;Sampled=1;Lineage=a:1`,
+  `Root=${root};Parent=53995c3f42cd8ad8;Sampled=1;Lineage=1:a87bd80c:0`,
+  `Root=${root};Parent=53995c3f42cd8ad8;Sampled=0;Lineage=1:a87bd80c:0;Tenant=a`,
+  'Root=1-0000e988-bd862e3fe1be46a994272793;Parent=53995c3f42cd8ad8;Sampled=0',
+  `Root=${root};Parent=53995c3f42cd8ad8;Sampled=0;Lineage=${'1'.repeat(250)}`,
   ` Root=${root}`,
   root,
   'Root=garbled;Parent=53995c3f42cd8ad8;Sampled=1',
@@ -27,11 +31,38 @@ for (const header of headers) {
   metrics.publishStoredMetrics();
 }
 
-for (const header of headers.slice(0, 2)) {
+class Shouting extends Logger {
+  protected override getJsonReplacer() {
+    return (_key: string, value: unknown) => (typeof value === 'string' ? value.toUpperCase() : value);
+  }
+}
+const redacting = new Logger({ jsonReplacerFn: (key, value) => (key === 'pin' ? 'hidden' : value) });
+const cycle: Record<string, unknown> = {};
+cycle.self = cycle;
+const error = Object.assign(new Error('failed'), { stack: 'Error: failed' });
+for (const one of [logger, redacting, new Shouting()])
+  one.info('flat', { pin: '1234', count: 1, lost: NaN, yes: true, none: null, empty: '', level: 'reserved' });
+for (const value of [10n, error, cycle, [1n], new Date(0), () => 1]) logger.info('not flat', { value });
+Object.assign(Logger.prototype, {
+  getJsonReplacer: () => (key: string, value: unknown) => (key === 'pin' ? 0 : value),
+});
+logger.info('patched', { pin: '1234' });
+
+for (const wrong of [['Parsecs'], ['Count', 7]] as any[]) {
+  try {
+    metrics.addMetric('calls', wrong[0], 1, wrong[1]);
+  } catch (refusal) {
+    console.log(String(refusal));
+  }
+}
+
+for (const header of headers.slice(0, 6)) {
   process.env._X_AMZN_TRACE_ID = header;
   const outer = tracer.getSegment()!.addNewSubsegment('outer');
-  console.log(outer.toString(), outer.segment.trace_id);
+  console.log(outer.toString(), outer.segment.trace_id, outer.segment.id, outer.segment.additionalTraceData);
   outer.addNewSubsegment('inner').addAnnotation('key', 'value');
   outer.close();
+  console.log(outer.toString());
+  outer.addMetadata('large', 10n);
   console.log(outer.toString());
 }
