@@ -2,25 +2,29 @@ import type { Writable } from 'node:stream';
 
 type Print = (...texts: readonly string[]) => void;
 
-const held = new Map<NodeJS.WritableStream, string>();
+/** The streams that this console prints to, each with the lines that are being held for it, if any are. */
+const held = new Map<NodeJS.WritableStream, string | undefined>();
 
 /** Keeps a stream's lines back until the running code is done, so that a call's metrics and log line take one write. */
 export function holdLines(stream: Writable): void {
-  if (held.has(stream)) return;
-  held.set(stream, '');
-  // Lines that come by Node's console, as they do outside a build, wait in the stream itself.
-  stream.cork();
-  void Promise.resolve().then(() => {
-    const lines = held.get(stream);
-    held.delete(stream);
-    if (lines) stream.write(lines);
-    stream.uncork();
-  });
+  if (!held.has(stream)) {
+    // Outside a build the lines come by Node's console, and wait in the stream itself.
+    stream.cork();
+    void Promise.resolve().then(() => stream.uncork());
+  } else if (held.get(stream) === undefined) {
+    held.set(stream, '');
+    void Promise.resolve().then(() => {
+      const lines = held.get(stream);
+      held.set(stream, undefined);
+      if (lines) stream.write(lines);
+    });
+  }
 }
 
 function printTo(stream: NodeJS.WritableStream): Print {
   // As with Node's console, a reader that has gone away must not end the process.
   if (stream.listenerCount('error') === 0) stream.on('error', () => undefined);
+  if (!held.has(stream)) held.set(stream, undefined);
   return (...texts) => {
     const line = `${texts.join(' ')}\n`;
     const before = held.get(stream);

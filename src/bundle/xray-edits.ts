@@ -35,6 +35,16 @@ export const xrayEdits: readonly Edit[] = [
         "const usual = /^Root=([\\w-]+);Parent=(\\w+);Sampled=(\\d)(?:;Lineage=([\\w:]{1,200}))?$/.exec(traceData); if (usual) return { root: usual[1], parent: usual[2], sampled: usual[3], data: usual[4] ? { Lineage: usual[4] } : data }; traceData.split(';').forEach(",
     },
   ],
+  // The SDK's replacer is called for every member, and is there only for a bigint, on which plain JSON throws.
+  [
+    /xray-sdk-core.dist.lib.+subsegment\.js$/,
+    {
+      'function Subsegment(name) {':
+        'const publishedReplacer = SegmentUtils.getJsonStringifyReplacer; function Subsegment(name) {',
+      'function serialize(object) {':
+        'function serialize(object) { if (!object && !this.metadata && !this.subsegments && SegmentUtils.getJsonStringifyReplacer === publishedReplacer) try { return JSON.stringify(this); } catch {}',
+    },
+  ],
   // Serialised for a debug line, even when none is written.
   [
     /xray-sdk-core.dist.lib.utils\.js$/,

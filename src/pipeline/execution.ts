@@ -4,7 +4,7 @@ import { throughJson } from '../core/json.js';
 import { isProblem } from '../core/problem.js';
 import type { Storage } from '../core/storage.js';
 import type { Call } from './call.js';
-import { createLazySignal } from './lazy-signal.js';
+import { createLazySignal, withSignal } from './lazy-signal.js';
 import { describeError, fieldsOf } from './observe.js';
 import { createStorage } from './storage.js';
 
@@ -77,11 +77,7 @@ export function createExecution(call: Call): Execution {
   };
   return {
     call,
-    context: Object.defineProperty(members, 'signal', {
-      get: signal,
-      enumerable: true,
-      configurable: true,
-    }) as Context<Questions>,
+    context: withSignal(members, signal),
     abort,
     finish() {
       const all = releases ?? [];

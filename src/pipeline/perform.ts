@@ -18,7 +18,8 @@ function until<T>(time: number, work: Promise<T>, late: () => T): Promise<T> {
   return new Promise((resolve) => {
     const timer = setTimeout(() => resolve(late()), time - Date.now());
     void work.then((value) => {
-      clearTimeout(timer);
+      // Node then keeps the timer's list for the next call, as it does a socket's, instead of building it again.
+      clearTimeout(timer.unref());
       resolve(value);
     });
   });
@@ -65,9 +66,8 @@ export async function admit(
   // The caller has been told that time ran out. A slow `check` must not let the handler start after that.
   if (Date.now() >= exchange.deadline)
     throw faults.deadline('Time ran out before the handler began (limits.requestSeconds).');
-  return entry.idempotent && call.idempotencyKeys?.length
-    ? (await import('./idempotency.js')).onceForKey(execution, input, () => proceed(input), link)
-    : proceed(input);
+  if (!entry.idempotent || !call.idempotencyKeys?.length) return await proceed(input);
+  return (await import('./idempotency.js')).onceForKey(execution, input, () => proceed(input), link);
 }
 
 /** The whole pipeline, for a definition with no questions and no task. */

@@ -50,7 +50,13 @@ async function outputOf(plugins: Plugin[]) {
 it('leaves every line, metric and subsegment as the published libraries write it', async () => {
   const published = await outputOf([]);
   const lines = ['"xray_trace_id":"1-5759e988-', 'held back', '"pin":"hidden"', '"pin":0', '"FLAT"', '"value":"10"'];
-  const segments = ['"subsegments":[{', '"large":"10"', "Lineage: '1:a87bd80c:0'"];
+  const segments = [
+    '"subsegments":[{',
+    '"large":"10"',
+    '"count":"10"',
+    '"annotations":{"pin":0}',
+    "Lineage: '1:a87bd80c:0'",
+  ];
   for (const text of [...lines, 'CloudWatchMetrics', 'Invalid metric unit', 'Invalid metric resolution', ...segments])
     expect(published.stdout).toContainEqual(expect.stringContaining(text));
   expect(published.stderr).toContainEqual(expect.stringContaining('"CRITICAL"'));

@@ -2,6 +2,7 @@
 import { Logger } from '@aws-lambda-powertools/logger';
 import { Metrics } from '@aws-lambda-powertools/metrics';
 import { Tracer } from '@aws-lambda-powertools/tracer';
+import xray from 'aws-xray-sdk-core';
 
 const root = '1-5759e988-bd862e3fe1be46a994272793';
 const headers = [
@@ -43,8 +44,9 @@ const error = Object.assign(new Error('failed'), { stack: 'Error: failed' });
 for (const one of [logger, redacting, new Shouting()])
   one.info('flat', { pin: '1234', count: 1, lost: NaN, yes: true, none: null, empty: '', level: 'reserved' });
 for (const value of [10n, error, cycle, [1n], new Date(0), () => 1]) logger.info('not flat', { value });
+const withoutPin = (key: string, value: unknown) => (key === 'pin' ? 0 : value);
 Object.assign(Logger.prototype, {
-  getJsonReplacer: () => (key: string, value: unknown) => (key === 'pin' ? 0 : value),
+  getJsonReplacer: () => withoutPin,
 });
 logger.info('patched', { pin: '1234' });
 
@@ -66,3 +68,13 @@ for (const header of headers.slice(0, 6)) {
   outer.addMetadata('large', 10n);
   console.log(outer.toString());
 }
+
+const counted = tracer.getSegment()!.addNewSubsegment('counted');
+counted.addAttribute('count', 10n);
+console.log(counted.toString());
+
+const bare = tracer.getSegment()!.addNewSubsegment('bare');
+bare.addAnnotation('pin', '1234');
+console.log(bare.toString(), bare.serialize({ other: 1n } as never));
+Object.assign(xray.SegmentUtils, { getJsonStringifyReplacer: () => withoutPin });
+console.log(bare.toString());
