@@ -83,6 +83,7 @@ async function dispatch(
   const caller = await authenticate(occasion, claims, request.headers.get('authorization'));
   if ('status' in caller) return caller;
   const exchange = { ...occasion, caller };
+  // Awaiting a promise settles this one two turns sooner than returning it.
   if (route.target === 'mcp') return await serveMcp(exchange, request);
   if (route.target === 'rpc') return (await import('./rpc/endpoint.js')).serveRpc(exchange, request);
   const rest = await import('./rest/endpoint.js');

@@ -1,10 +1,13 @@
 import type { Edit } from './edit.js';
 
+const logger = /powertools.logger.lib.esm.Logger\.js$/;
+const envUtils = /powertools.commons.lib.esm.envUtils\.js$/;
+
 /** What the build changes in Logger, Metrics and Tracer. */
 export const powertoolsEdits: readonly Edit[] = [
   // Only to sample debug logs.
   [
-    /powertools.logger.lib.esm.Logger\.js$/,
+    logger,
     {
       "import { randomInt } from 'node:crypto';":
         "const randomInt = (...range) => require('node:crypto').randomInt(...range);",
@@ -22,7 +25,7 @@ export const powertoolsEdits: readonly Edit[] = [
   ],
   // The environment is slow to read. Each call would ask it many times for this, which Lambda sets once.
   [
-    /powertools.commons.lib.esm.envUtils\.js$/,
+    envUtils,
     {
       'const shouldUseInvokeStore = () => {':
         'let concurrent; const shouldUseInvokeStore = () => (concurrent ??= isConcurrent()), isConcurrent = () => {',
@@ -30,7 +33,7 @@ export const powertoolsEdits: readonly Edit[] = [
   ],
   // Each line would parse the trace header a second time, for a buffer that is off.
   [
-    /powertools.logger.lib.esm.Logger\.js$/,
+    logger,
     {
       'const traceId = getXRayTraceIdFromEnv();':
         'const traceId = this.#bufferConfig.enabled ? getXRayTraceIdFromEnv() : undefined;',
@@ -38,7 +41,7 @@ export const powertoolsEdits: readonly Edit[] = [
   ],
   // Each line would take the whole trace header apart, for its first field.
   [
-    /powertools.commons.lib.esm.envUtils\.js$/,
+    envUtils,
     {
       'const getXRayTraceIdFromEnv = () => {':
         'const getXRayTraceIdFromEnv = () => { const root = /^Root=([\\w-]+);/.exec(globalThis.awslambda?.InvokeStore?.getXRayTraceId() ?? process.env._X_AMZN_TRACE_ID)?.[1]; if (root) return root;',
@@ -46,7 +49,7 @@ export const powertoolsEdits: readonly Edit[] = [
   ],
   // Each line would list the levels anew.
   [
-    /powertools.logger.lib.esm.Logger\.js$/,
+    logger,
     {
       'class Logger extends': 'const levels = Object.entries(LogLevelThreshold); class Logger extends',
       'of Object.entries(LogLevelThreshold))': 'of levels)',
@@ -54,7 +57,7 @@ export const powertoolsEdits: readonly Edit[] = [
   ],
   // This replacer is for errors, cycles and bigints, which a line of texts and numbers does not have.
   [
-    /powertools.logger.lib.esm.Logger\.js$/,
+    logger,
     {
       'class Logger extends':
         "const scalars = ['string', 'number', 'boolean'], isFlat = (line) => Object.keys(line).every((key) => scalars.includes(typeof line[key])); class Logger extends",
@@ -65,7 +68,7 @@ export const powertoolsEdits: readonly Edit[] = [
   ],
   // V8 lists an object's keys several times as fast as its entries.
   [
-    /powertools.logger.lib.esm.Logger\.js$/,
+    logger,
     {
       'for (const [key, value] of Object.entries(item)) {':
         'for (const key of Object.keys(item)) { const value = item[key];',

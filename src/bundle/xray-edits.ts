@@ -5,6 +5,9 @@ const deferred = (name: string): string => `new Proxy({}, { get: (_, key) => req
 
 const quickRandom = `new Proxy({}, { get: (_, key) => key === 'randomBytes' ? (size) => { const bytes = Buffer.allocUnsafe(size); while (size--) bytes[size] = Math.random() * 256; return bytes; } : require('crypto')[key] })`;
 
+const subsegment = /xray-sdk-core.dist.lib.+subsegment\.js$/;
+const utils = /xray-sdk-core.dist.lib.utils\.js$/;
+
 /** What the build changes in the X-Ray SDK. */
 export const xrayEdits: readonly Edit[] = [
   // Only off Lambda: for sampling rules, and for the plugin of EC2.
@@ -29,7 +32,7 @@ export const xrayEdits: readonly Edit[] = [
   ],
   // The header as Lambda writes it is read in one step.
   [
-    /xray-sdk-core.dist.lib.utils\.js$/,
+    utils,
     {
       "traceData.split(';').forEach(":
         "const usual = /^Root=([\\w-]+);Parent=(\\w+);Sampled=(\\d)(?:;Lineage=([\\w:]{1,200}))?$/.exec(traceData); if (usual) return { root: usual[1], parent: usual[2], sampled: usual[3], data: usual[4] ? { Lineage: usual[4] } : data }; traceData.split(';').forEach(",
@@ -37,7 +40,7 @@ export const xrayEdits: readonly Edit[] = [
   ],
   // The SDK's replacer is called for every member, and is there only for a bigint, on which plain JSON throws.
   [
-    /xray-sdk-core.dist.lib.+subsegment\.js$/,
+    subsegment,
     {
       'function Subsegment(name) {':
         'const publishedReplacer = SegmentUtils.getJsonStringifyReplacer; function Subsegment(name) {',
@@ -46,18 +49,15 @@ export const xrayEdits: readonly Edit[] = [
     },
   ],
   // Serialised for a debug line, even when none is written.
-  [
-    /xray-sdk-core.dist.lib.utils\.js$/,
-    { "'Segment started: ' + JSON.stringify(traceData)": "'Segment started: ' + xAmznTraceId" },
-  ],
+  [utils, { "'Segment started: ' + JSON.stringify(traceData)": "'Segment started: ' + xAmznTraceId" }],
   // The JSON is the same, and the copy is made in one step.
   [
-    /xray-sdk-core.dist.lib.+subsegment\.js$/,
+    subsegment,
     {
       'var thisCopy = Utils.objectWithoutProperties(this, ignore, false);':
         'var thisCopy = { ...this }; for (const key of ignore) if (key in thisCopy) thisCopy[key] = undefined;',
     },
   ],
   // The JSON is the same, and V8 keeps the object in its quick form.
-  [/xray-sdk-core.dist.lib.+subsegment\.js$/, { 'delete this.in_progress;': 'this.in_progress = undefined;' }],
+  [subsegment, { 'delete this.in_progress;': 'this.in_progress = undefined;' }],
 ];
