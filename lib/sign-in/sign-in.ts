@@ -1,4 +1,5 @@
-import type { Deployment } from '../../src/core/deployment.js';
+import type { Deployment, MachineClient } from '../../src/core/deployment.js';
+import { refuseUnknownKeys } from '../../src/core/known-keys.js';
 import type { Manifest } from '../../src/manifest.js';
 import type { McpServiceProps } from '../props.js';
 
@@ -18,9 +19,25 @@ export interface Machine {
   readonly roles: readonly string[] | undefined;
 }
 
+const clientKeys: Record<keyof MachineClient, true> = { scopes: true, roles: true };
+
+/** `cdk` runs the app without checking its types, so a client of the wrong shape gets this far. */
+function checkShape(client: unknown, subject: string): void {
+  if (typeof client !== 'object' || client === null || Array.isArray(client)) {
+    throw new Error(`${subject} is ${JSON.stringify(client)}. Give an object: { scopes?, roles? }.`);
+  }
+  refuseUnknownKeys(client, clientKeys, subject);
+  for (const [key, names] of Object.entries(client)) {
+    if (names === undefined || (Array.isArray(names) && names.every((name) => typeof name === 'string'))) continue;
+    throw new Error(`${subject}.${key} is ${JSON.stringify(names)}. Give a list of names.`);
+  }
+}
+
 /** The machine clients. A misspelt scope is refused here, where it would else show only as a 403. */
 export function machinesOf({ machineClients = {} }: McpServiceProps, manifest: Manifest): Machine[] {
-  return Object.entries(machineClients).map(([name, { scopes = [], roles }]) => {
+  return Object.entries(machineClients).map(([name, client]) => {
+    checkShape(client, `machineClients.${name}`);
+    const { scopes = [], roles } = client;
     const unknown = scopes.find((scope) => !manifest.scopes.includes(scope));
     if (unknown !== undefined) {
       const known = manifest.scopes.join(', ');

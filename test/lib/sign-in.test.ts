@@ -238,3 +238,16 @@ test.each<[Settings, RegExp]>([
 ])('refuses wrong setting %#, with the fix', (settings, message) => {
   expect(() => serviceOf(settings)).toThrow(message);
 });
+
+test.each([
+  [{ scopes: 'bills:read' }, 'machineClients.job.scopes is "bills:read". Give a list of names.'],
+  [{ roles: 'operator' }, 'machineClients.job.roles is "operator". Give a list of names.'],
+  [{ roles: [7] }, 'machineClients.job.roles is [7]. Give a list of names.'],
+  [{ role: ['operator'] }, 'machineClients.job has the unknown key "role". Write roles.'],
+  [['bills:read'], 'machineClients.job is ["bills:read"]. Give an object'],
+  [null, 'machineClients.job is null. Give an object'],
+])('refuses the machine client %j, with either issuer', (job, message) => {
+  const machineClients = { job: job as never };
+  expect(() => serviceOf({ machineClients })).toThrow(message);
+  expect(() => serviceOf({ ...outside, machineClients })).toThrow(message);
+});
