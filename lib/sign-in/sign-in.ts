@@ -1,4 +1,5 @@
 import type { Deployment, MachineClient } from '../../src/core/deployment.js';
+import { isArray, isObject } from '../../src/core/json.js';
 import { refuseUnknownKeys } from '../../src/core/known-keys.js';
 import type { Manifest } from '../../src/manifest.js';
 import type { McpServiceProps } from '../props.js';
@@ -23,12 +24,12 @@ const clientKeys: Record<keyof MachineClient, true> = { scopes: true, roles: tru
 
 /** `cdk` runs the app without checking its types, so a client of the wrong shape gets this far. */
 function checkShape(client: unknown, subject: string): void {
-  if (typeof client !== 'object' || client === null || Array.isArray(client)) {
+  if (!isObject(client)) {
     throw new Error(`${subject} is ${JSON.stringify(client)}. Give an object: { scopes?, roles? }.`);
   }
   refuseUnknownKeys(client, clientKeys, subject);
   for (const [key, names] of Object.entries(client)) {
-    if (names === undefined || (Array.isArray(names) && names.every((name) => typeof name === 'string'))) continue;
+    if (names === undefined || (isArray(names) && names.every((name) => typeof name === 'string'))) continue;
     throw new Error(`${subject}.${key} is ${JSON.stringify(names)}. Give a list of names.`);
   }
 }
