@@ -1,4 +1,5 @@
 import type { Queue } from '../core/ports.js';
+import { digest } from '../json/identifiers.js';
 import { createAwsClient } from './client/client.js';
 import { required, type AwsService } from './client/signing.js';
 import { variables, type Environment } from './environment.js';
@@ -13,21 +14,25 @@ function traceOf(environment: Environment): string {
   return parts.filter((part) => !/^\s*Lineage=/i.test(part)).join(';');
 }
 
-/** The SQS queue that the environment names. */
+/** The SQS queues that the environment names. */
 export function createQueue(environment: Environment, signal: AbortSignal): Queue {
-  const QueueUrl = required(environment, variables.queueUrl, sqs);
+  const tasks = required(environment, variables.queueUrl, sqs);
+  const webhooks = environment[variables.webhookQueueUrl] ?? tasks;
   const call = createAwsClient(sqs, environment, signal);
   return {
-    async send(body, delaySeconds = 0) {
+    async send(body, delaySeconds = 0, { group, isWebhook }) {
       const trace = traceOf(environment);
       await call('SendMessage', {
-        QueueUrl,
+        QueueUrl: isWebhook ? webhooks : tasks,
         MessageBody: body,
+        // On a standard queue this orders nothing: it makes the queue fair. SQS takes only a short ASCII text here.
+        MessageGroupId: digest(group),
         DelaySeconds: delaySeconds > 0 ? Math.min(Math.ceil(delaySeconds), longestDelaySeconds) : undefined,
         MessageSystemAttributes: trace ? { AWSTraceHeader: { DataType: 'String', StringValue: trace } } : undefined,
       });
     },
-    async hold({ receipt }, seconds) {
+    async hold({ receipt, source }, seconds) {
+      const QueueUrl = webhooks.endsWith(`/${source}`) ? webhooks : tasks;
       const VisibilityTimeout = Math.max(0, Math.ceil(seconds));
       await call('ChangeMessageVisibility', { QueueUrl, ReceiptHandle: receipt, VisibilityTimeout });
     },

@@ -79,12 +79,22 @@ export interface Delivery {
   readonly messageId: string;
   readonly receipt: string;
   readonly body: string;
+  /** The name of the queue that it came from. */
+  readonly source?: string;
 }
 
-/** The queue that feeds the worker. */
+/** Which other messages a message waits behind. */
+export interface Place {
+  /** Its tenant, or else its owner. Groups take turns at the workers, so that a busy one holds up no other. */
+  readonly group: string;
+  /** Webhooks have a queue and workers of their own, so that slow receivers hold up no task. */
+  readonly isWebhook?: boolean;
+}
+
+/** The queues that feed the worker. */
 export interface Queue {
   /** A delay is rounded up to whole seconds, and cut to the 900 that SQS allows: a longer wait takes more messages. */
-  send(body: string, delaySeconds?: number): Promise<void>;
+  send(body: string, delaySeconds: number | undefined, place: Place): Promise<void>;
   /** Has the message delivered again in this many seconds, unless it is acknowledged first. */
   hold(delivery: Delivery, seconds: number): Promise<void>;
 }

@@ -72,7 +72,7 @@ async function store(invocation: CallerInvocation, emission: Emission, signal: A
   count(invocation, 'mcp.events.emitted.count', { tool_name: content.entry });
   // The event is stored, perhaps by a cleanup past the deadline. With no message, its webhooks would wait for the next event.
   const deadline = Math.max(invocation.deadline, Date.now() + cleanupGraceMs);
-  await persistently(() => queueMessage({ ...invocation, deadline }, { events: log.id, entry: content.entry }));
+  await persistently(() => queueMessage({ ...invocation, deadline }, caller, { events: log.id, entry: content.entry }));
 }
 
 const lastEmissions = new WeakMap<CallerInvocation, Promise<unknown>>();

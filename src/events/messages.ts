@@ -1,3 +1,4 @@
+import { ownerOf, type CallerRecord } from '../core/caller.js';
 import { objectOf, tryParse } from '../json/values.js';
 import { signalOf, type Invocation } from '../pipeline/runtime.js';
 
@@ -14,14 +15,16 @@ export interface EventMessage {
   readonly correlationId: string;
 }
 
-/** Queues a message. */
+/** Queues a message. It waits its turn with the others of the caller's tenant, or else of the caller. */
 export async function queueMessage(
   invocation: Invocation,
+  caller: CallerRecord,
   { events, entry, subscription, holder }: Omit<EventMessage, 'correlationId'>,
   delaySeconds?: number,
 ): Promise<void> {
   const message: EventMessage = { events, entry, subscription, holder, correlationId: invocation.correlationId };
-  await (await invocation.runtime.queue(signalOf(invocation))).send(JSON.stringify(message), delaySeconds);
+  const place = { group: caller.tenant ?? ownerOf(caller), isWebhook: true };
+  await (await invocation.runtime.queue(signalOf(invocation))).send(JSON.stringify(message), delaySeconds, place);
 }
 
 /** The message in a body, or undefined if it is not one. */

@@ -21,9 +21,10 @@ export function readMessage(body: string): Pick<Run, 'owner' | 'id' | 'turn'> | 
 
 const awaitsWorker = (run: Run): boolean => run.stage === 'worker' && isDue(run);
 
-async function send({ runtime, signal }: RunStore, { owner, id, turn, wakeAt = 0 }: Run): Promise<void> {
+async function send({ runtime, signal }: RunStore, { owner, tenant, id, turn, wakeAt = 0 }: Run): Promise<void> {
   const delaySeconds = wakeAt > Date.now() ? (wakeAt - Date.now()) / 1000 : undefined;
-  await (await runtime.queue(signal)).send(JSON.stringify({ owner, run: id, turn }), delaySeconds);
+  const body = JSON.stringify({ owner, run: id, turn });
+  await (await runtime.queue(signal)).send(body, delaySeconds, { group: tenant ?? owner });
 }
 
 /** Calls a worker to a run that is waiting for one. A message too many does no harm. */

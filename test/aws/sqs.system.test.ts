@@ -9,6 +9,7 @@ if (!/^http:\/\/(127\.0\.0\.1|localhost):\d+\/?$/.test(url)) {
 }
 
 const { signal } = new AbortController();
+const place = { group: 'acme' };
 const moto = {
   AWS_ENDPOINT_URL: url,
   AWS_REGION: 'eu-west-1',
@@ -34,7 +35,7 @@ test('a message arrives with its trace, stays hidden while it is held, and comes
   };
   const queue = await storageServices(environment).queue!(signal);
 
-  await queue.send('{"run":"é"}');
+  await queue.send('{"run":"é"}', 0, place);
   const [message] = await receive(1);
   expect(message).toMatchObject({ Body: '{"run":"é"}', Attributes: { AWSTraceHeader: trace } });
   const delivery = { messageId: message.MessageId, receipt: message.ReceiptHandle, body: message.Body };
@@ -46,7 +47,9 @@ test('a message arrives with its trace, stays hidden while it is held, and comes
 
 test('a queue that does not exist is named as the cause', async () => {
   const queue = await storageServices({ ...moto, GATEHOUSE_QUEUE_URL: `${url}/123456789012/none` }).queue!(signal);
-  await expect(queue.send('x')).rejects.toThrow(/^SQS SendMessage failed: \S*(QueueDoesNotExist|NonExistentQueue)/);
+  await expect(queue.send('x', 0, place)).rejects.toThrow(
+    /^SQS SendMessage failed: \S*(QueueDoesNotExist|NonExistentQueue)/,
+  );
 });
 
 test('the secret is read by its ARN, and a missing one is named as the cause', async () => {

@@ -2,6 +2,7 @@ import { storageServices } from '../../src/aws/services.js';
 import { startFaultProxy, type FaultProxy } from '../support/fault-proxy.js';
 
 const { signal } = new AbortController();
+const place = { group: 'acme' };
 let proxy: FaultProxy;
 let environment: Record<string, string>;
 
@@ -21,22 +22,43 @@ afterEach(() => proxy.close());
 
 test("a message carries its invocation's trace, without the lineage that would cut a long chain", async () => {
   const queue = await storageServices(environment).queue!(signal);
-  await queue.send('first');
+  await queue.send('first', 0, place);
   environment._X_AMZN_TRACE_ID = 'Root=1-5759e988-bd862e3fe1be46a994272793;Lineage=15:a87bd80c:1;Sampled=1';
-  await queue.send('second');
+  await queue.send('second', 0, place);
   const QueueUrl = environment.GATEHOUSE_QUEUE_URL;
+  const MessageGroupId = expect.any(String);
   const AWSTraceHeader = { DataType: 'String', StringValue: 'Root=1-5759e988-bd862e3fe1be46a994272793;Sampled=1' };
   expect(proxy.requests.map(({ input }) => input)).toEqual([
-    { QueueUrl, MessageBody: 'first' },
-    { QueueUrl, MessageBody: 'second', MessageSystemAttributes: { AWSTraceHeader } },
+    { QueueUrl, MessageBody: 'first', MessageGroupId },
+    { QueueUrl, MessageBody: 'second', MessageGroupId, MessageSystemAttributes: { AWSTraceHeader } },
   ]);
   expect(proxy.requests[1]!.headers['x-amzn-trace-id']).toBeUndefined();
 });
 
 test('a delay is in whole seconds, from none to the 900 that SQS allows', async () => {
   const queue = await storageServices(environment).queue!(signal);
-  for (const seconds of [-1, 0, 0.2, 60, 86_400]) await queue.send('body', seconds);
+  for (const seconds of [-1, 0, 0.2, 60, 86_400]) await queue.send('body', seconds, place);
   expect(proxy.requests.map(({ input }) => input.DelaySeconds)).toEqual([undefined, undefined, 1, 60, 900]);
+});
+
+test("a group's id is one that SQS takes, whatever its tenant is called", async () => {
+  const queue = await storageServices(environment).queue!(signal);
+  for (const group of ['Zürich & Söhne', 'x'.repeat(256), 'Zürich & Söhne']) await queue.send('body', 0, { group });
+  const ids = proxy.requests.map(({ input }) => input.MessageGroupId);
+  expect(ids).toEqual([ids[2], expect.stringMatching(/^[!-~]{1,128}$/), expect.stringMatching(/^[!-~]{1,128}$/)]);
+  expect(ids[1]).not.toBe(ids[0]);
+});
+
+test('webhooks go to their own queue if there is one, and a message is held in the queue that it came from', async () => {
+  const webhook = { ...place, isWebhook: true };
+  await (await storageServices(environment).queue!(signal)).send('body', 0, webhook);
+  const both = { ...environment, GATEHOUSE_WEBHOOK_QUEUE_URL: `${proxy.url}/1/webhooks` };
+  const queue = await storageServices(both).queue!(signal);
+  await queue.send('body', 0, webhook);
+  await queue.send('body', 0, place);
+  for (const source of ['webhooks', 'tasks']) await queue.hold({ messageId: 'm', receipt: 'r', body: '', source }, 1);
+  const queues = proxy.requests.map(({ input }) => input.QueueUrl.split('/').at(-1));
+  expect(queues).toEqual(['tasks', 'webhooks', 'tasks', 'webhooks', 'tasks']);
 });
 
 test('a hold is in whole seconds, and never shorter than asked', async () => {

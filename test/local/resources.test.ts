@@ -11,6 +11,7 @@ afterAll(() => Promise.all(started.map((resources) => resources.close())).then(r
 
 const nothing = { table: false, queue: false, secretKey: false, page: false };
 const never = new Promise<never>(() => {});
+const place = { group: 'acme' };
 const failure = ({ messageId }: any) => ({ batchItemFailures: [{ itemIdentifier: messageId }] });
 const delivery = ({ messageId, receiptHandle: receipt, body }: any) => ({ messageId, receipt, body });
 
@@ -48,7 +49,7 @@ test('a message comes again after a crash and after a batch item failure, until 
     if (records.length === 1) throw new Error('crash');
     return records.length === 2 ? failure(record) : { batchItemFailures: [] };
   }, directory);
-  await queue.send('hello');
+  await queue.send('hello', 0, place);
   await until(() => readdirSync(join(directory, 'queue')).length === 0);
   expect(records.map(({ body, attributes }) => body + attributes.ApproximateReceiveCount)).toEqual([
     'hello1',
@@ -66,8 +67,8 @@ test('a held message stays hidden, and comes again when the hold ends, even whil
       ? queue.hold(delivery(record), 1).then(() => never)
       : never;
   });
-  await queue.send('held');
-  await queue.send('lapsing');
+  await queue.send('held', 0, place);
+  await queue.send('lapsing', 0, place);
   await until(() => records.length === 3);
   expect(records.map(({ body }) => body)).toEqual(['held', 'lapsing', 'lapsing']);
 });
@@ -75,7 +76,7 @@ test('a held message stays hidden, and comes again when the hold ends, even whil
 test('a message that always fails becomes a dead letter', async () => {
   const directory = scratch();
   const { queue, records, failures } = await start(failure, directory);
-  await queue.send('poison');
+  await queue.send('poison', 0, place);
   expect(await until(() => failures[0])).toMatch(/dead letter after 20 deliveries/);
   expect(records).toHaveLength(20);
   expect(readdirSync(join(directory, 'dead-letters'))).toEqual([`${records[0].messageId}.json`]);
@@ -85,7 +86,7 @@ test('a message that always fails becomes a dead letter', async () => {
 test('a message in hand and the secret are on disk without an orderly stop', async () => {
   const directory = scratch();
   const before = await start(() => never, directory);
-  await before.queue.send('unfinished');
+  await before.queue.send('unfinished', 0, place);
   const { messageId } = await until(() => before.records[0]);
   const after = await start(() => undefined, directory);
   expect(await until(() => after.records[0])).toMatchObject({ messageId, body: 'unfinished' });
@@ -95,6 +96,6 @@ test('a message in hand and the secret are on disk without an orderly stop', asy
 
 test('what SQS would refuse is refused', async () => {
   const { queue } = await start(() => undefined);
-  await expect(queue.send('')).rejects.toThrow(/InvalidParameterValue/);
+  await expect(queue.send('', 0, place)).rejects.toThrow(/InvalidParameterValue/);
   await expect(queue.hold({ messageId: 'm', receipt: 'r', body: '' }, 50_000)).rejects.toThrow(/InvalidParameterValue/);
 });

@@ -114,7 +114,7 @@ export async function subscribe(listener: Listener, wish: Wish): Promise<Subscri
     return { ...renewed, ...(await startOf(listener, log, wish)), salt: randomId(), attempts: 0 };
   })) as Subscription;
   // An event may have come while this was saved. The second lets the subscriber learn the id before a delivery.
-  await queueMessage(invocation, { events: log.id, entry: entry.id, subscription: id }, 1);
+  await queueMessage(invocation, caller, { events: log.id, entry: entry.id, subscription: id }, 1);
   return { subscription, before };
 }
 

@@ -21,7 +21,9 @@ async function fanOut(invocation: Invocation, log: Log, message: EventMessage): 
   for (let after: string | undefined = ''; after !== undefined;) {
     const items = await log.table.query(partition, { prefix, after, limit: messagesAtOnce });
     const active = items.map(({ data }) => data as Subscription).filter(({ isSuspended }) => !isSuspended);
-    await Promise.all(active.map(({ id }) => queueMessage(invocation, { ...message, subscription: id })));
+    await Promise.all(
+      active.map(({ id, caller }) => queueMessage(invocation, caller, { ...message, subscription: id })),
+    );
     after = items[messagesAtOnce - 1]?.sort;
   }
 }
@@ -37,7 +39,7 @@ async function isOwedSomething(log: Log, subscription: Subscription): Promise<bo
  */
 async function takeLease(
   { log, key, holder }: Turn,
-  comeBack: (seconds: number) => Promise<void>,
+  comeBack: (subscription: Subscription, seconds: number) => Promise<void>,
 ): Promise<Subscription | undefined> {
   let isTaken = false as boolean;
   const saved = await update<Subscription>(log.table, key, async (stored) => {
@@ -50,7 +52,7 @@ async function takeLease(
       return { ...stored, lease: { holder, until: Date.now() + leaseSeconds * 1000 } };
     }
     if (lease.successor !== undefined && lease.successor !== holder) return undefined;
-    await comeBack((lease.until - Date.now()) / 1000);
+    await comeBack(stored, (lease.until - Date.now()) / 1000);
     return lease.successor === holder ? undefined : { ...stored, lease: { ...lease, successor: holder } };
   });
   return isTaken ? saved : undefined;
@@ -59,14 +61,15 @@ async function takeLease(
 /** Takes a turn at a subscription, and calls a worker to the next. Events may have come while it held the lease. */
 async function workOn(turn: Turn, message: EventMessage): Promise<void> {
   const { invocation, log, key, holder } = turn;
-  const comeBack = (seconds?: number): Promise<void> => queueMessage(invocation, { ...message, holder }, seconds);
+  const comeBack = ({ caller }: Subscription, seconds?: number): Promise<void> =>
+    queueMessage(invocation, caller, { ...message, holder }, seconds);
   const leased = await takeLease(turn, comeBack);
   if (!leased) return;
   const { tenant } = leased.caller;
   const pauseSeconds = await takeTurn({ ...turn, invocation: { ...invocation, tenant } }, leased);
-  if (pauseSeconds) return comeBack(pauseSeconds);
+  if (pauseSeconds) return comeBack(leased, pauseSeconds);
   const latest = (await log.table.get(key))?.data as Subscription | undefined;
-  if (latest && (await isOwedSomething(log, latest))) await comeBack();
+  if (latest && (await isOwedSomething(log, latest))) await comeBack(latest);
 }
 
 /** Does what a queue message about events asks for, and says whether it must be delivered again. It never rejects. */
