@@ -1,10 +1,10 @@
 import { SecurityGroup } from 'aws-cdk-lib/aws-ec2';
 import { Policy, PolicyStatement, type IRole } from 'aws-cdk-lib/aws-iam';
 import { Architecture, Function as LambdaFunction, RecursiveLoop, Runtime } from 'aws-cdk-lib/aws-lambda';
-import type { CfnFunction, FunctionOptions } from 'aws-cdk-lib/aws-lambda';
-import { SqsEventSource } from 'aws-cdk-lib/aws-lambda-event-sources';
+import type { CfnFunction, FunctionOptions, IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { ILogGroup } from 'aws-cdk-lib/aws-logs';
-import { Duration, Token } from 'aws-cdk-lib/core';
+import type { IQueue } from 'aws-cdk-lib/aws-sqs';
+import { Duration, Names, Token } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
 import { invokedFormOf } from './alias.js';
 import { bundledCodeOf } from './code.js';
@@ -44,6 +44,20 @@ function createPlatformPolicy(scope: Construct, role: IRole, inVpc: boolean): Po
 function concurrencyOf({ workerConcurrency: count = 5 }: McpServiceProps): number {
   if (Token.isUnresolved(count) || (Number.isInteger(count) && count >= 2 && count <= 1000)) return count;
   throw new Error(`workerConcurrency is ${count}. Give a whole number from 2 to 1000, as SQS requires.`);
+}
+
+/** Has Lambda poll a queue. CDK's `SqsEventSource` would also let the role decrypt anything with the queue's key. */
+function feed(worker: IFunction, queue: IQueue, maxConcurrency: number): void {
+  const actions = ['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes'];
+  worker.addToRolePolicy(new PolicyStatement({ actions, resources: [queue.queueArn] }));
+  // Deployed stacks know the mapping by this id. Lambda refuses a second mapping of one queue to one function.
+  worker.addEventSourceMapping(`SqsEventSource:${Names.nodeUniqueId(queue.node)}`, {
+    eventSourceArn: queue.queueArn,
+    // Each invocation gets one message, as a second task in the batch would have to wait for the first.
+    batchSize: 1,
+    reportBatchItemFailures: true,
+    maxConcurrency,
+  });
 }
 
 /** Creates the functions, with one role, one log group and, in a VPC, the same security groups. */
@@ -92,8 +106,7 @@ export function createFunctions(
   const worker = create('Worker', { timeout: workerTimeout, recursiveLoop: RecursiveLoop.ALLOW });
   // The worker is updated first. An old worker that was handed a task of a new operation would fail it for good.
   (handler.node.defaultChild as CfnFunction).node.addDependency(worker.node.defaultChild as CfnFunction);
-  // Each invocation gets one message, as a second task in the batch would have to wait for the first.
-  const source = new SqsEventSource(queues.tasks, { batchSize: 1, reportBatchItemFailures: true, maxConcurrency });
-  invokedFormOf(worker, props).addEventSource(source);
+  for (const queue of [queues.tasks, queues.webhooks])
+    if (queue) feed(invokedFormOf(worker, props), queue, maxConcurrency);
   return { handler, worker, logs };
 }

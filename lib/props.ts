@@ -56,7 +56,7 @@ export interface McpServiceProps extends Pick<
   readonly environment?: Readonly<Record<string, string>>;
   /** Settings for the request function and the worker. */
   readonly functionSettings?: FunctionSettings;
-  /** The most workers that run at once, 2 to 1,000. Default 5. */
+  /** The most workers that run tasks at once, 2 to 1,000. As many again may deliver webhooks. Default 5. */
   readonly workerConcurrency?: number;
 
   /** Your own KMS key, for the table, queues, secrets, logs, the functions' variables and a new pool. */

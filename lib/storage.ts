@@ -12,9 +12,11 @@ import { createAuditLog } from './audit.js';
 import type { McpServiceProps } from './props.js';
 import { protectionOf } from './retention.js';
 
-/** The worker's queue, and where its messages go when they keep failing. */
+/** The worker's queues, and where their messages go when they keep failing. */
 export interface TaskQueues {
   readonly tasks: IQueue;
+  /** Only in an app with events. It is apart, so that slow receivers cannot take the tasks' workers. */
+  readonly webhooks: IQueue | undefined;
   readonly deadLetters: IQueue;
 }
 
@@ -45,23 +47,24 @@ function createTable(scope: Construct, props: McpServiceProps): ITable {
 function createQueues(
   scope: Construct,
   { encryptionKey }: McpServiceProps,
-  { runAttempts }: Manifest['limits'],
+  { needs, limits: { runAttempts } }: Manifest,
 ): TaskQueues {
   const encryption = encryptionKey ? QueueEncryption.KMS : QueueEncryption.SQS_MANAGED;
   const secure = { encryption, encryptionMasterKey: encryptionKey, enforceSSL: true };
   // A message keeps its age when it moves to the dead-letter queue, so that queue's retention must be the longer one.
   const deadLetters = new Queue(scope, 'DeadLetters', { ...secure, retentionPeriod: Duration.days(14) });
-  const tasks = new Queue(scope, 'Tasks', {
-    ...secure,
-    retentionPeriod: Duration.days(7),
-    // Lambda requires a visibility timeout of at least the function's timeout. The worker shortens it to its lease
-    // for each message, so that a crashed task is delivered again soon.
-    visibilityTimeout: workerTimeout.plus(Duration.minutes(1)),
-    // The count is well over limits.runAttempts, so that the worker can mark a crashing task as failed before SQS
-    // moves its message to the dead-letter queue.
-    deadLetterQueue: { queue: deadLetters, maxReceiveCount: Math.min(runAttempts + 15, 1000) },
-  });
-  return { tasks, deadLetters };
+  const create = (id: string): IQueue =>
+    new Queue(scope, id, {
+      ...secure,
+      retentionPeriod: Duration.days(7),
+      // Lambda requires a visibility timeout of at least the function's timeout. The worker shortens it to its lease
+      // for each message, so that a crashed task is delivered again soon.
+      visibilityTimeout: workerTimeout.plus(Duration.minutes(1)),
+      // The count is well over limits.runAttempts, so that the worker can mark a crashing task as failed before SQS
+      // moves its message to the dead-letter queue.
+      deadLetterQueue: { queue: deadLetters, maxReceiveCount: Math.min(runAttempts + 15, 1000) },
+    });
+  return { tasks: create('Tasks'), webhooks: needs.events ? create('Webhooks') : undefined, deadLetters };
 }
 
 /** Creates only what the app's definitions ask for, and grants only the actions that the adapters use. */
@@ -70,7 +73,7 @@ export function createStorage(
   props: McpServiceProps,
   { manifest, role }: { manifest: Manifest; role: IRole },
 ): Storage {
-  const { needs, limits } = manifest;
+  const { needs } = manifest;
   const environment: Record<string, string> = {};
   const allow = (resource: string, ...actions: string[]): void => {
     role.addToPrincipalPolicy(new PolicyStatement({ actions, resources: [resource] }));
@@ -81,10 +84,12 @@ export function createStorage(
     allow(table.tableArn, ...actions.map((action) => `dynamodb:${action}`));
     environment[variables.table] = table.tableName;
   }
-  const queues = needs.queue ? createQueues(scope, props, limits) : undefined;
-  if (queues) {
-    allow(queues.tasks.queueArn, 'sqs:SendMessage', 'sqs:ChangeMessageVisibility');
-    environment[variables.queueUrl] = queues.tasks.queueUrl;
+  const queues = needs.queue ? createQueues(scope, props, manifest) : undefined;
+  const queuesByVariable = { [variables.queueUrl]: queues?.tasks, [variables.webhookQueueUrl]: queues?.webhooks };
+  for (const [variable, queue] of Object.entries(queuesByVariable)) {
+    if (!queue) continue;
+    allow(queue.queueArn, 'sqs:SendMessage', 'sqs:ChangeMessageVisibility');
+    environment[variable] = queue.queueUrl;
   }
   if (needs.secretKey) {
     const key = new Secret(scope, 'SecretKey', {

@@ -1,6 +1,7 @@
 import { Alarm, ComparisonOperator, TreatMissingData, type AlarmProps } from 'aws-cdk-lib/aws-cloudwatch';
 import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
+import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Duration } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
 import type { Manifest } from '../../src/catalog/manifest.js';
@@ -41,17 +42,21 @@ function requestRules({ gateway, functions, appMetrics }: MonitoredService, late
   };
 }
 
-function queueRules({ tasks, deadLetters }: TaskQueues, worker: IFunction, manifest: Manifest): Rules {
+function ageRule(queue: IQueue, kind: string): Rules[string] {
+  return {
+    metric: queue.metricApproximateAgeOfOldestMessage({ period }),
+    // A message keeps ageing while its task runs, so the threshold must be above the time that one invocation may take.
+    threshold: 2 * workerTimeout.toSeconds(),
+    meaning: `A ${kind} has waited or been retried for 30 minutes. Check the worker, or raise workerConcurrency.`,
+  };
+}
+
+function queueRules({ tasks, webhooks, deadLetters }: TaskQueues, worker: IFunction, manifest: Manifest): Rules {
   const kinds = [...(queuesOnlyWebhooks(manifest) ? [] : ['task']), ...(manifest.needs.events ? ['webhook'] : [])];
   const [one, all] = [kinds.join(' or '), kinds.map((kind) => `${kind}s`).join(' and ')];
   return {
-    QueueAge: {
-      metric: tasks.metricApproximateAgeOfOldestMessage({ period }),
-      // A message keeps ageing while its task runs, so the threshold must be above the time that one invocation
-      // may take.
-      threshold: 2 * workerTimeout.toSeconds(),
-      meaning: `A ${one} has waited or been retried for 30 minutes. Check the worker, or raise workerConcurrency.`,
-    },
+    ...(kinds.includes('task') && { QueueAge: ageRule(tasks, 'task') }),
+    ...(webhooks && { WebhookQueueAge: ageRule(webhooks, 'webhook') }),
     DeadLetters: {
       metric: deadLetters.metricApproximateNumberOfMessagesVisible({ period }),
       threshold: 1,

@@ -1,8 +1,8 @@
 import { AlarmStatusWidget, Dashboard, type Alarm, type IWidget } from 'aws-cdk-lib/aws-cloudwatch';
+import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Duration, Stack } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
 import { addOutput } from '../outputs.js';
-import type { TaskQueues } from '../storage.js';
 import { auditWidgets } from './audit-widgets.js';
 import { callWidgets, clientWidgets } from './call-widgets.js';
 import { connectionWidgets } from './connection-widgets.js';
@@ -52,30 +52,33 @@ function lambdaWidgets({ appMetrics, functions: { handler, worker } }: Monitored
   );
 }
 
-function queueGraphs({ tasks, deadLetters }: TaskQueues): IWidget[] {
+function queueGraphs(queue: IQueue, deadLetters: IQueue): IWidget[] {
   return [
     graph(
       'Queue',
       'messages',
-      tasks.metricApproximateNumberOfMessagesVisible(labelled('waiting', 'Maximum')),
-      tasks.metricApproximateNumberOfMessagesNotVisible(labelled('in hand', 'Maximum')),
+      queue.metricApproximateNumberOfMessagesVisible(labelled('waiting', 'Maximum')),
+      queue.metricApproximateNumberOfMessagesNotVisible(labelled('in hand', 'Maximum')),
       deadLetters.metricApproximateNumberOfMessagesVisible(labelled('dead letters', 'Maximum')),
     ),
-    graph('Oldest message', 'seconds', tasks.metricApproximateAgeOfOldestMessage(labelled('age', 'Maximum'))),
+    graph('Oldest message', 'seconds', queue.metricApproximateAgeOfOldestMessage(labelled('age', 'Maximum'))),
   ];
 }
 
 function taskWidgets({ manifest, appMetrics, storage: { queues } }: MonitoredService): IWidget[] {
-  if (!queues) return [];
-  if (queuesOnlyWebhooks(manifest)) return section('Webhook queue', ...queueGraphs(queues));
+  if (!queues || queuesOnlyWebhooks(manifest)) return [];
   return section(
     'Tasks',
     graph('Tasks started', 'tasks', appMetrics.top('mcp.tasks.started.count')),
     graph('Tasks completed', 'tasks', appMetrics.top('mcp.tasks.ended.count', { success: 'true' })),
     graph('Tasks ended without success', 'tasks', appMetrics.top('mcp.tasks.ended.count', { success: 'false' })),
     graph('Task p99', 'ms', appMetrics.top('mcp.tasks.duration_ms', { success: 'true' }, 'p99')),
-    ...queueGraphs(queues),
+    ...queueGraphs(queues.tasks, queues.deadLetters),
   );
+}
+
+function webhookQueueWidgets({ storage: { queues } }: MonitoredService): IWidget[] {
+  return queues?.webhooks ? section('Webhook queue', ...queueGraphs(queues.webhooks, queues.deadLetters)) : [];
 }
 
 /** Creates the dashboard: the alarms first, then calls, the gateway, clients, connections, tasks, events, audit and Lambda. */
@@ -92,6 +95,7 @@ export function createDashboard(
     connectionWidgets,
     taskWidgets,
     eventWidgets,
+    webhookQueueWidgets,
     auditWidgets,
     lambdaWidgets,
   ];

@@ -28,7 +28,7 @@ export interface MonitoredService {
   readonly appMetrics: AppMetrics;
 }
 
-/** Whether the queue is there only to deliver webhooks. */
+/** Whether the worker is there only to deliver webhooks. */
 export function queuesOnlyWebhooks({ needs, entries }: Manifest): boolean {
   return needs.events === true && !entries.some(({ task }) => task);
 }

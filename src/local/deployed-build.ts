@@ -13,7 +13,7 @@ import { functionEnvironment } from './lambda/environment.js';
 import { createPool, type Pool } from './lambda/pool.js';
 import { describeFailure, type LocalOptions } from './options.js';
 import { localPaths } from './own-routes.js';
-import { queueConcurrency } from './resources/queue.js';
+import { workerConcurrency } from './resources/sqs.js';
 import type { Resources } from './resources/resources.js';
 
 /** One build, deployed: its routes, its function and its worker. */
@@ -91,7 +91,7 @@ export async function deployBuild(
   const manifest = manifestOf(build.app, deploymentOf(environment));
   const code = { file: build.file, environment, onOutput, sourceMaps: options.watch, fresh: options.freshInstances };
   const handler = createPool({ ...code, timeoutMs: functionTimeoutMs, concurrency: 10, backlog: 500 });
-  const worker = createPool({ ...code, timeoutMs: workerTimeoutMs, concurrency: queueConcurrency, backlog: 0 });
+  const worker = createPool({ ...code, timeoutMs: workerTimeoutMs, concurrency: workerConcurrency, backlog: 0 });
   await handler.warm();
   return {
     url,

@@ -1,4 +1,4 @@
-import { defineApp, defineConnection, defineModule, defineOperation, problems } from 'gatehouse-mcp';
+import { defineApp, defineConnection, defineEvent, defineModule, defineOperation, problems } from 'gatehouse-mcp';
 
 const open = { description: 'For a test.', access: 'authenticated', run: () => ({}) } as const;
 const input = {
@@ -67,3 +67,12 @@ export const fullApp = appWith(
   },
   { rpc: true, audit: true },
 );
+
+const happened = defineEvent({ description: 'For a test.', access: 'authenticated', payload: { type: 'object' } });
+
+/** Has an event, and no task. */
+export const eventsApp = defineApp({
+  name: 'news',
+  version: '1.0.0',
+  modules: [defineModule({ name: 'news', events: { happened } })],
+});

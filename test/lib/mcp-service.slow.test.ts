@@ -4,7 +4,7 @@ import { Bucket } from 'aws-cdk-lib/aws-s3';
 import { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { McpService } from 'gatehouse-mcp/cdk';
 import { manifestOf } from '../../src/catalog/manifest.js';
-import { appWith, fullApp, plainApp } from './apps.js';
+import { appWith, eventsApp, fullApp, plainApp } from './apps.js';
 import { certificateArn, outside, read, serviceOf, synth, type Settings } from './template.js';
 
 describe('an app that stores nothing', () => {
@@ -243,6 +243,21 @@ test.each<[Settings, RegExp]>([
   [named('mcp.example.com', { origin: 'https://mcp.example.com' }), /Leave origin out/],
 ])('refuses %j', (settings, message) => {
   expect(() => serviceOf(settings)).toThrow(message);
+});
+
+test.each([
+  [false, /^<McpWorker>$/],
+  [true, /live$/],
+])("webhooks have their own queue and workers, and the tasks' queue stays (canary: %s)", (canary, invoked) => {
+  const template = synth({ app: eventsApp, canary, workerConcurrency: 7 });
+  const fed = { FunctionName: expect.stringMatching(invoked), BatchSize: 1, ScalingConfig: { MaximumConcurrency: 7 } };
+  expect(template.all('Lambda::EventSourceMapping')).toMatchObject([
+    { ...fed, EventSourceArn: '<McpTasks.Arn>' },
+    { ...fed, EventSourceArn: '<McpWebhooks.Arn>' },
+  ]);
+  const [, tasks, webhooks] = template.all('SQS::Queue');
+  expect(webhooks).toEqual(tasks);
+  expect(template.variables().GATEHOUSE_WEBHOOK_QUEUE_URL).toBe('<McpWebhooks>');
 });
 
 test("an origin that the gateway's CORS would refuse is left to the function alone", () => {

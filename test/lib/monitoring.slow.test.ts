@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { Annotations, Match } from 'aws-cdk-lib/assertions';
 import { Topic } from 'aws-cdk-lib/aws-sns';
 import { Duration } from 'aws-cdk-lib/core';
-import { defineApp, defineEvent, defineModule, type Module } from '../../src/index.js';
-import { appWith, fullApp } from './apps.js';
+import { defineApp, type Module } from '../../src/index.js';
+import { appWith, eventsApp, fullApp } from './apps.js';
 import { seriesOf } from './series.js';
 import { read, serviceOf, synth } from './template.js';
 
@@ -33,9 +33,7 @@ test('alarms and graphs for tasks and rate limits appear only with them', () => 
   expect(shown({ app: fullApp })).toEqual([...requestAlarms, ...more]);
 });
 
-test("the queue's alarms and graphs name what it carries", () => {
-  const happened = defineEvent({ description: 'For a test.', access: 'authenticated', payload: { type: 'object' } });
-  const news = defineModule({ name: 'news', events: { happened } });
+test("the queues' alarms and graphs name what they carry", () => {
   const wordsOf = (modules: Module[]) => {
     const template = synth({ app: defineApp({ name: 'a', version: '1', modules }) });
     const alarms = template.all('CloudWatch::Alarm').map(({ AlarmDescription }) => AlarmDescription);
@@ -43,9 +41,9 @@ test("the queue's alarms and graphs name what it carries", () => {
       '\n',
     );
   };
-  expect(wordsOf([news])).toMatch(/A webhook has waited[^]*Oldest message/);
-  expect(wordsOf([news])).not.toMatch(/task/i);
-  expect(wordsOf([news, ...fullApp.modules])).toMatch(/so tasks and webhooks wait[^]*Tasks started/);
+  expect(wordsOf([...eventsApp.modules])).toMatch(/A webhook has waited[^]*Oldest message/);
+  expect(wordsOf([...eventsApp.modules])).not.toMatch(/task/i);
+  expect(wordsOf([...eventsApp.modules, ...fullApp.modules])).toMatch(/so tasks and webhooks wait[^]*Tasks started/);
 });
 
 test('every alarm tells the topic, is quiet without traffic, and is in the manual', () => {

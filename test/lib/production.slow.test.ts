@@ -65,6 +65,11 @@ describe('encryptionKey', () => {
     });
   });
 
+  test('lets the functions use it in no other way', () => {
+    const onKey = template.statements().filter(({ Action }) => /kms:/.test(String(Action)));
+    expect(onKey.map(({ Condition }) => Object.keys(Condition?.StringEquals ?? {}))).toEqual([['kms:ViaService']]);
+  });
+
   test('lets CloudWatch Logs and Cognito use it, for this account alone', () => {
     expect(servicesIn(keyPolicy)).toEqual([
       'cognito-idp.amazonaws.com',

@@ -1,10 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { openFolder } from './folder.js';
+import { createTurns } from './turns.js';
 
 /** A message as it is kept. */
 export interface Message {
   readonly id: string;
   readonly body: string;
+  /** Its `MessageGroupId`. A message without one is a group of its own. */
+  readonly group?: string;
   readonly sentAt: number;
   readonly receives: number;
 }
@@ -13,6 +16,8 @@ export interface Message {
 export interface QueueOptions {
   /** Keeps messages across restarts. */
   readonly directory?: string;
+  /** The queue's own folder in that directory. */
+  readonly folder: string;
   /** Handles one delivery. True acknowledges it. */
   readonly consume: (message: Message, receipt: string) => Promise<boolean>;
   readonly onDeadLetter: (message: Message) => void;
@@ -21,9 +26,9 @@ export interface QueueOptions {
   readonly retryMs?: number;
 }
 
-/** A standard queue and the event source mapping that empties it. */
+/** A fair queue and the event source mapping that empties it. */
 export interface Queue {
-  send(body: string, delayMs: number): Message;
+  send(body: string, delayMs: number, group?: string): Message;
   /** Sets when a delivered message is next delivered. False unless the receipt is its latest. */
   hold(receipt: string, delayMs: number): boolean;
   /** Begins to deliver. */
@@ -38,18 +43,19 @@ interface Entry {
   timer?: NodeJS.Timeout;
 }
 
-/** The most messages that are being handled at once. */
+/** The most messages of one queue that are being handled at once. */
 export const queueConcurrency = 4;
 
 /** A queue that delivers at least once. What an earlier process left is visible at once. */
 export function createQueue(options: QueueOptions): Queue {
-  const { directory, consume, onDeadLetter, maxReceives, retryMs = 1000 } = options;
-  const kept = openFolder<Message>(directory, 'queue');
+  const { directory, folder, consume, onDeadLetter, maxReceives, retryMs = 1000 } = options;
+  const kept = openFolder<Message>(directory, folder);
   const deadLetters = openFolder<Message>(directory, 'dead-letters');
   const left = [...kept.found.values()].sort((a, b) => a.sentAt - b.sentAt);
-  const visible = new Set<Entry>(left.map((message) => ({ message })));
+  const visible = createTurns<Entry>(({ message }) => message.group ?? message.id);
+  for (const message of left) visible.add({ message });
   const byReceipt = new Map<string, Entry>();
-  let delivering = 0;
+  const delivering: Entry[] = [];
   let started = false;
 
   function withdraw(entry: Entry): void {
@@ -83,8 +89,9 @@ export function createQueue(options: QueueOptions): Queue {
   }
 
   function deliverVisible(): void {
-    for (const entry of visible) {
-      if (!started || delivering >= queueConcurrency) return;
+    while (started && delivering.length < queueConcurrency) {
+      const entry = visible.take(delivering);
+      if (!entry) return;
       withdraw(entry);
       byReceipt.delete(entry.receipt ?? '');
       if (entry.message.receives >= maxReceives) {
@@ -93,17 +100,17 @@ export function createQueue(options: QueueOptions): Queue {
         onDeadLetter(entry.message);
         continue;
       }
-      delivering += 1;
+      delivering.push(entry);
       void deliver(entry).finally(() => {
-        delivering -= 1;
+        delivering.splice(delivering.indexOf(entry), 1);
         deliverVisible();
       });
     }
   }
 
   return {
-    send(body, delayMs) {
-      const message = { id: randomUUID(), body, sentAt: Date.now(), receives: 0 };
+    send(body, delayMs, group) {
+      const message = { id: randomUUID(), body, group, sentAt: Date.now(), receives: 0 };
       kept.write(message.id, message);
       showAfter({ message }, delayMs);
       return message;

@@ -5,7 +5,7 @@ import { isArray, objectOf, quote, type JsonObject } from '../../json/values.js'
 import { accountId } from '../gateway/event.js';
 import { region } from '../lambda/context.js';
 import { ServiceError, startEndpoint, type Resource } from './endpoint.js';
-import { createQueue, type Message, type QueueOptions } from './queue.js';
+import { createQueue, queueConcurrency, type Message, type Queue, type QueueOptions } from './queue.js';
 
 /** The worker that a queue feeds. */
 export interface SqsOptions extends Pick<QueueOptions, 'directory' | 'maxReceives' | 'retryMs'> {
@@ -15,12 +15,18 @@ export interface SqsOptions extends Pick<QueueOptions, 'directory' | 'maxReceive
   readonly onFailure: (error: unknown) => void;
 }
 
-const name = 'gatehouse-tasks';
+const queues = [
+  { name: 'gatehouse-tasks', folder: 'queue', variable: variables.queueUrl },
+  { name: 'gatehouse-webhooks', folder: 'webhook-queue', variable: variables.webhookQueueUrl },
+];
 const messageBytes = 1024 * 1024;
+
+/** The most invocations of the worker that the queues make at once. */
+export const workerConcurrency = queues.length * queueConcurrency;
 
 const md5 = (body: string): string => createHash('md5').update(body).digest('hex');
 
-function eventOf({ id, body, sentAt, receives }: Message, receipt: string): SQSEvent {
+function eventOf(name: string, { id, body, sentAt, receives }: Message, receipt: string): SQSEvent {
   const record = {
     messageId: id,
     receiptHandle: receipt,
@@ -56,49 +62,61 @@ function milliseconds(parameter: string, seconds: unknown, most: number): number
   );
 }
 
-function checkQueue({ QueueUrl }: JsonObject): void {
-  if (typeof QueueUrl === 'string' && QueueUrl.endsWith(`/${accountId}/${name}`)) return;
-  throw new ServiceError('QueueDoesNotExist', `The local stand-in holds only the queue ${name}.`);
+function groupIn({ MessageGroupId: group }: JsonObject): string | undefined {
+  if (group === undefined || (typeof group === 'string' && /^[!-~]{1,128}$/.test(group))) return group;
+  throw new ServiceError('InvalidParameterValue', 'MessageGroupId must be 1 to 128 letters, digits or punctuation.');
 }
 
-/** Stands in for SQS and for its event source mapping. It delivers nothing before `start`. */
+/** Stands in for SQS and for the event source mappings. It delivers nothing before `start`. */
 export async function startSqs({
   invoke,
   onFailure,
   ...options
 }: SqsOptions): Promise<Resource & { start(): void; pause(): void }> {
-  const queue = createQueue({
-    ...options,
-    consume: (message, receipt) =>
-      invoke(JSON.stringify(eventOf(message, receipt))).then(acknowledges, (error: unknown) => {
-        onFailure(error);
-        return false;
-      }),
-    onDeadLetter: ({ id, receives }) => onFailure(`The message ${id} is a dead letter after ${receives} deliveries.`),
+  const running = queues.map(({ name, folder, variable }) => {
+    const queue = createQueue({
+      ...options,
+      folder,
+      consume: (message, receipt) =>
+        invoke(JSON.stringify(eventOf(name, message, receipt))).then(acknowledges, (error: unknown) => {
+          onFailure(error);
+          return false;
+        }),
+      onDeadLetter: ({ id, receives }) => onFailure(`The message ${id} is a dead letter after ${receives} deliveries.`),
+    });
+    return { queue, variable, path: `/${accountId}/${name}` };
   });
+  function queueIn({ QueueUrl }: JsonObject): Queue {
+    const found = running.find(({ path }) => typeof QueueUrl === 'string' && QueueUrl.endsWith(path));
+    if (found) return found.queue;
+    const names = queues.map(({ name }) => name).join(' and ');
+    throw new ServiceError('QueueDoesNotExist', `The local stand-in holds only the queues ${names}.`);
+  }
+  const pause = (): void => running.forEach(({ queue }) => queue.stop());
   const endpoint = await startEndpoint({
     'AmazonSQS.SendMessage': (input) => {
-      checkQueue(input);
+      const queue = queueIn(input);
       const { MessageBody: body, DelaySeconds = 0 } = input;
       if (typeof body !== 'string' || body === '' || Buffer.byteLength(body) > messageBytes) {
         throw new ServiceError('InvalidParameterValue', `MessageBody must be text of 1 to ${messageBytes} bytes.`);
       }
-      const { id } = queue.send(body, milliseconds('DelaySeconds', DelaySeconds, 900));
+      const { id } = queue.send(body, milliseconds('DelaySeconds', DelaySeconds, 900), groupIn(input));
       return { MessageId: id, MD5OfMessageBody: md5(body) };
     },
     'AmazonSQS.ChangeMessageVisibility': (input) => {
-      checkQueue(input);
+      const queue = queueIn(input);
       const delayMs = milliseconds('VisibilityTimeout', input.VisibilityTimeout, 43_200);
       if (typeof input.ReceiptHandle === 'string' && queue.hold(input.ReceiptHandle, delayMs)) return {};
       throw new ServiceError('ReceiptHandleIsInvalid', 'The message has been deleted or delivered again.');
     },
   });
+  const urls = Object.fromEntries(running.map(({ variable, path }) => [variable, endpoint.url + path]));
   return {
-    environment: { [variables.queueUrl]: `${endpoint.url}/${accountId}/${name}`, AWS_ENDPOINT_URL_SQS: endpoint.url },
-    start: () => queue.start(),
-    pause: () => queue.stop(),
+    environment: { ...urls, AWS_ENDPOINT_URL_SQS: endpoint.url },
+    start: () => running.forEach(({ queue }) => queue.start()),
+    pause,
     close() {
-      queue.stop();
+      pause();
       return endpoint.close();
     },
   };
