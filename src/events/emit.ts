@@ -1,12 +1,13 @@
 import { catalogOf, type Catalog } from '../catalog/catalog.js';
 import type { EventEntry } from '../catalog/entry.js';
 import type { Emission, EventType } from '../core/event.js';
+import { faults } from '../core/problems.js';
 import { digest, randomId } from '../json/identifiers.js';
 import { objectOf, quote } from '../json/values.js';
 import { cleanupGraceMs } from '../pipeline/context/on-finish.js';
 import { withAttempts } from '../pipeline/context/retry.js';
 import { sleepInPlace } from '../pipeline/context/sleep.js';
-import { count } from '../pipeline/observe.js';
+import { count, idsOf } from '../pipeline/observe.js';
 import { checkOutput } from '../pipeline/output-check.js';
 import type { CallerInvocation } from '../pipeline/runtime.js';
 import { append, logIdOf, type NewEvent } from './log.js';
@@ -27,7 +28,18 @@ function entryOf({ entries }: Catalog, event: EventType): EventEntry {
   return entry;
 }
 
-async function eventContent(catalog: Catalog, event: EventType, given: unknown): Promise<Content> {
+/** A caller is told nothing of an exception, and the log nothing of a problem's detail. Both need to know the limit. */
+function tooLarge(invocation: CallerInvocation, detail: string): Error {
+  invocation.runtime.telemetry.log('error', 'event too large', { ...idsOf(invocation), detail });
+  return faults.internal(detail);
+}
+
+async function eventContent(
+  invocation: CallerInvocation,
+  catalog: Catalog,
+  event: EventType,
+  given: unknown,
+): Promise<Content> {
   const { id, name, payload: schema } = entryOf(catalog, event);
   const { data: payload } = await checkOutput({ kind: 'ok', data: given }, schema).catch((error: unknown) => {
     const reason = (error as Error).message.replace(/^The result/, 'Its payload');
@@ -36,16 +48,19 @@ async function eventContent(catalog: Catalog, event: EventType, given: unknown):
   const { eventBytes = 0 } = catalog.limits;
   const bytes = Buffer.byteLength(JSON.stringify(payload));
   if (bytes <= eventBytes) return { entry: id, payload };
-  throw new Error(
+  throw tooLarge(
+    invocation,
     `${name} was not emitted. Its payload has ${bytes} bytes, over ${eventBytes} (limits.eventBytes). Send an id, and let the subscriber read the rest.`,
   );
 }
 
-function changeContent(catalog: Catalog, uri: unknown): Content {
+function changeContent(invocation: CallerInvocation, catalog: Catalog, uri: unknown): Content {
+  if (typeof uri === 'string' && Buffer.byteLength(uri) > uriBytes)
+    throw tooLarge(invocation, `A resource's change was not reported. Its URI has over ${uriBytes} bytes.`);
   const found = typeof uri === 'string' ? resourceAt(catalog, uri) : undefined;
   if (!found?.entry.definition.subscribe) {
     throw new Error(
-      `context.resourceChanged was given ${quote(uri)}. Give the URI of a resource that has subscribe: true, in at most ${uriBytes} bytes.`,
+      `context.resourceChanged was given ${quote(uri)}. Give the URI of a resource that has subscribe: true.`,
     );
   }
   return { entry: found.entry.id, payload: { uri: uri as string, key: found.key } satisfies ResourceChange };
@@ -57,8 +72,8 @@ async function store(invocation: CallerInvocation, emission: Emission, signal: A
   const catalog = catalogOf(runtime.catalog.app);
   const isChange = 'uri' in emission;
   const content = isChange
-    ? changeContent(catalog, emission.uri)
-    : await eventContent(catalog, emission.event, emission.payload);
+    ? changeContent(invocation, catalog, emission.uri)
+    : await eventContent(invocation, catalog, emission.event, emission.payload);
   const { tenant } = caller;
   const id = emission.step === undefined ? randomId() : digest([emission.step, content]);
   const at = Date.now();

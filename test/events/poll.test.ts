@@ -139,14 +139,25 @@ test('a wrong Mcp-Name, a missing role and a stream each get their own code', as
   });
 });
 
-test.each([
-  [{ n: 'secret' }, 'Its payload breaks its schema'],
-  [{ n: 1, note: 'x'.repeat(40_000) }, 'limits.eventBytes'],
-])('a payload that is not allowed fails the call, and stores nothing (%#)', async (payload, cause) => {
+test('a payload that breaks its schema fails the call, and stores nothing', async () => {
   const { rig, client, cursor } = await started();
-  expect(envelopeOf(await client.call('tick', payload)).error.code).toBe('INTERNAL_ERROR');
-  expect(JSON.stringify(rig.logs)).toContain(cause);
+  expect(envelopeOf(await client.call('tick', { n: 'secret' })).error.code).toBe('INTERNAL_ERROR');
+  expect(JSON.stringify(rig.logs)).toContain('Its payload breaks its schema');
   expect(JSON.stringify(rig.logs)).not.toContain('secret');
+  expect((await client.events({ cursor })).result.cursor).toBe(cursor);
+});
+
+test('an event or a URI that is too large is refused with its limit, in a call and in a task', async () => {
+  const large = { n: 1, note: 'x'.repeat(40_000) };
+  const job = operation({ task: 'required', run: (_input, { emit }) => emit(ticked, large) });
+  const { rig, client, cursor } = await started(eventsRig(eventsApp({ tenant: 'org' }, { job })));
+  const id = await client.start('job');
+  await rig.drain();
+  const limit = 'has 40017 bytes, over 32768 (limits.eventBytes)';
+  expect(JSON.stringify(await client.get(id))).toContain(limit);
+  expect((await client.call('tick', large)).body).toContain(limit);
+  expect(JSON.stringify(rig.logs)).toContain(limit);
+  expect((await client.call('change', { uri: `test://notes/${'x'.repeat(3000)}` })).body).toContain('over 2048 bytes');
   expect((await client.events({ cursor })).result.cursor).toBe(cursor);
 });
 

@@ -94,6 +94,87 @@ test('410 and 413 end one delivery only, and a receiver that refuses gaps is tol
   expect((await client.subscribe({ cursor: result.cursor })).result.truncated).toBe(false);
 });
 
+test.each([
+  [400, [1, 'gap', 2]],
+  [422, [1, 'gap', 2]],
+  ...[401, 403, 404, 408, 429].map((status) => [status, [1, 1, 2]] as const),
+])('after one answer of %d, the receiver has been sent %j', async (status, sent) => {
+  const { rig, client } = await subscribed();
+  await rig.drain();
+  const statuses = [status];
+  rig.net.status = () => statuses.shift() ?? 200;
+  await client.tick(1, 2);
+  await rig.drain();
+  expect(rig.sent()).toEqual(sent);
+  const pauses = aws.sqs.requests.flatMap(({ input }) => input.DelaySeconds ?? []).slice(1);
+  expect(pauses.length > 0).toBe(!sent.includes('gap' as never));
+});
+
+test.each([401, 403, 404])(
+  'a receiver that answers everything with %d loses one event, and not each',
+  async (status) => {
+    const { rig, client } = await subscribed();
+    rig.net.status = () => status;
+    await client.tick(1, 2, 3);
+    await rig.drain();
+    rig.net.status = () => 200;
+    await client.subscribe();
+    await rig.drain();
+    expect(rig.sent().slice(10)).toEqual(['gap', 2, 3]);
+  },
+);
+
+describe('a refresh that comes while a worker', () => {
+  /** A subscription with an event waiting, whose stored claims the policy has begun to refuse. */
+  async function refused() {
+    let allowed = 'old';
+    const policy = (caller: any) => () => caller.claims.team === allowed;
+    const rig = eventsRig(eventsApp({ tenant: 'org', limits: { subscriptions: 1 }, policy }));
+    const joinAs = (team: string) => rig.join({ sub: `subscriber-${rig.org}`, team });
+    const before = await joinAs('old');
+    await before.subscribe();
+    await before.tick(1);
+    allowed = 'new';
+    return { rig, client: await joinAs('new') };
+  }
+
+  /** Refreshes just before the table sees the worker's nth request of this kind. */
+  function refreshBefore(client: { subscribe(): Promise<unknown> }, pattern: RegExp, nth = 1) {
+    aws.table.fault = async ({ action, body }) => {
+      if (pattern.test(`${action} ${body}`) && --nth === 0) await client.subscribe();
+      return undefined;
+    };
+  }
+
+  test.each([
+    ['asks the gate', /^GetItem .*webhooks#/, 2],
+    ['deletes the subscription', /^DeleteItem/, 1],
+  ])('%s with the old claims is kept', async (_doing, pattern, nth) => {
+    const { rig, client } = await refused();
+    refreshBefore(client, pattern, nth);
+    await rig.drain();
+    expect(rig.sent()).toEqual([1]);
+  });
+
+  test('takes an ended subscription off the list still counts towards the limit', async () => {
+    const { rig, client } = await refused();
+    refreshBefore(client, /^GetItem .*subscriber#/);
+    await rig.drain();
+    expect((await client.subscribe({ arguments: { every: 2 } })).error.code).toBe(-32025);
+  });
+
+  test('makes its last attempt at a receiver that was down resumes delivery', async () => {
+    const { rig, client } = await subscribed();
+    rig.net.status = async () => {
+      if (rig.sent().length === 10) await client.subscribe();
+      return rig.sent().length > 10 ? 200 : 503;
+    };
+    await client.tick(1, 2);
+    await rig.drain();
+    expect(rig.sent().slice(10)).toEqual(['gap', 2]);
+  });
+});
+
 test('a receiver that hangs holds up no other', async () => {
   const { rig, client } = await subscribed();
   await client.subscribe({ url: 'https://hooks.test/slow' });

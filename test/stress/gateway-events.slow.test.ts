@@ -20,6 +20,7 @@ async function handle(event: unknown) {
   return response;
 }
 
+const unknownEvent = 'neither a request of an HTTP API';
 const who = (claims: Record<string, unknown>) => eventFor({ ...callOf('rpc', 'who', '{}'), claims });
 const way = fc.constantFrom(...ways);
 
@@ -36,20 +37,24 @@ describe('a gateway event', () => {
   );
 
   it(
-    'is answered, whichever of its members are damaged',
+    'is answered, whichever of its members are damaged, while it names a method',
     () =>
       fc.assert(
-        fc.asyncProperty(events, damage, async (event, harm) => void (await handle(harm(event)))),
+        fc.asyncProperty(events, damage, async (event, harm) => {
+          const damaged: any = harm(event);
+          if (typeof damaged?.requestContext?.http?.method === 'string') await handle(damaged);
+          else await expect(handle(damaged)).rejects.toThrow(unknownEvent);
+        }),
         runs(500),
       ),
     patience,
   );
 
   it(
-    'finds no route if it is any other JSON',
+    'fails its invocation if it is any other JSON',
     () =>
       fc.assert(
-        fc.asyncProperty(json, async (event) => expect((await handle(event)).status).toBe(404)),
+        fc.asyncProperty(json, (event) => expect(handle(event)).rejects.toThrow(unknownEvent)),
         runs(50),
       ),
     patience,

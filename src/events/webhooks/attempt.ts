@@ -16,9 +16,10 @@ const pausesSeconds = [5, 20, 80, 320];
 
 /** 410 Gone: the receiver has seen the event and does not want it. */
 const gone = 410;
-const tooLarge = 413;
-/** The refusals that ask to be tried again: timeout, too early, too many requests. */
-const passingRefusals = [408, 425, 429];
+/** Malformed, too large, unprocessable: the receiver objects to this very event, so another attempt would end the same. */
+const lastingRefusals = [400, 413, 422];
+/** These are about the receiver and not the message: its credentials, its routes during a deployment, or its load. */
+const passingRefusals = [401, 403, 404, 408, 425, 429];
 
 const messageId = (kind: string, { salt }: Subscription, { sequence }: Position): string =>
   `msg_${kind}${digest([salt, sequence])}`;
@@ -79,7 +80,7 @@ export async function attemptEvent(
   });
   if (!sent.failure || sent.status === gone)
     return { change: (latest) => ({ ...withStatus(latest, sent), position, attempts: 0 }) };
-  const pauseSeconds = sent.status === tooLarge ? undefined : pausesSeconds[subscription.attempts];
+  const pauseSeconds = lastingRefusals.includes(sent.status) ? undefined : pausesSeconds[subscription.attempts];
   if (pauseSeconds !== undefined) return { change: (latest) => withStatus(latest, sent), pauseSeconds };
   countGap(listener);
   return { change: (latest) => withGap(withStatus(latest, sent), position) };

@@ -35,15 +35,22 @@ const gatePauseSeconds = 60;
 /** Whether the receiver has yet to be told of a gap. */
 export const owesGap = ({ gap }: Subscription): boolean => gap !== undefined && !gap.isRefused;
 
+/** Every refresh seals the secrets anew, even if they are the same. */
+const isRefreshed = (latest: Subscription, since: Subscription): boolean => latest.secrets !== since.secrets;
+
 /** Saves a change, unless the subscription has ended or another worker has moved it on. */
 function save(
   { log, key, holder }: Turn,
-  { salt, position }: Subscription,
+  read: Subscription,
   change: Attempted['change'],
 ): Promise<Subscription | undefined> {
   const isOurs = (latest: Subscription): boolean =>
-    latest.salt === salt && latest.lease?.holder === holder && latest.position.sequence === position.sequence;
-  return update<Subscription>(log.table, key, (latest) => (latest && isOurs(latest) ? change(latest) : undefined));
+    latest.salt === read.salt && latest.lease?.holder === holder && latest.position.sequence === read.position.sequence;
+  return update<Subscription>(log.table, key, (latest) => {
+    if (!latest || !isOurs(latest)) return undefined;
+    // A refresh resumes delivery, so nothing that was learnt before it may suspend the subscription.
+    return isRefreshed(latest, read) ? { ...change(latest), isSuspended: false } : change(latest);
+  });
 }
 
 async function callbackOf({ invocation, format }: Turn, subscription: Subscription): Promise<Callback | undefined> {
@@ -54,15 +61,21 @@ async function callbackOf({ invocation, format }: Turn, subscription: Subscripti
   return { subscription: subscription.id, url: subscription.url, secrets: signing, format };
 }
 
-/** Ends a subscription, and tells the receiver once. If that is lost, the next refresh learns the cause. */
-async function end(turn: Turn, subscription: Subscription, callback: Callback, ending: Ending): Promise<void> {
+/**
+ * Ends a subscription, and tells the receiver once. If that is lost, the next refresh learns the cause. False if the
+ * subscription has changed: a refresh may have brought claims that pass the gate.
+ */
+async function end(turn: Turn, subscription: Subscription, callback: Callback, ending: Ending): Promise<boolean> {
   const { invocation, log, key, format } = turn;
-  const { id, salt, caller } = subscription;
+  const { id, salt, caller, expiresAt } = subscription;
+  const item = await log.table.get(key);
+  if (!item || isRefreshed(item.data as Subscription, subscription)) return false;
   // The deletion comes first, as a receiver that is told may subscribe again at once.
-  await log.table.delete(key);
-  await unlist(log.table, caller, id);
+  if (!(await log.table.delete(key, item.revision))) return false;
+  await unlist(log.table, caller, id, expiresAt);
   invocation.runtime.telemetry.log('info', 'subscription ended', { ...idsOf(invocation), subscription_id: id, ending });
   await send(invocation.runtime, callback, `msg_terminated_${digest([salt])}`, format.ending(ending));
+  return true;
 }
 
 /** Does the next thing that a subscription is owed. Undefined if it is owed nothing. */
@@ -103,14 +116,14 @@ export async function takeTurn(turn: Turn, leased: Subscription): Promise<number
   if (!callback) return leave(leased, { change: (latest) => ({ ...latest, isSuspended: true }) });
   const listener = await admit(turn.invocation, turn.entryId, leased);
   if (listener === 'wait') return leave(leased, { change: (latest) => latest, pauseSeconds: gatePauseSeconds });
-  if (typeof listener === 'string') return end(turn, leased, callback, listener).then(() => undefined);
+  if (typeof listener === 'string') return (await end(turn, leased, callback, listener)) ? undefined : leave(leased);
   for (let [subscription, isPassingOver] = [leased, false]; ;) {
     const attempted = await next(turn, listener, callback, subscription, isPassingOver);
     if (!attempted || attempted.pauseSeconds || Date.now() >= endsAt) return leave(subscription, attempted);
     const saved = await save(turn, subscription, attempted.change);
     if (!saved) return undefined;
     // After a refresh, the next turn asks the gate with the new claims and signs with the new secret.
-    if (saved.isSuspended || saved.secrets !== leased.secrets) return leave(saved);
+    if (saved.isSuspended || isRefreshed(saved, leased)) return leave(saved);
     isPassingOver = saved.position.sequence - subscription.position.sequence >= smallPage;
     subscription = saved;
   }

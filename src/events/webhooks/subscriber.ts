@@ -42,11 +42,12 @@ export async function list(table: Table, caller: CallerRecord, added: Listed, mo
   });
 }
 
-/** Takes a subscription off the caller's list. */
-export async function unlist(table: Table, caller: CallerRecord, id: string): Promise<void> {
+/** Takes a subscription off the caller's list. Given its expiry, it leaves one that has been renewed since. */
+export async function unlist(table: Table, caller: CallerRecord, id: string, expiresAt?: number): Promise<void> {
+  const isIt = (one: Listed): boolean => one.id === id && (expiresAt ?? one.expiresAt) === one.expiresAt;
   await update<Subscriber>(
     table,
     keyOf(caller),
-    (stored) => stored && { ...stored, subscriptions: liveIn(stored).filter((one) => one.id !== id) },
+    (stored) => stored && { ...stored, subscriptions: liveIn(stored).filter((one) => !isIt(one)) },
   );
 }
