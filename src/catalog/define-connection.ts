@@ -1,6 +1,5 @@
 // The checks are here, and not in the catalog, so that a bundle with no connection holds none of them.
 import { isFitForCredentials, type Connection, type ConnectionDefinition, type OAuth } from '../core/connection.js';
-import type { SecretAuth } from '../core/connection.js';
 import { isArray, objectOf, own, quote } from '../json/values.js';
 import { refuseUnknownKeys } from './known-keys.js';
 
@@ -12,6 +11,7 @@ const connectionKeys: Record<keyof ConnectionDefinition, true> = {
   baseUrl: true,
   auth: true,
   headers: true,
+  isFailure: true,
   responseBytes: true,
   timeoutSeconds: true,
   attempts: true,
@@ -20,12 +20,12 @@ const connectionKeys: Record<keyof ConnectionDefinition, true> = {
 
 function keysOf(kind: string): readonly string[] | undefined {
   const oauthKeys = ['kind', 'tokenUrl', 'clientId', 'scopes', 'scopeSeparator', 'clientAuthentication', 'tokenBody'];
-  const tokenKeys = [...oauthKeys, 'tokenParameters', 'hostFrom', 'tokenErrors'];
+  const tokenKeys = [...oauthKeys, 'tokenParameters', 'hostFrom', 'tokenErrors', 'keys'];
   const consentKeys = ['authorizationUrl', 'authorizationParameters', 'scopeParameter', 'tokenField', 'revocationUrl'];
 
   const byKind: Readonly<Record<string, readonly string[]>> = {
     none: ['kind'],
-    secret: ['kind', 'header', 'prefix', 'query', 'basic'],
+    secret: ['kind', 'header', 'prefix', 'query', 'basic', 'keys'],
     client: tokenKeys,
     user: [...tokenKeys, ...consentKeys],
     exchange: [...tokenKeys, 'grant'],
@@ -49,12 +49,21 @@ function checkEndpoint(key: string, url: unknown): void {
     throw new Error(`needs auth.${key}: an HTTPS URL, or a path on the host of baseUrl.`);
 }
 
-function checkSecret(auth: SecretAuth): void {
-  const { header, query, basic } = objectOf(auth);
-  if ([header, query, basic].filter(Boolean).length !== 1)
-    throw new Error('must say where its secret goes. Set one of auth.header, auth.query and auth.basic.');
+function checkPlace(place: unknown, at: string): void {
+  const { header, query, basic, keys: several } = objectOf(place);
+  if ([header, query, basic, several].filter(Boolean).length !== 1)
+    throw new Error(`must say where its secret goes. Set one of ${at}.header, ${at}.query and ${at}.basic.`);
   if (header !== undefined && !(typeof header === 'string' && headerName.test(header)))
-    throw new Error(`has auth.header: ${quote(header)}, which is not the name of a header.`);
+    throw new Error(`has ${at}.header: ${quote(header)}, which is not the name of a header.`);
+}
+
+function checkKeys(given: unknown): void {
+  const places = Object.entries(objectOf(given));
+  if (places.length === 0) throw new Error(`needs auth.keys in the form { apiKey: { header: 'x-api-key' } }.`);
+  for (const [name, place] of places) {
+    refuseUnknownKeys(objectOf(place), keys('header', 'prefix', 'query', 'basic'), `has auth.keys.${name}, which`);
+    checkPlace(place, `auth.keys.${name}`);
+  }
 }
 
 function checkOAuth(auth: OAuth): void {
@@ -86,10 +95,12 @@ function checkConnection(connection: ConnectionDefinition): void {
   }
   const badHeader = Object.keys(headers).find((header) => !headerName.test(header));
   if (badHeader !== undefined) throw new Error(`has ${quote(badHeader)} under headers, which is not a header's name.`);
+  if (typeof (connection.isFailure ?? Boolean) !== 'function') throw new Error('needs a function as isFailure.');
   const known = keysOf(String(objectOf(auth).kind));
   if (!known) throw new Error('needs auth.kind: one of none, secret, client, user, exchange.');
   refuseUnknownKeys(auth, keys(...known), `has an auth of the kind ${auth.kind}, which`);
-  if (auth.kind === 'secret') checkSecret(auth);
+  if ('keys' in auth) checkKeys(auth.keys);
+  if (auth.kind === 'secret') checkPlace(auth, 'auth');
   else if (auth.kind !== 'none') checkOAuth(auth);
 }
 

@@ -9,7 +9,13 @@ export interface Credential {
   readonly alsoHidden?: readonly string[];
   /** Replaces the base URL's origin. */
   readonly origin?: string;
+  /** The keys that are sent with it. */
+  readonly others?: readonly Credential[];
 }
+
+/** A credential and the keys that are sent with it. */
+export const partsOf = (credential: Credential | undefined): Credential[] =>
+  credential ? [credential, ...(credential.others ?? [])] : [];
 
 /** Gets a connection's credential. Given one that the API has rejected, it gets a new one if there is one to get. */
 export type CredentialSource = (rejected?: Credential) => Promise<Credential>;

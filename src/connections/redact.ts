@@ -1,4 +1,4 @@
-import type { Credential } from './credential.js';
+import { partsOf, type Credential } from './credential.js';
 
 /** A shorter text is likely to stand in an answer by chance. */
 const shortestHidden = 8;
@@ -32,7 +32,8 @@ function spellingsOf(character: string): string {
 
 /** Makes the function that writes `REDACTED` over a credential. It takes and gives bytes, as Latin-1 text. */
 export function redactorOf(credential: Credential | undefined): (text: string) => string {
-  const patterns = (credential ? [credential.value, ...(credential.alsoHidden ?? [])] : [])
+  const patterns = partsOf(credential)
+    .flatMap(({ value, alsoHidden = [] }) => [value, ...alsoHidden])
     .filter((text) => text.length >= shortestHidden)
     .map((text) => new RegExp(text.slice(0, longestHidden).replace(/[^\w-]/gu, spellingsOf), 'g'));
   return (text) => patterns.reduce((rest, pattern) => rest.replace(pattern, 'REDACTED'), text);

@@ -1,3 +1,4 @@
+import type { ConnectionAuth } from '../core/connection.js';
 import { objectOf, tryParse } from '../json/values.js';
 import type { Runtime } from '../pipeline/runtime.js';
 import { notSetUp, type Target } from './target.js';
@@ -17,9 +18,17 @@ interface Cached {
 const caches = new WeakMap<Runtime, Map<string, Cached>>();
 
 function commandFor({ connection: { auth }, settings }: Target): string {
-  if (auth.kind === 'none' || auth.kind === 'secret')
-    return settings.commandToFill('basic' in auth ? 'USER:PASSWORD' : 'KEY');
-  return settings.commandToFill(auth.clientId ? 'CLIENT_SECRET' : '{"clientId":"ID","clientSecret":"SECRET"}');
+  return settings.commandToFill(secretFormOf(auth));
+}
+
+/** What a connection's secret looks like, with placeholders. */
+export function secretFormOf(auth: ConnectionAuth): string {
+  const formOf = (place: object): string => ('basic' in place ? 'USER:PASSWORD' : 'KEY');
+  const keys = Object.entries(('keys' in auth ? auth.keys : undefined) ?? {});
+  const members = Object.fromEntries(keys.map(([name, place]) => [name, formOf(place)]));
+  if (auth.kind === 'none' || auth.kind === 'secret') return keys.length > 0 ? JSON.stringify(members) : formOf(auth);
+  if (auth.clientId && keys.length === 0) return 'CLIENT_SECRET';
+  return JSON.stringify({ clientId: auth.clientId ? undefined : 'ID', clientSecret: 'SECRET', ...members });
 }
 
 /** The problem for a secret that cannot be used, with the command that sets it. */

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Caller } from '../core/caller.js';
 import { addressOf, isUnder } from './address.js';
-import { causeOf, readAnswer, type Answer } from './answer.js';
-import type { Credential } from './credential.js';
+import { causeOf, readAnswer, type Answer, type Arrival } from './answer.js';
+import { partsOf, type Credential } from './credential.js';
 import { connectionProblems } from './problems.js';
 import { pauseAfter } from './retry.js';
 import type { Target } from './target.js';
@@ -44,7 +44,9 @@ async function sendOnce(
   const { responseBytes = 5_000_000, timeoutSeconds = 20 } = connection;
   const { method, body, caller } = outgoing;
   const headers = new Headers(outgoing.headers);
-  if (credential?.header) headers.set(...credential.header);
+  const parts = partsOf(credential);
+  const added = new Headers(parts.flatMap(({ header }): [string, string][] => (header ? [[...header]] : [])));
+  for (const [name, value] of added) headers.set(name, value);
   const timeout = new AbortController();
   const timer = setTimeout(() => timeout.abort(new DOMException('', 'TimeoutError')), timeoutSeconds * 1000);
   const signal = AbortSignal.any([outgoing.signal, timeout.signal]);
@@ -54,7 +56,7 @@ async function sendOnce(
     signal.throwIfAborted();
     const response = standIn
       ? await standIn(new Request(url, init), caller)
-      : await fetch(credential ? withKey(url, credential) : url, init);
+      : await fetch(parts.reduce(withKey, url), init);
     answer = await readAnswer(response, responseBytes);
   } catch (error) {
     outgoing.signal.throwIfAborted();
@@ -92,11 +94,7 @@ function redirected(outgoing: Outgoing, status: number): Outgoing {
 }
 
 /** Sends a request, and follows redirects that stay under the base URL. Any other redirect is the answer. */
-export async function send(
-  target: Target,
-  first: Outgoing,
-  credential?: Credential,
-): Promise<Answer & { readonly wasRedirected: boolean }> {
+export async function send(target: Target, first: Outgoing, credential?: Credential): Promise<Arrival> {
   const base = new URL(`${credential?.origin ?? target.baseUrl.origin}${target.baseUrl.pathname}`);
   let [url, outgoing] = [addressOf(base, first.path), first];
   if (!url) {
@@ -110,7 +108,7 @@ export async function send(
     // A 301 says that the POST was not taken. The GET that would follow could succeed, and hide that the write is lost.
     const losesWrite = answer.status === 301 && outgoing.method === 'POST';
     if (!next || losesWrite || !isUnder(base, next) || redirects === mostRedirects)
-      return { ...answer, wasRedirected: redirects > 0 };
+      return { ...answer, url, wasRedirected: redirects > 0, redirectedAsGet: outgoing.method !== first.method };
     [url, outgoing] = [next, redirected(outgoing, answer.status)];
   }
 }

@@ -1,12 +1,17 @@
 import type { Caller } from './caller.js';
 
-/** A key that the service holds, and where it goes in a request. */
-export type SecretAuth = { readonly kind: 'secret' } & (
+/** Where a key goes in a request. */
+export type KeyPlace =
   | { readonly header: string; readonly prefix?: string }
   | { readonly query: string }
-  /** HTTP Basic. The secret is `user:password`. */
-  | { readonly basic: true }
-);
+  /** HTTP Basic. The key is `user:password`. */
+  | { readonly basic: true };
+
+/** Keys that are all sent with each request. The secret is JSON, with a member for each name. */
+export type Keys = Readonly<Record<string, KeyPlace>>;
+
+/** A key that the service holds, or several. */
+export type SecretAuth = { readonly kind: 'secret' } & (KeyPlace | { readonly keys: Keys });
 
 /** What the three OAuth kinds share. A URL that starts with `/` is on the host of the base URL. */
 export interface OAuthSettings {
@@ -26,6 +31,8 @@ export interface OAuthSettings {
   readonly hostFrom?: { readonly field: string; readonly allowed: readonly string[] };
   /** Values of `error` in the API's JSON answer that mean the same as a 401. */
   readonly tokenErrors?: readonly string[];
+  /** Keys that the API needs beside the token. */
+  readonly keys?: Keys;
 }
 
 /** The service signs in as itself, by client credentials. */
@@ -72,8 +79,16 @@ export interface ConnectionDefinition {
   /** Every request stays under this URL. `GATEHOUSE_CONNECTION_<NAME>_URL` replaces it. */
   readonly baseUrl: string;
   readonly auth: ConnectionAuth;
-  /** Sent with every request that does not set them itself. */
-  readonly headers?: Readonly<Record<string, string>>;
+  /** Sent with every request. A request can replace those of an object, and never those that a function gives. */
+  readonly headers?:
+    Readonly<Record<string, string>> | ((caller: Caller) => Readonly<Record<string, string | undefined>>);
+  /** For `callApi`: whether an answer under 400 is a failure all the same. `body` has its members, if it is a JSON object. */
+  readonly isFailure?: (answer: {
+    readonly status: number;
+    readonly headers: Headers;
+    readonly body: Readonly<Record<string, unknown>>;
+    readonly text: string;
+  }) => boolean;
   /** The largest answer that is read. Default 5,000,000. */
   readonly responseBytes?: number;
   /** How long one try may take. Default 20. */
@@ -105,6 +120,8 @@ export interface ConnectionClient {
    * `fetch`, an answer of any status is returned. If there is no answer, it throws a problem.
    */
   readonly fetch: (path: string | URL, request?: ConnectionRequest) => Promise<Response>;
+  /** @internal */
+  readonly isFailure?: ConnectionDefinition['isFailure'];
 }
 
 /** The name of one of a connection's environment variables. */

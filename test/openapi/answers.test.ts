@@ -59,7 +59,7 @@ test('bytes stay bytes, whether or not the document expects them', async () => {
     content: [{ type: 'image', data: '/wCA', mimeType: 'image/png' }],
   });
   expect(api.sent.at(-1)!.headers.get('accept')).toBe('image/png');
-  expect(await call('add')).toEqual({ status: 200, base64: '/wCA' });
+  expect(await call('add')).toEqual({ status: 200, base64: '/wCA', mediaType: 'image/png' });
 });
 
 test('a Link header becomes the arguments to change for the next page', async () => {

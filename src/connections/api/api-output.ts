@@ -7,6 +7,9 @@ export type ApiOutput = {
     readonly status: { readonly type: 'integer' };
     readonly body: { readonly description: string };
     readonly base64: { readonly type: 'string' };
+    readonly mediaType: { readonly type: 'string' };
+    readonly headers: { readonly type: 'object' };
+    readonly redirectedTo: { readonly type: 'string' };
     readonly location: { readonly type: 'string' };
     readonly nextPage: { readonly type: 'object' };
     readonly nextUrl: { readonly type: 'string' };
@@ -23,8 +26,14 @@ export function apiOutput(body: Schema): ApiOutput {
     status: { type: 'integer' },
     body: { description: "The API's answer.", anyOf: [body, {}] },
     base64: { type: 'string' },
+    mediaType: { type: 'string' },
+    headers: { type: 'object' },
+    redirectedTo: { type: 'string' },
     location: { type: 'string' },
-    nextPage: { type: 'object', description: 'For the next page, change these arguments and keep the others.' },
+    nextPage: {
+      type: 'object',
+      description: 'For the next page, change these arguments, leave out any that is null, and keep the others.',
+    },
     nextUrl: { type: 'string' },
   } as const;
   return { type: 'object', properties, required: ['status'] };

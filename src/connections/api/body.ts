@@ -1,7 +1,7 @@
-import { isArray, isObject, objectOf } from '../../json/values.js';
-import type { ApiEndpoint, Argument } from './endpoint.js';
+import { isObject, objectOf } from '../../json/values.js';
+import { unsendable, type ApiEndpoint, type Argument } from './endpoint.js';
 import { encodingOf } from './media-types.js';
-import { joinPairs, pairsOf, textOf } from './styles.js';
+import { joinPairs, jsonOf, pairsOf, textOf } from './styles.js';
 
 /** A request's body. A multipart one has no `type`, as `fetch` adds the boundary to it. */
 export interface Body {
@@ -10,40 +10,54 @@ export interface Body {
 }
 
 // OpenAPI 3.1.1, "Encoding Object": in a form, an object that is given no style is sent as JSON.
+const isUnstyled = ({ style, explode }: Argument): boolean => style === undefined && explode === undefined;
+
 const withFormStyle = (field: Argument): Argument =>
-  isObject(field.value) && field.style === undefined && field.explode === undefined
-    ? { ...field, style: 'json' }
-    : field;
+  isObject(field.value) && isUnstyled(field) ? { ...field, style: 'json' } : field;
+
+function appendPart(form: FormData, { name, style, partType }: Argument, value: unknown): void {
+  const { base64, filename, mediaType = partType ?? 'application/octet-stream' } = objectOf(value);
+  if (style === 'file' && typeof base64 === 'string') {
+    const file = new Blob([Buffer.from(base64, 'base64')], { type: textOf(mediaType) });
+    form.append(name, file, textOf(filename ?? '') || name);
+    return;
+  }
+  const isJson = style === 'json' || typeof value === 'object';
+  const type = (style === 'file' ? undefined : partType) ?? (isJson ? 'application/json' : undefined);
+  const text = isJson ? jsonOf(value) : textOf(value);
+  // Only a blob can have a type. Its empty filename is left out, so that a server takes the part for a field.
+  if (type === undefined) form.append(name, text);
+  else form.append(name, new Blob([text], { type }), '');
+}
 
 function multipart(fields: readonly Argument[]): FormData {
   const form = new FormData();
-  for (const field of fields) {
-    const { name, value, style } = field;
-    if (style !== 'file') {
-      for (const [key, text] of pairsOf(field)) form.append(decodeURIComponent(key), decodeURIComponent(text));
-      continue;
-    }
-    for (const file of isArray(value) ? value : [value]) {
-      const { base64, filename = name, mediaType = 'application/octet-stream' } = objectOf(file);
-      const blob = new Blob([Buffer.from(textOf(base64), 'base64')], { type: textOf(mediaType) });
-      form.append(name, blob, textOf(filename));
-    }
+  // A form has no null, and a server would take an empty part for a value, or for a file.
+  for (const field of fields.filter(({ value }) => value !== null)) {
+    if (field.style === 'json') appendPart(form, field, field.value);
+    else if (field.style === 'file' || isUnstyled(field))
+      for (const item of [field.value].flat()) appendPart(form, field, item ?? '');
+    else for (const [key, text] of pairsOf(field)) form.append(decodeURIComponent(key), decodeURIComponent(text));
   }
   return form;
 }
 
 /** The body for the arguments that were given, if there is one. */
-export function bodyOf(endpoint: ApiEndpoint, given: readonly Argument[]): Body | undefined {
-  const { contentType: type = 'application/json', sendsEmptyBody } = endpoint;
+export function bodyOf(endpoint: ApiEndpoint, all: readonly Argument[]): Body | undefined {
+  const given = all.filter((one) => one.in.endsWith('body') && !(one.bodyType !== undefined && one.value === null));
+  const deciding = given.find(({ bodyType }) => bodyType !== undefined);
+  const type = deciding?.bodyType ?? endpoint.contentType ?? 'application/json';
   const whole = given.find((argument) => argument.in === 'whole-body');
+  const other = whole && deciding && given.find(({ bodyType }) => bodyType !== deciding.bodyType);
+  if (other) throw unsendable(other, `Must not be given with "${deciding.key}", as the body is one or the other.`);
+  if (given.length === 0 && !endpoint.sendsEmptyBody) return undefined;
   const named = given.filter((argument) => argument.in === 'body');
-  if (!whole && named.length === 0 && !sendsEmptyBody) return undefined;
   const value = whole ? whole.value : Object.fromEntries(named.map((field) => [field.name, field.value]));
   const encoding = encodingOf(type);
-  if (encoding === 'json') return { type, content: JSON.stringify(value) };
+  if (encoding === 'json') return { type, content: jsonOf(value) };
   if (encoding === 'text') return { type, content: textOf(value) };
   if (encoding === 'binary') return { type, content: Buffer.from(textOf(value), 'base64') };
-  const all = whole ? Object.entries(objectOf(value)).map(([name, one]) => ({ ...whole, name, value: one })) : named;
-  const fields = all.map(withFormStyle);
-  return encoding === 'form' ? { type, content: joinPairs(fields.flatMap(pairsOf)) } : { content: multipart(fields) };
+  const fields = whole ? Object.entries(objectOf(value)).map(([name, one]) => ({ ...whole, name, value: one })) : named;
+  if (encoding === 'multipart') return { content: multipart(fields) };
+  return { type, content: joinPairs(fields.map(withFormStyle).flatMap(pairsOf)) };
 }

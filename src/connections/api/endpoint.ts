@@ -5,6 +5,9 @@ import { objectOf, own, pointerTo } from '../../json/values.js';
 /** Where an argument goes in a request. `body` is one field of the body. */
 export type ApiLocation = 'path' | 'query' | 'header' | 'cookie' | 'body' | 'whole-body';
 
+/** The names that lead to a value inside an argument. `*` is every item or member, and no name is the argument itself. */
+export type Place = readonly string[];
+
 /** How one argument is sent. */
 export interface ApiParameter {
   readonly in: ApiLocation;
@@ -26,6 +29,18 @@ export interface ApiParameter {
   readonly explode?: boolean;
   /** Whether its value in the link to a next page is a number. */
   readonly numeric?: boolean;
+  /** What else its value in that link is. Default text. */
+  readonly inLink?: 'boolean' | 'list';
+  /** In a path, whether `/`, `:` and the like are sent as they are. */
+  readonly allowReserved?: boolean;
+  /** The media type of its part of a multipart body. A file's own `mediaType` comes first. */
+  readonly partType?: string;
+  /** The body's media type in a call that gives this argument, such as a file that JSON cannot carry. */
+  readonly bodyType?: string;
+  /** Where text in it stands for a whole number, such as an id of 64 bits, and is written as one in JSON. */
+  readonly integers?: readonly Place[];
+  /** The members of it that get their value from the endpoint's `bound`. */
+  readonly boundMembers?: readonly Place[];
 }
 
 /** One operation of an HTTP API, as `callApi` needs it. */
@@ -41,6 +56,10 @@ export interface ApiEndpoint {
   readonly sendsEmptyBody?: boolean;
   /** Default `application/json`. */
   readonly accept?: string;
+  /** The headers of the answer that the result shows. */
+  readonly answerHeaders?: readonly string[];
+  /** Values that no argument can change, such as the caller's tenant, by the API's names for them. */
+  readonly bound?: Readonly<Record<string, string | undefined>>;
 }
 
 /** A parameter with its value in one call, which is undefined if the caller gave none. */

@@ -1,5 +1,6 @@
 import { Problem, type ProblemDefinition } from '../../core/problem.js';
-import { clip } from '../../json/values.js';
+import { clip, objectOf, tryParse } from '../../json/values.js';
+import { retryAfterMs } from '../retry.js';
 import { textOf } from './styles.js';
 
 // Plain data instead of `defineProblem`, so that a bundle that never calls an API drops it.
@@ -41,6 +42,13 @@ const refusals = {
     title: 'The API has had too many calls',
     recovery: 'Wait, then call again.',
   },
+  // Not `internal`, which an idempotency key forgets: the write may have been made.
+  redirected: {
+    slug: 'api-redirected',
+    kind: 'business-rule',
+    title: 'The API redirected the request',
+    recovery: 'Do not repeat the call before you have checked whether it took effect. Tell whoever runs this service.',
+  },
   failed: {
     slug: 'api-failed',
     kind: 'internal',
@@ -60,20 +68,30 @@ function definitionOf({ status, headers }: Response): ProblemDefinition {
   return status >= 500 || status === 408 ? refusals.failed : refusals.invalid;
 }
 
-function secondsToWait(header: string | null): number | undefined {
-  const seconds = /^\d+$/.test(header ?? '') ? Number(header) : (Date.parse(header ?? '') - Date.now()) / 1000;
-  return Number.isFinite(seconds) ? Math.max(1, Math.ceil(seconds)) : undefined;
-}
-
-/** The problem for an answer of 400 or above. It quotes the API where that tells the caller what to change. */
+/** The problem for an answer that is a failure. It quotes the API where that tells the caller what to change. */
 export function refusalOf(response: Response, body: unknown): Problem {
   const definition = definitionOf(response);
+  const { status, headers } = response;
+  const text = textOf(body ?? '');
   // A 401 can describe the credential, a 5xx can hold a stack, and a proxy's page tells a model nothing.
-  const isPage = /html/i.test(response.headers.get('content-type') ?? '');
-  const said = body == null || isPage || definition.kind === 'internal' ? '' : clip(textOf(body), 1500);
+  const isPage = isHtml(response) && /<[a-z!]/i.test(text) && tryParse(text) === undefined;
+  const said = isPage || definition.kind === 'internal' ? '' : clip(text, 1500);
+  const waitMs = retryAfterMs(headers);
   return new Problem({
     ...definition,
-    detail: `The API answered ${response.status}${said === '' ? '.' : `: ${said}`}`,
-    retryAfterSeconds: secondsToWait(response.headers.get('retry-after')),
+    detail: `The API answered ${status}${status < 400 ? ' with a failure' : ''}${said === '' ? '.' : `: ${said}`}`,
+    retryAfterSeconds: waitMs === undefined ? undefined : Math.max(1, Math.ceil(waitMs / 1000)),
   });
+}
+
+/** Whether an answer is labelled as a web page. */
+export const isHtml = ({ headers }: Response): boolean => /html/i.test(headers.get('content-type') ?? '');
+
+/** The problem for a redirect after which a request cannot be called done. */
+export const redirection = (detail: string): Problem => new Problem({ ...refusals.redirected, detail });
+
+/** Whether a body says that the request failed, whatever its status. In a read, a false flag alone may be data. */
+export function reportsFailure(body: unknown, isWrite: boolean): boolean {
+  const { ok, success, error, errors } = objectOf(body);
+  return (ok === false || success === false) && (isWrite || (error ?? errors) != null);
 }

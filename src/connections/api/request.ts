@@ -2,15 +2,15 @@ import type { ConnectionRequest } from '../../core/connection.js';
 import { isObject } from '../../json/values.js';
 import { bodyOf } from './body.js';
 import { unsendable, type ApiEndpoint, type Argument } from './endpoint.js';
-import { encode, inlineText, joinPairs, pairsOf, type Pair } from './styles.js';
+import { encode, encodeReserved, inlineText, joinPairs, pairsOf, type Pair } from './styles.js';
 
 function pathOf(template: string, all: readonly Argument[]): string {
   return template.replace(/\{([^{}]+)\}/g, (_placeholder, name: string) => {
     const argument = all.find((one) => one.in === 'path' && one.name === name);
     if (!argument) throw new Error(`The path ${template} has {${name}}, which is not among its parameters.`);
-    const text = argument.value == null ? '' : inlineText(argument, encode);
+    const text = argument.value == null ? '' : inlineText(argument, argument.allowReserved ? encodeReserved : encode);
     // Each of these would lead to another of the API's paths, at once or in a server that decodes the slash.
-    if (/^$|^%2F|(^|%2F|%5C)\.\.?($|%2F|%5C)/.test(text))
+    if (/^$|^\/|(^|\/|%5C)\.\.?($|\/|%5C)/.test(text.replaceAll('%2F', '/')))
       throw unsendable(argument, 'Must not be empty, start with "/", or have "." or ".." as a segment.');
     return text;
   });
@@ -42,14 +42,20 @@ function headersOf({ accept = 'application/json' }: ApiEndpoint, all: readonly A
   return headers;
 }
 
+/** The query that these arguments make, after any that the endpoint's path has. */
+export function queryOf({ path }: ApiEndpoint, all: readonly Argument[]): string {
+  const fixed = pathOf(/\?(.*)/s.exec(path)?.[1] ?? '', all);
+  return [fixed, joinPairs(pairsIn('query', all, [...new URLSearchParams(fixed).keys()]))].filter(Boolean).join('&');
+}
+
 /** What to give a connection's `fetch`. Throws a problem for an argument that would change more than its own part. */
 export function requestOf(endpoint: ApiEndpoint, all: readonly Argument[]): { path: string } & ConnectionRequest {
-  const [path = '', fixed = ''] = pathOf(endpoint.path, all).split(/\?(.*)/s);
-  const query = [fixed, joinPairs(pairsIn('query', all, [...new URLSearchParams(fixed).keys()]))].filter(Boolean);
+  const path = pathOf(endpoint.path.replace(/\?.*/s, ''), all);
+  const query = queryOf(endpoint, all);
   const headers = headersOf(endpoint, all);
   const given = all.filter(({ value }) => value !== undefined);
   const body = bodyOf(endpoint, given);
   if (body?.type) headers.set('content-type', body.type);
   const { method } = endpoint;
-  return { path: query.length > 0 ? `${path}?${query.join('&')}` : path, method, headers, body: body?.content };
+  return { path: query === '' ? path : `${path}?${query}`, method, headers, body: body?.content };
 }
