@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { storageServices } from '../../src/aws/services.js';
 import { limitsOf } from '../../src/core/limits.js';
@@ -13,7 +13,12 @@ const nothing = { table: false, queue: false, secretKey: false, page: false };
 const never = new Promise<never>(() => {});
 const place = { group: 'acme' };
 const failure = ({ messageId }: any) => ({ batchItemFailures: [{ itemIdentifier: messageId }] });
-const delivery = ({ messageId, receiptHandle: receipt, body }: any) => ({ messageId, receipt, body });
+const delivery = ({ messageId, receiptHandle: receipt, body, eventSourceARN }: any) => ({
+  messageId,
+  receipt,
+  body,
+  source: eventSourceARN.split(':').at(-1),
+});
 
 /** The stand-ins, reached through the function's own adapters. */
 async function start(worker: (record: any, queue: any) => unknown, directory?: string) {
@@ -92,6 +97,21 @@ test('a message in hand and the secret are on disk without an orderly stop', asy
   expect(await until(() => after.records[0])).toMatchObject({ messageId, body: 'unfinished' });
   expect(await after.secret()).toBe(await before.secret());
   expect(await (await start(() => undefined)).secret()).not.toBe(await before.secret());
+});
+
+test("a message about events that an earlier release left in the tasks' queue is delivered, and held there", async () => {
+  const directory = scratch();
+  mkdirSync(join(directory, 'queue'));
+  const left = { id: 'left', body: '{"events":"log"}', sentAt: 0, receives: 0 };
+  writeFileSync(join(directory, 'queue/left.json'), JSON.stringify(left));
+  const { queue, records } = await start(() => never, directory);
+  await queue.send('new', 0, { ...place, isWebhook: true });
+  await until(() => records.length === 2);
+  expect(records.map(delivery)).toMatchObject([
+    { body: left.body, source: 'gatehouse-tasks' },
+    { body: 'new', source: 'gatehouse-webhooks' },
+  ]);
+  for (const record of records) await queue.hold(delivery(record), 600);
 });
 
 test('what SQS would refuse is refused', async () => {
