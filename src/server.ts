@@ -78,8 +78,12 @@ function createRuntime(app: App, deployment: Deployment, services: Services): Ru
     network: services.network ?? (async () => (await import('./events/webhooks/network.js')).network),
     auditLog: services.auditLog ?? lacking('audit log'),
     async auditEvent(correlationId, facts) {
-      if (app.audit) await (await auditTrail()).auditEvent({ runtime, correlationId, deadline: Infinity }, facts);
+      if (app.audit) await runtime.writeAudit(correlationId, [await runtime.auditRecord(correlationId, facts)]);
     },
+    auditRecord: async (correlationId, facts) =>
+      (await auditTrail()).recordOfEvent({ runtime, correlationId, deadline: Infinity }, facts),
+    writeAudit: async (correlationId, records) =>
+      (await import('./audit/write.js')).write({ runtime, correlationId, deadline: Infinity }, records),
     stepUp: (caller, missing) => stepUpChallenge(runtime, caller, missing),
     completeQuestion: async (...answer) =>
       (await import('./runs/questions/page-question.js')).completeFromOwnPage(...answer),

@@ -58,7 +58,7 @@ export async function auditRequest(
   return response;
 }
 
-/** Writes the record of something that is no request, such as a task's end. A failure is only reported. */
-export async function auditEvent(origin: Origin, facts: Facts): Promise<void> {
-  await write(origin, [recordOf(origin, withFacts({ id: randomId() }, facts), verdictOf(facts, 'done'))]);
+/** The record of something that is no request, such as a task's end. */
+export function recordOfEvent(origin: Origin, facts: Facts): AuditRecord {
+  return recordOf(origin, withFacts({ id: randomId() }, facts), verdictOf(facts, 'done'));
 }

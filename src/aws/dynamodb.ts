@@ -1,4 +1,4 @@
-import type { Item, Key, Table } from '../core/ports.js';
+import type { Fault, Item, Key, Table } from '../core/ports.js';
 import { randomId } from '../json/identifiers.js';
 import { AwsError, createAwsClient, usualRetries, type AwsClient, type RetryPolicy } from './client/client.js';
 import { required, type AwsService } from './client/signing.js';
@@ -39,7 +39,7 @@ async function write(
     // make the caller apply its change a second time, so this throws.
     if (error.uncertain && action === 'PutItem' && values.expected !== undefined) {
       const message = 'A reply from DynamoDB was lost and the item has changed since, so the write may have been made.';
-      throw new Error(message, { cause: error });
+      throw Object.assign(new Error(message, { cause: error }), { passing: true, overtaken: true } satisfies Fault);
     }
     return undefined;
   }

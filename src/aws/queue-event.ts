@@ -23,6 +23,7 @@ export async function handleQueueEvent(
         messageId: text(record.messageId),
         receipt: text(record.receiptHandle),
         body: text(record.body),
+        receives: Number(objectOf(record.attributes).ApproximateReceiveCount) || 1,
         source: text(record.eventSourceARN).split(':').at(-1),
       };
       return (await workOn(invocation, delivery)) === 'done' ? [] : [{ itemIdentifier: delivery.messageId }];

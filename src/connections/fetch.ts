@@ -1,6 +1,7 @@
 import type { Connection, ConnectionRequest } from '../core/connection.js';
 import type { Logger } from '../core/context.js';
 import type { MetricName } from '../core/metrics.js';
+import type { Persist } from '../core/ports.js';
 import { isProblem } from '../core/problem.js';
 import { objectOf, tryParse } from '../json/values.js';
 import type { CallerInvocation } from '../pipeline/runtime.js';
@@ -15,6 +16,8 @@ import { targetOf, type Target } from './target.js';
 interface Call {
   readonly invocation: CallerInvocation;
   readonly logger: Logger;
+  /** In a run's round: outlasts a fault in getting the credential, as the request has not been sent then. */
+  readonly persist?: Persist;
 }
 
 async function sourceOf(
@@ -101,11 +104,13 @@ export function fetchThrough(
   path: string | URL,
   request: ConnectionRequest = {},
 ): Promise<Response> {
-  const { invocation } = call;
+  const { invocation, persist } = call;
   const signal = AbortSignal.any(request.signal ? [callSignal, request.signal] : [callSignal]);
   return observed(call, connection.name, async () => {
     const target = await targetOf(invocation.runtime, connection);
     const outgoing = await outgoingOf(target, invocation, String(path), { ...request, signal });
-    return sendWithCredential(target, outgoing, await sourceOf(target, invocation, signal));
+    const source = await sourceOf(target, invocation, signal);
+    const patient: typeof source = source && persist && ((rejected) => persist(() => source(rejected), signal));
+    return sendWithCredential(target, outgoing, patient ?? source);
   });
 }

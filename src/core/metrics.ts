@@ -21,6 +21,7 @@ export const metrics = {
   'mcp.tasks.started.count': ['tool_name'],
   'mcp.tasks.ended.count': ['tool_name', 'success'],
   'mcp.tasks.duration_ms': ['tool_name', 'success'],
+  'mcp.approvals.unnotified.count': [],
   'mcp.connection.calls.count': ['connection', 'success'],
   'mcp.connection.duration_ms': ['connection', 'success'],
   'mcp.events.emitted.count': ['tool_name'],

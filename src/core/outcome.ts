@@ -27,7 +27,7 @@ export interface Failed {
   readonly missingAbility?: Ability;
   /** @internal */
   readonly refusedBy?: 'policy' | 'switch';
-  /** Whether the gate's refusal may pass by itself, so that a task waits and does not end. @internal */
+  /** Whether the gate's refusal, or middleware's failure, may pass by itself, so that a task waits and does not end. @internal */
   readonly temporary?: boolean;
   /** Whether the call was turned away before its handler began. @internal */
   readonly denied?: boolean;

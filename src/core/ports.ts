@@ -34,6 +34,25 @@ export interface Flushable {
   flush(): Promise<void>;
 }
 
+/** What an adapter's error says of itself. */
+export interface Fault {
+  /** Whether the same request may get through later: after an outage, or once an operator has mended a setting. */
+  readonly passing?: boolean;
+  /** False if the request is known to have had no effect. */
+  readonly uncertain?: boolean;
+  /** Set if a write's reply was lost, and the item has changed since. */
+  readonly overtaken?: boolean;
+}
+
+/** Whether an error is a passing fault. A time limit that ran out counts as one. */
+export function isPassing(error: unknown): boolean {
+  const { passing, name } = Object(error) as Fault & Partial<Error>;
+  return passing === true || name === 'TimeoutError';
+}
+
+/** Sends a request again after each passing fault, until `signal` aborts. */
+export type Persist = <T>(request: () => Promise<T>, signal: AbortSignal) => Promise<T>;
+
 /** Where an item is. */
 export interface Key {
   readonly partition: string;
@@ -79,6 +98,8 @@ export interface Delivery {
   readonly messageId: string;
   readonly receipt: string;
   readonly body: string;
+  /** How often the queue has delivered it, this time included. */
+  readonly receives?: number;
   /** The name of the queue that it came from. */
   readonly source?: string;
 }

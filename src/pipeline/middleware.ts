@@ -1,4 +1,4 @@
-import { failed, type Outcome } from '../core/outcome.js';
+import { failed, isFault, type Outcome } from '../core/outcome.js';
 import { isProblem } from '../core/problem.js';
 import { objectOf } from '../json/values.js';
 import type { Execution } from './context/execution.js';
@@ -17,6 +17,9 @@ export async function throughMiddleware(
 ): Promise<Outcome> {
   const { entry } = call;
   let reached = -1;
+  // What middleware throws says nothing about the handler's work, so a run's round is tried again.
+  const thrownAt = (index: number, error: unknown): Outcome =>
+    index < entry.middleware.length && isFault(failed(error)) ? { ...failed(error), temporary: true } : failed(error);
   const from = async (index: number): Promise<Outcome> => {
     reached = index;
     const middleware = entry.middleware[index];
@@ -25,13 +28,13 @@ export async function throughMiddleware(
       { name: entry.id, input: await inputForAuthor(call, input), context },
       () => {
         if (reached > index) throw new Error('Middleware called next() twice.');
-        return from(index + 1).catch(failed);
+        return from(index + 1).catch((error: unknown) => thrownAt(index + 1, error));
       },
     );
     if (isProblem(result)) return failed(result);
     if (!isOutcome(result)) throw new Error('Middleware must return an outcome, such as that of next(), or a problem.');
     return result;
   };
-  const outcome = await from(0).catch(failed);
+  const outcome = await from(0).catch((error: unknown) => thrownAt(0, error));
   return outcome.kind === 'failed' && reached < entry.middleware.length ? { ...outcome, denied: true } : outcome;
 }

@@ -1,4 +1,5 @@
 import type { Catalog } from '../catalog/catalog.js';
+import type { AuditRecord } from '../core/audit.js';
 import type { Caller } from '../core/caller.js';
 import type { Connection, ConnectionClient } from '../core/connection.js';
 import type { Logger } from '../core/context.js';
@@ -6,7 +7,7 @@ import type { Deployment } from '../core/deployment.js';
 import type { Emission } from '../core/event.js';
 import type { Failed } from '../core/outcome.js';
 import type { PolicyTarget } from '../core/policy.js';
-import type { Services, TraceContext } from '../core/ports.js';
+import type { Persist, Services, TraceContext } from '../core/ports.js';
 import type { Audited, Facts } from './trail.js';
 
 /** One app, in one deployment, with what it runs on. */
@@ -17,13 +18,17 @@ export interface Runtime extends Required<Services> {
   stepUp(caller: Caller, missing: readonly string[]): string;
   /** Backs the `fetch` of a handler's connection. */
   fetchThrough(
-    call: { readonly invocation: CallerInvocation; readonly logger: Logger },
+    call: { readonly invocation: CallerInvocation; readonly logger: Logger; readonly persist?: Persist },
     connection: Connection,
     signal: AbortSignal,
     ...request: Parameters<ConnectionClient['fetch']>
   ): Promise<Response>;
   /** Writes the audit record of something that is no request, in an app with `audit`. It never rejects. */
   auditEvent(correlationId: string, facts: Facts): Promise<void>;
+  /** Makes such a record, for something that must store it before it is written. */
+  auditRecord(correlationId: string, facts: Facts): Promise<AuditRecord>;
+  /** Writes records, and says whether the trail took them. It never rejects. */
+  writeAudit(correlationId: string, records: readonly AuditRecord[]): Promise<boolean>;
   /** Backs `context.emit` and `context.resourceChanged`. */
   emit(invocation: CallerInvocation, emission: Emission, signal: AbortSignal): Promise<void>;
   /** Backs `context.completeQuestion`. */

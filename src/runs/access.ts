@@ -3,9 +3,10 @@ import type { Failed } from '../core/outcome.js';
 import { gate, gateForList, type Guarded } from '../pipeline/gate.js';
 import { withCaller } from '../pipeline/live-rules.js';
 import { countDenial, idsOf } from '../pipeline/observe.js';
-import type { CallerInvocation, LiveRule, Runtime } from '../pipeline/runtime.js';
+import type { CallerInvocation, Runtime } from '../pipeline/runtime.js';
 import { audit, refusalFacts, runResource } from '../pipeline/trail.js';
-import { runsOf, findRun, listRuns, loadRun, type RunStore } from './run-store.js';
+import { wasAcknowledged } from './acknowledged.js';
+import { runsOf, findRun, listRuns, loadRun, withoutNews, type RunStore } from './run-store.js';
 import { isRunId, type Run } from './run.js';
 import { storedCallerOf } from './stored-caller.js';
 
@@ -20,7 +21,7 @@ export type RunAccess =
 interface Wanted {
   readonly matches?: (run: Run) => boolean;
   readonly evenLapsed?: boolean;
-  /** Whether the request only stops the run, which the switch of its operation or module then does not prevent. */
+  /** Whether the request only stops the run, which its owner may always do. */
   readonly toCancel?: boolean;
 }
 
@@ -54,15 +55,6 @@ function throughGate(invocation: CallerInvocation, store: RunStore, run: Run): R
   return { refusal };
 }
 
-/** The invocation without the switches of operations and modules. Those of its caller still hold, as does the policy. */
-function withoutDefinitionSwitches(invocation: CallerInvocation): CallerInvocation {
-  const liveRules = invocation.liveRules.map((rule): LiveRule => (target) => {
-    const refusal = rule(target);
-    return refusal?.refusedBy === 'switch' ? rule(undefined) : refusal;
-  });
-  return { ...invocation, liveRules };
-}
-
 /** One of the caller's own runs, if their present token passes the gate. A refusal is logged and counted. */
 export async function accessRun(invocation: CallerInvocation, id: string, wanted: Wanted = {}): Promise<RunAccess> {
   const store = await runsOf(invocation);
@@ -72,11 +64,10 @@ export async function accessRun(invocation: CallerInvocation, id: string, wanted
     return {};
   }
   // The answer to the cancel of a run that has ended can hold its result.
-  const access = throughGate(
-    wanted.toCancel && !run.end ? withoutDefinitionSwitches(invocation) : invocation,
-    store,
-    run,
-  );
+  const access: RunAccess =
+    wanted.toCancel && !run.end && gate(invocation, guardOf(invocation.runtime, run))
+      ? { store: { ...store, onlyToCancel: true }, run: withoutNews(run) }
+      : throughGate(invocation, store, run);
   audit(invocation, { resource: runResource(id, run.entry), ...(access.refusal && refusalFacts(access.refusal)) });
   return access;
 }
@@ -90,7 +81,9 @@ export async function accessRuns(
   const store = await runsOf(invocation);
   const read = await listRuns(store, after, size + 1);
   const page = read.slice(0, size);
-  const runs = page.filter((run) => !gateForList(invocation, guardOf(invocation.runtime, run)));
+  const allowed = page.filter((run) => !gateForList(invocation, guardOf(invocation.runtime, run)));
+  const acknowledged = await Promise.all(allowed.map((run) => wasAcknowledged(store, run)));
+  const runs = allowed.filter((_run, index) => acknowledged[index]);
   return { store, runs, next: read.length > size ? page.at(-1)?.id : undefined };
 }
 

@@ -1,3 +1,4 @@
+import type { AuditRecord } from '../core/audit.js';
 import { describeError } from '../pipeline/observe.js';
 import type { Runtime } from '../pipeline/runtime.js';
 import { recallOutcome } from '../pipeline/stored-outcome.js';
@@ -6,7 +7,7 @@ import { readKept, type ChunkGroup } from '../storage/chunks.js';
 import type { Approval } from './approvals/approval.js';
 import { logFieldsOf, type Run } from './run.js';
 
-/** The run has changed whatever happens here, so a value that cannot be read is left out of the record. */
+/** The run must change whatever happens here, so a value that cannot be read is left out of the record. */
 function orNothing<T>(runtime: Runtime, run: Run, reading: Promise<T> | undefined): Promise<T | undefined> | undefined {
   return reading?.catch((error: unknown) => {
     runtime.telemetry.log('warn', 'task not read', { ...logFieldsOf(run), error: describeError(error) });
@@ -24,12 +25,12 @@ async function factsOf(runtime: Runtime, chunkGroup: ChunkGroup, run: Run): Prom
   return { caller, call: entry && { entry, input }, resource: runResource(run.id, run.entry), surface: 'worker' };
 }
 
-async function auditEnd(
+async function endRecord(
   runtime: Runtime,
   chunkGroup: ChunkGroup,
   before: Run,
   end: NonNullable<Run['end']>,
-): Promise<void> {
+): Promise<AuditRecord> {
   const [facts, outcome] = await Promise.all([
     factsOf(runtime, chunkGroup, before),
     orNothing(runtime, before, end.as === 'succeeded' ? undefined : recallOutcome(chunkGroup, end.outcome)),
@@ -41,13 +42,18 @@ async function auditEnd(
     refused: outcome ? undefined : 'failed',
   };
   const own = { id: before.id, operation: before.entry, outcome, verdict: verdicts[end.as] };
-  await runtime.auditEvent(before.correlationId, { ...facts, ...own });
+  return runtime.auditRecord(before.correlationId, { ...facts, ...own });
 }
 
-async function auditExpiry(runtime: Runtime, chunkGroup: ChunkGroup, before: Run, approval: Approval): Promise<void> {
+async function expiryRecord(
+  runtime: Runtime,
+  chunkGroup: ChunkGroup,
+  before: Run,
+  approval: Approval,
+): Promise<AuditRecord> {
   const { name, requestedBy, tenant } = approval;
   const facts = await factsOf(runtime, chunkGroup, before);
-  await runtime.auditEvent(before.correlationId, {
+  return runtime.auditRecord(before.correlationId, {
     ...facts,
     // Only a task stores its caller.
     caller: facts.caller ?? { issuer: '', subject: requestedBy.subject, clientId: requestedBy.clientId, tenant },
@@ -65,8 +71,14 @@ function expiredBetween(before: Run, after: Run): Approval[] {
   );
 }
 
-/** Writes the audit records of a change that has just been stored: each approval that expired, and a task's end. */
-export async function auditChange(runtime: Runtime, chunkGroup: ChunkGroup, before: Run, after: Run): Promise<void> {
-  await Promise.all(expiredBetween(before, after).map((one) => auditExpiry(runtime, chunkGroup, before, one)));
-  if (before.stage === 'worker' && !before.end && after.end) await auditEnd(runtime, chunkGroup, before, after.end);
+/** The audit records of a change: each approval that expires, and a task's end. */
+export function recordsOfChange(
+  runtime: Runtime,
+  chunkGroup: ChunkGroup,
+  before: Run,
+  after: Run,
+): Promise<AuditRecord[]> {
+  const expiries = expiredBetween(before, after).map((one) => expiryRecord(runtime, chunkGroup, before, one));
+  const end = before.stage === 'worker' && !before.end ? after.end : undefined;
+  return Promise.all([...expiries, ...(end ? [endRecord(runtime, chunkGroup, before, end)] : [])]);
 }

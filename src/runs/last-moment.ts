@@ -15,8 +15,18 @@ export function lastMomentOf({ runtime }: RunStore, { stage, createdAt, expiresA
   return expiresAt - Math.ceil(Math.min(marginMs, (expiresAt - createdAt) / 20));
 }
 
-/** The failure of a task that was woken only because its last moment has come. */
+/** When a task that is still at work is ended: halfway from its last moment to its expiry. */
+export function workEndOf(store: RunStore, run: Run): number {
+  return (lastMomentOf(store, run) + run.expiresAt) / 2;
+}
+
+/** The failure of a task that has lasted as long as it is kept. */
+export function timeRanOut(doing = 'at work'): Failed {
+  return failed(faults.runLimit(`The task was still ${doing} when its time ran out (task.retentionSeconds).`));
+}
+
+/** The failure of a task that was woken only because its last moment has come, or that is too late for another round. */
 export function expiryOf(store: RunStore, run: Run): Failed | undefined {
-  if (run.wakeAt !== lastMomentOf(store, run)) return undefined;
-  return failed(faults.runLimit('The task was still waiting when its time ran out (task.retentionSeconds).'));
+  const isOver = run.wakeAt === lastMomentOf(store, run) || Date.now() >= workEndOf(store, run);
+  return isOver ? timeRanOut('waiting') : undefined;
 }

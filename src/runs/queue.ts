@@ -2,11 +2,15 @@ import { failed } from '../core/outcome.js';
 import { faults } from '../core/problems.js';
 import { objectOf } from '../json/values.js';
 import { count, describeError } from '../pipeline/observe.js';
+import { acknowledge } from './acknowledged.js';
 import { ended, saveRun, type RunStore } from './run-store.js';
 import { isAsleep, isDue, isRunId, logFieldsOf, released, type Run } from './run.js';
 
 /** The leases' worth of silence after which a task's message counts as lost. */
 const nudgeLeases = 20;
+
+/** The same just after an answer. If the queue refused its message, a 2025 client does not send the answer again. */
+const nudgeLeasesAfterAnswer = 2;
 
 /** The run and turn that a queue message names, or undefined if the message is not one of ours. */
 export function readMessage(body: string): Pick<Run, 'owner' | 'id' | 'turn'> | undefined {
@@ -33,7 +37,7 @@ export async function queueIfDue(store: RunStore, run: Run): Promise<void> {
 }
 
 /** As `queueIfDue`, for a reader of a run whose message may be lost. A failure is only logged. */
-export async function queueAgain(store: RunStore, run: Run): Promise<void> {
+async function queueAgain(store: RunStore, run: Run): Promise<void> {
   await queueIfDue(store, run).catch((error: unknown) =>
     store.runtime.telemetry.log('warn', 'task not queued again', { ...logFieldsOf(run), error: describeError(error) }),
   );
@@ -52,8 +56,14 @@ export async function queueNewTask(store: RunStore, run: Run): Promise<void> {
   } catch (error) {
     const unqueued = failed(faults.internal('The task could not be queued, and has not run.'));
     // If the run has changed, a worker has it: the message arrived, and only the reply was lost.
-    if (await saveRun(store, run, await ended(store, { ...run, listed: false }, unqueued))) throw error;
+    const isWithdrawn = await saveRun(store, run, await ended(store, { ...run, listed: false }, unqueued)).then(
+      (saved) => saved !== undefined,
+      // The task can no longer be stopped. If its message may have arrived, its caller must hear of it and not call again.
+      () => objectOf(error).uncertain === false,
+    );
+    if (isWithdrawn) throw error;
   }
+  if (awaitsWorker(run)) await acknowledge(store, run);
 }
 
 async function abandon(store: RunStore, run: Run): Promise<Run> {
@@ -78,12 +88,19 @@ async function nudge(store: RunStore, run: Run): Promise<Run> {
   return saved;
 }
 
-/** Looks after a task that no worker has taken, as its message may be lost: calls one again, and in the end fails it. */
+/**
+ * Looks after a task that no worker has taken, as its message may be lost: calls one again, and in the end fails it.
+ * It is failed only once a worker has been called in vain, however long nobody has read it.
+ */
 export async function rescueIfStalled(store: RunStore, run: Run): Promise<Run> {
   const { queueSeconds, leaseSeconds } = store.limits;
   const secondsSince = (time: number): number => (Date.now() - time) / 1000;
   if (!awaitsWorker(run)) return run;
   const dueSince = Math.max(run.updatedAt, run.wakeAt ?? 0);
-  if (secondsSince(dueSince) > queueSeconds) return abandon(store, run);
-  return secondsSince(Math.max(dueSince, run.nudgedAt ?? 0)) > leaseSeconds * nudgeLeases ? nudge(store, run) : run;
+  const { nudgedAt = 0 } = run;
+  const wasNudged = nudgedAt > dueSince;
+  const isAnswered = !wasNudged && !run.lease && run.answeredRound !== undefined;
+  const patience = Math.min(leaseSeconds * (isAnswered ? nudgeLeasesAfterAnswer : nudgeLeases), queueSeconds);
+  if (secondsSince(Math.max(dueSince, nudgedAt)) <= patience) return run;
+  return wasNudged && secondsSince(dueSince) > queueSeconds ? abandon(store, run) : nudge(store, run);
 }

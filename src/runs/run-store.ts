@@ -1,15 +1,16 @@
+import type { AuditRecord } from '../core/audit.js';
 import { ownerOf } from '../core/caller.js';
 import type { Limits } from '../core/limits.js';
 import type { MetricName } from '../core/metrics.js';
 import type { Settled } from '../core/outcome.js';
 import type { Item, Key, Table } from '../core/ports.js';
 import { faults } from '../core/problems.js';
-import { randomId } from '../json/identifiers.js';
 import { count, describeError } from '../pipeline/observe.js';
 import { signalOf, type CallerInvocation, type Runtime } from '../pipeline/runtime.js';
 import { keepOutcome, recallOutcome } from '../pipeline/stored-outcome.js';
 import type { ChunkGroup } from '../storage/chunks.js';
-import { auditChange } from './audit-change.js';
+import { revisionAfter, wasWritten } from '../storage/revisions.js';
+import { recordsOfChange } from './audit-change.js';
 import { closed, hasLapsed, isRunId, logFieldsOf, type Run } from './run.js';
 
 /** One owner's runs. Their key holds the owner, so that another's run looks like one that does not exist. */
@@ -19,7 +20,12 @@ export interface RunStore {
   readonly signal: AbortSignal;
   readonly table: Table;
   readonly owner: string;
+  /** Set if the gate refuses the owner, who may then cancel a run and learn nothing of it. */
+  readonly onlyToCancel?: boolean;
 }
+
+/** How long one writer has an audit record to itself. That is far longer than the trail is waited for. */
+const auditClaimMs = 30_000;
 
 const prefix = 'run#';
 
@@ -112,18 +118,69 @@ function measure({ runtime }: RunStore, before: Run, after: Run): void {
   runtime.telemetry.measure(values, { ...tool, success: String(after.end.as === 'succeeded') });
 }
 
-/** Replaces `before` with `after`. Undefined if the stored run is no longer `before`. */
+/** One conditional write. If it fails, the item is read, as only the reply may have been lost. */
+async function replace(store: RunStore, before: Run, after: Run): Promise<Run | undefined> {
+  const saved = { ...after, revision: revisionAfter(before.revision) };
+  const item = itemOf(store, saved);
+  const isSaved = await store.table.put(item, before.revision).catch(async (error: unknown) => {
+    const stored = await store.table.get(item).catch(() => undefined);
+    const isWritten = wasWritten(item, before.revision, stored);
+    if (isWritten === undefined || stored?.revision === before.revision) throw error;
+    return isWritten;
+  });
+  return isSaved ? saved : undefined;
+}
+
+/** Gives the trail records that a run holds, and then takes them out of the run. After a failure they stay there. */
+async function writeRecords(store: RunStore, saved: Run, records: readonly AuditRecord[]): Promise<Run> {
+  if (records.length === 0 || !(await store.runtime.writeAudit(saved.correlationId, records))) return saved;
+  const written = new Set(records.map(({ metadata }) => metadata.uid));
+  try {
+    for (let run: Run | undefined = saved; run; run = await loadRun(store, saved.id)) {
+      const left = run.unaudited?.filter(({ record }) => !written.has(record.metadata.uid));
+      const cleared = await replace(store, run, { ...run, unaudited: left?.length ? left : undefined });
+      // The caller has not seen what others wrote meanwhile, so its next write must find the run changed.
+      if (cleared) return run === saved ? cleared : saved;
+    }
+  } catch (error) {
+    const fields = { ...logFieldsOf(saved), error: describeError(error) };
+    store.runtime.telemetry.log('warn', 'audit record may be written again', fields);
+  }
+  return saved;
+}
+
+/**
+ * Replaces `before` with `after`. Undefined if the stored run is no longer `before`. The audit records of the change are
+ * stored by the same write, so that no crash and no outage of the trail can lose them.
+ */
 export async function saveRun(
   store: RunStore,
   before: Run,
   after: Run,
   updatedAt = Date.now(),
 ): Promise<Run | undefined> {
-  const saved = { ...after, updatedAt, revision: randomId() };
-  if (!(await store.table.put(itemOf(store, saved), before.revision))) return undefined;
+  const { runtime } = store;
+  const isNewTask = before.stage !== 'worker' && after.stage === 'worker';
+  const next: Run = { ...after, updatedAt, ...(isNewTask && { unseen: true }) };
+  const records = runtime.catalog.app.audit
+    ? await recordsOfChange(runtime, chunkGroupOf(store, before), before, next)
+    : [];
+  const claimed = records.map((record) => ({ record, claimedUntil: Date.now() + auditClaimMs }));
+  const unaudited = records.length > 0 ? [...(next.unaudited ?? []), ...claimed] : next.unaudited;
+  const saved = await replace(store, before, { ...next, unaudited });
+  if (!saved) return undefined;
   measure(store, before, saved);
-  if (store.runtime.catalog.app.audit) await auditChange(store.runtime, chunkGroupOf(store, before), before, saved);
-  return saved;
+  return writeRecords(store, saved, records);
+}
+
+/** Writes the audit records that a run's writers have left in it. False if the trail has yet to take some. */
+export async function settleAudit(store: RunStore, run: Run): Promise<boolean> {
+  if (!run.unaudited || !store.runtime.catalog.app.audit) return true;
+  if (run.unaudited.some(({ claimedUntil }) => claimedUntil > Date.now())) return false;
+  const unaudited = run.unaudited.map(({ record }) => ({ record, claimedUntil: Date.now() + auditClaimMs }));
+  const claimed = await replace(store, run, { ...run, unaudited });
+  const records = unaudited.map(({ record }) => record);
+  return claimed !== undefined && !(await writeRecords(store, claimed, records)).unaudited;
 }
 
 /** Applies a change, reading the run again if another writer came first. `change` gives undefined to leave it be. */
@@ -144,7 +201,22 @@ export async function changeRun(
 /** Cancels a run unless it has ended. The flag decides it, since a conditional write could lose to a busy worker for ever. */
 export async function cancelRun(store: RunStore, id: string): Promise<Run | undefined> {
   const item = await store.table.flag(keyOf(store, id));
-  return item && runOf(store, item);
+  const run = item && (await runOf(store, item));
+  if (!run || !store.onlyToCancel) return run;
+  return run.end?.as === 'cancelled' ? cancelled(withoutNews(run)) : undefined;
+}
+
+/** A run with nothing in it that tells how far its work has got. */
+export function withoutNews(run: Run): Run {
+  const { sequence } = run.outbox;
+  const { id, owner, entry, label, person, stage, createdAt, expiresAt, requestId, correlationId } = run;
+  return {
+    ...{ id, owner, entry, label, person, stage, createdAt, expiresAt, requestId, correlationId },
+    ...{ updatedAt: Date.now(), pollIntervalMs: run.pollIntervalMs, answerBy: run.answerBy, revision: null },
+    ...{ background: run.background, listed: run.listed, abilities: [], secret: '', nonces: [], inputDigest: '' },
+    ...{ input: { value: null }, journal: { tail: [], bytes: 0 }, outbox: { sequence, items: [] } },
+    ...{ rounds: 0, attempts: 0, turn: 0, questions: [], sealed: {}, worked: true },
+  };
 }
 
 /** The run, ended with this outcome. It is not saved yet. */

@@ -1,5 +1,6 @@
 import type { Rule } from '../core/access.js';
 import type { Ability } from '../core/asks.js';
+import type { AuditRecord } from '../core/audit.js';
 import type { CallerRecord } from '../core/caller.js';
 import type { TraceContext } from '../core/ports.js';
 import { randomId } from '../json/identifiers.js';
@@ -90,6 +91,12 @@ export interface RunRecord {
   readonly lease?: Lease;
   /** When its next round is due, even with questions open: the end of a sleep, or 0 for at once. */
   readonly wakeAt?: number;
+  /** How often in a row it has been put back, which makes each pause longer than the last. */
+  readonly pauses?: number;
+  /** Set from when it is stored as a task until a worker first sees it. Its caller may have been told that it failed. */
+  readonly unseen?: true;
+  /** Audit records that the trail has yet to take. Until `claimedUntil`, whoever stored one is writing it. */
+  readonly unaudited?: readonly { readonly record: AuditRecord; readonly claimedUntil: number }[];
   /** Since when workers have lacked its operation. */
   readonly unservedSince?: number;
   readonly journal: Journal;

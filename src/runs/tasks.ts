@@ -2,12 +2,14 @@ import type { AnyEntry } from '../catalog/entry.js';
 import type { Failed, Settled } from '../core/outcome.js';
 import type { Call } from '../pipeline/call.js';
 import type { CallerInvocation } from '../pipeline/runtime.js';
+import type { Wait } from '../wire/result.js';
 import { accessRun, type RunAccess } from './access.js';
 import { progressOf, type Progress } from './outbox.js';
 import { rescueIfStalled } from './queue.js';
 import { startRun } from './rounds/start.js';
 import { runsOf, cancelRun, outcomeOf, type RunStore } from './run-store.js';
 import type { Ending, Run } from './run.js';
+import { waitsOf } from './waits.js';
 
 /** A task as `/rpc` and REST show it. Times are epoch milliseconds. */
 export interface TaskView extends Pick<
@@ -16,6 +18,7 @@ export interface TaskView extends Pick<
 > {
   readonly status: 'working' | 'input_required' | 'completed' | 'failed' | 'cancelled';
   readonly progress?: Progress;
+  readonly waitingFor?: readonly Wait[];
   readonly outcome?: Settled;
 }
 
@@ -44,13 +47,14 @@ export async function findTask(
   const { entries } = invocation.runtime.catalog;
   const matches = (run: Run): boolean => run.stage === 'worker' && isServed(entries.get(run.entry));
   const { store, run, refusal } = await accessRun(invocation, id, { matches, toCancel });
-  if (run) return { store, run: await rescueIfStalled(store, run) };
+  if (run) return { store, run: toCancel ? run : await rescueIfStalled(store, run) };
   return refusal?.missingRoles ? {} : { refusal };
 }
 
 async function viewOf(store: RunStore, run: Run): Promise<TaskView> {
   const { id, entry, createdAt, updatedAt, expiresAt, pollIntervalMs, requestId } = run;
-  const state = { status: statusOf(run), progress: progressOf(run.outbox), outcome: await outcomeOf(store, run) };
+  const [outcome, waitingFor] = await Promise.all([outcomeOf(store, run), waitsOf(store, run)]);
+  const state = { status: statusOf(run), progress: progressOf(run.outbox), waitingFor, outcome };
   return { id, entry, createdAt, updatedAt, expiresAt, pollIntervalMs, requestId, ...state };
 }
 
@@ -76,5 +80,9 @@ export async function actOnTask(
   const { store, run: found, refusal } = await findTask(invocation, id, action === 'cancel', isServed);
   if (!found) return refusal;
   const run = action === 'cancel' && !found.end ? await cancelRun(store, id) : found;
-  return run && viewOf(store, run);
+  const view = run && (await viewOf(store, run));
+  // Middleware can refuse a read, and is not asked about a cancel. So that must not tell what a read would.
+  const isGuarded = action === 'cancel' && invocation.runtime.catalog.entries.get(found.entry)?.middleware.length;
+  if (!view || !isGuarded) return view;
+  return { ...view, progress: undefined, outcome: view.status === 'cancelled' ? view.outcome : undefined };
 }

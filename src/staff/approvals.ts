@@ -54,8 +54,12 @@ async function post(invocation: CallerInvocation, request: RoutedRequest): Promi
   const given = decisionIn(invocation, request);
   const { found, refusal } = await accessApproval(invocation, id);
   if (!found) throw refusal?.problem ?? problems.notFound('There is no such approval. Its task may have expired.');
-  const { counts, approval } = await decide(invocation, found, given);
+  const { counts, approval, mustRepeat } = await decide(invocation, found, given);
   if (!counts || !approval.decision) throw whyClosed(approval);
+  if (mustRepeat) {
+    const detail = 'The decision is stored, but its task could not be told. Send the same decision again.';
+    throw faults.internal(detail, { retryAfterSeconds: 5 });
+  }
   return json(200, { id, ...given, by: approval.decision.by, at: new Date(approval.decision.at).toISOString() });
 }
 

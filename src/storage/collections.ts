@@ -1,7 +1,7 @@
 import type { Item, Table } from '../core/ports.js';
 import type { Collection, Storage, Stored } from '../core/storage.js';
-import { randomId } from '../json/identifiers.js';
 import { quote } from '../json/values.js';
+import { revisionAfter } from './revisions.js';
 
 /** DynamoDB's limit on a sort key. */
 const keyBytes = 1024;
@@ -54,7 +54,7 @@ function createCollection<T>(
     const fault = keyFault(sort) ?? valueFault(data) ?? ttlFault(ttlSeconds);
     if (fault) throw refuse(fault);
     const expiresAt = ttlSeconds === undefined ? undefined : Date.now() + Math.ceil(ttlSeconds * 1000);
-    const item = { partition, sort, data, revision: randomId(), expiresAt };
+    const item = { partition, sort, data, revision: revisionAfter(expected), expiresAt };
     return (await (await table()).put(item, expected)) ? stored(item) : undefined;
   }
 

@@ -52,6 +52,18 @@ export function taskSchema(results: readonly JsonObject[]): JsonObject {
         properties: { progress: { type: 'number' }, total: { type: 'number' }, message: text },
         required: ['progress'],
       },
+      waitingFor: {
+        type: 'array',
+        items: {
+          type: 'object',
+          properties: {
+            kind: { type: 'string', enum: ['approval', 'answer', 'sleep', 'retry'] },
+            name: text,
+            until: time,
+          },
+          required: ['kind'],
+        },
+      },
       result: results.length === 1 ? results[0] : { anyOf: results },
       error: componentRef('Problem'),
     },

@@ -3,6 +3,15 @@ import type { Ok, Settled } from '../core/outcome.js';
 import type { JsonObject } from '../json/values.js';
 import { detailsOf } from './problem-details.js';
 
+/** One thing that a task waits for. `retry` is the pause of a task that was put back. */
+export interface Wait {
+  readonly kind: 'approval' | 'answer' | 'sleep' | 'retry';
+  /** The question's name under `asks`. */
+  readonly name?: string;
+  /** When the wait ends by itself, in epoch milliseconds. */
+  readonly until?: number;
+}
+
 /** What REST and JSON-RPC show of a task. Times are epoch milliseconds. */
 export interface Task {
   readonly id: string;
@@ -13,6 +22,7 @@ export interface Task {
   readonly pollIntervalMs: number;
   readonly requestId: string;
   readonly progress?: object;
+  readonly waitingFor?: readonly Wait[];
   readonly outcome?: Settled;
 }
 
@@ -35,6 +45,7 @@ export function taskDetailsOf(task: Task, app: App): JsonObject {
     expiresAt: timeOf(task.expiresAt),
     pollIntervalMs,
     progress,
+    waitingFor: task.waitingFor?.map(({ until, ...wait }) => ({ ...wait, until: until && timeOf(until) })),
     result: outcome?.kind === 'ok' ? bareData(outcome) : undefined,
     error: outcome?.kind === 'failed' ? detailsOf(outcome.problem, app, requestId) : undefined,
   };

@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Fault } from '../../core/ports.js';
 import { isObject, own, tryParse, type JsonObject } from '../../json/values.js';
 import type { Environment } from '../environment.js';
 import { exchange, StaleConnection, type Reply } from './http.js';
@@ -25,17 +26,19 @@ export const usualRetries: RetryPolicy = { attempts: 6, attemptMs: 3000, backoff
 const longestThrottledPauseMs = 1000;
 
 /** A call that AWS refused or never answered. */
-export class AwsError extends Error {
+export class AwsError extends Error implements Fault {
   /** The service's name for the error, if it gave one. */
   readonly type: string | undefined;
   /** Whether an attempt may have taken effect, as its reply was lost or was a server error. */
   readonly uncertain: boolean;
+  readonly passing: boolean;
 
-  constructor(message: string, type: string | undefined, uncertain: boolean) {
+  constructor(message: string, { type, transient }: Failure, uncertain: boolean) {
     super(message);
     this.name = 'AwsError';
     this.type = type;
     this.uncertain = uncertain;
+    this.passing = transient || own(advice, type ?? '') !== undefined;
   }
 }
 
@@ -120,7 +123,7 @@ export function createAwsClient(
       const waitsOn = outlastsThrottling && result.throttled;
       if (!result.transient || (!waitsOn && ++failures === attempts)) {
         const tries = count > 1 ? ` after ${count} attempts` : '';
-        throw new AwsError(`${service.name} ${action} failed${tries}: ${result.cause}.`, result.type, uncertain);
+        throw new AwsError(`${service.name} ${action} failed${tries}: ${result.cause}.`, result, uncertain);
       }
       const pauseMs = waitsOn
         ? Math.min(backoffMs * 2 ** (count - 1), longestThrottledPauseMs)

@@ -33,8 +33,8 @@ const clientErrors = ['invalid_client', 'incorrect_client_credentials', 'bad_cli
 
 const mostTokenResponseBytes = 100_000;
 
-function unusable({ title }: Target, what: string): Error {
-  return connectionProblems.failed(`The token endpoint of ${title} ${what}.`);
+function unusable({ title }: Target, what: string, passing = false): Error {
+  return Object.assign(connectionProblems.failed(`The token endpoint of ${title} ${what}.`), { passing });
 }
 
 function refusalIn({ error, error_description: description }: JsonObject): Refusal | undefined {
@@ -91,16 +91,18 @@ async function requestAs(
     const response = await oauth.genericTokenEndpointRequest(server, client, authenticate, grantType, all, options);
     answer = await readAnswer(response, mostTokenResponseBytes);
   } catch (error) {
-    throw unusable(target, `did not answer (${causeOf(error)})`);
+    throw unusable(target, `did not answer (${causeOf(error)})`, true);
   }
   if (!answer) throw unusable(target, `answered with over ${mostTokenResponseBytes} bytes`);
   const text = answer.body.toString();
   const body = objectOf(tryParse(text) ?? Object.fromEntries(new URLSearchParams(text)));
   // GitHub and Slack send their errors with the status 200.
-  const refusal = answer.status < 500 && answer.status !== 429 ? refusalIn(body) : undefined;
+  const isBusy = answer.status >= 500 || [408, 429].includes(answer.status);
+  const refusal = isBusy ? undefined : refusalIn(body);
+  if (refusal?.error === 'temporarily_unavailable') throw unusable(target, `gave the error ${refusal.error}`, true);
   if (refusal) return refusal;
   if (answer.status === 401) return { error: 'invalid_client', blamesRefreshToken: false };
-  if (answer.status >= 300) throw unusable(target, `answered with HTTP ${answer.status}`);
+  if (answer.status >= 300) throw unusable(target, `answered with HTTP ${answer.status}`, isBusy);
   return tokensIn(target, auth, provider, body);
 }
 

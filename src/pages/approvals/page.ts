@@ -4,12 +4,11 @@ import type { Runtime } from '../../pipeline/runtime.js';
 import { audit } from '../../pipeline/trail.js';
 import { accessApproval } from '../../runs/approvals/access.js';
 import { approvalPages, runNamedBy } from '../../runs/approvals/approval.js';
-import { decide } from '../../runs/approvals/decide.js';
+import { decide, passOn } from '../../runs/approvals/decide.js';
 import { pendingOf } from '../../runs/approvals/pending.js';
-import { queueAgain } from '../../runs/queue.js';
 import type { HttpResponse, RoutedRequest } from '../../wire/http.js';
 import { invocationOf, type Page, type Visit } from '../flow.js';
-import { accountOf, noticePage, notices, type Posted } from '../notices.js';
+import { accountOf, noticePage, notices, type Notice, type Posted } from '../notices.js';
 import { approvalForm } from './form.js';
 import { inboxPage } from './inbox.js';
 import { outcomeNotice } from './outcome.js';
@@ -17,7 +16,15 @@ import { outcomeNotice } from './outcome.js';
 /** What a post tells the page that follows it. */
 interface Feedback extends Posted {
   readonly fault?: string;
+  readonly mustRepeat?: boolean;
 }
+
+const notPassedOn = (path: string): Notice => ({
+  status: 500,
+  title: 'Decided, but not passed on',
+  text: 'The decision is stored, but its task could not be told, and is still waiting.',
+  next: { label: 'Send it again', href: path },
+});
 
 async function show(id: string, visit: Visit, feedback: Feedback | undefined): Promise<HttpResponse> {
   const { service, visitor, path } = visit;
@@ -31,7 +38,8 @@ async function show(id: string, visit: Visit, feedback: Feedback | undefined): P
   const pending = await pendingOf(found);
   if (!pending) {
     // A visitor who comes to see whether their decision arrived may have made one that no worker was told of.
-    if (!feedback) await queueAgain(found.store, found.run);
+    if (found.approval.decision && (!feedback || feedback.mustRepeat) && !(await passOn(found.store, found.run)))
+      return noticePage(service, notPassedOn(path));
     // A post with a fault led back to the form, and Back can bring its address up after a later one has decided.
     const isLate = feedback?.unused === true && feedback.fault === undefined;
     return noticePage(service, outcomeNotice(found, visitor.subject, isLate));
@@ -48,8 +56,8 @@ async function submit(id: string, visit: Visit, form: URLSearchParams): Promise<
   const comment = form.get('comment')?.replaceAll('\r\n', '\n').trim() ?? '';
   if ((action === 'approve' || action === 'reject') && comment.length <= commentLength) {
     const decision = { action, comment: comment === '' ? undefined : comment } as const;
-    const { counts } = await decide(invocation, found, decision, visit.visitor.name);
-    return { unused: !counts };
+    const { counts, mustRepeat } = await decide(invocation, found, decision, visit.visitor.name);
+    return { unused: !counts, mustRepeat };
   }
   audit(visit, { verdict: 'invalid' });
   const isLong = comment.length > commentLength;

@@ -7,8 +7,10 @@ export interface ApprovalRequest {
   readonly requestedBy: PendingApproval['requestedBy'];
   readonly tenant?: string;
   readonly seconds?: number;
-  /** Whether the handler's `notify` has been called. */
+  /** Whether the handler's `notify` has succeeded, or been given up. */
   readonly notified?: boolean;
+  /** How often `notify` has failed, and when it is next tried, in epoch milliseconds. */
+  readonly notifying?: { readonly failures: number; readonly nextAt: number };
 }
 
 /** An approval of a run. It outlasts its question and the run's end, so that a page can say what became of it. */

@@ -4,11 +4,12 @@ import { failed } from '../../core/outcome.js';
 import { faults } from '../../core/problems.js';
 import { clip } from '../../json/values.js';
 import type { Execution } from '../../pipeline/context/execution.js';
-import { describeError } from '../../pipeline/observe.js';
+import { count, describeError } from '../../pipeline/observe.js';
+import { pauseAfter } from '../pauses.js';
 import type { Posed } from '../questions/question.js';
 import type { Recorder, Replay } from '../replay/replay.js';
 import type { Run } from '../run.js';
-import { approvalId, approvalPages } from './approval.js';
+import { approvalId, approvalPages, type Approval } from './approval.js';
 
 /** Puts a round's approvals to their approvers. */
 export interface Approvals {
@@ -20,6 +21,9 @@ export interface Approvals {
 /** What asking for approval needs of a run. */
 export type ApprovingRun = Pick<Run, 'id' | 'owner' | 'background' | 'stage' | 'listener' | 'approvals'>;
 
+/** With growing pauses, these tries take a little over an hour. */
+const mostNotifyTries = 18;
+
 /** Makes what is behind `ask.approval` in one round. */
 export function createApprovals(
   { call, context }: Execution,
@@ -30,13 +34,28 @@ export function createApprovals(
   // A 2026 client without tasks waits by sending its call again. A 2025 client that has no task cannot poll either.
   const canWait = run.background || run.listener === undefined;
 
-  async function tell({ key, name }: Posed, notify: NonNullable<ApprovalOptions['notify']>): Promise<void> {
+  /** Calls `notify`. After a failure it is left to a later round, unless the approval will have expired by then. */
+  async function tell(
+    { key, name }: Posed,
+    notify: NonNullable<ApprovalOptions['notify']>,
+    { notifying, expiresAt }: Pick<Approval, 'notifying' | 'expiresAt'>,
+  ): Promise<Pick<Approval, 'notified' | 'notifying'>> {
+    if (notifying && notifying.nextAt > Date.now()) return { notifying };
     const link = runtime.deployment.origin + approvalPages.of(approvalId(run, key));
     try {
       await replay.branches.runInStep(() => notify(link));
     } catch (error) {
-      context.logger.error('approvers not notified', { question: name, error: describeError(error) });
+      const failures = (notifying?.failures ?? 0) + 1;
+      const nextAt = Date.now() + pauseAfter(failures - 1);
+      const fields = { question: name, error: describeError(error) };
+      if (failures < mostNotifyTries && nextAt < expiresAt) {
+        context.logger.warn('notify will be tried again', fields);
+        return { notifying: { failures, nextAt } };
+      }
+      context.logger.error('approvers not notified', fields);
+      count(call.invocation, 'mcp.approvals.unnotified.count');
     }
+    return { notified: true };
   }
 
   async function pose(question: Posed, { seconds }: ApprovalRule, notify: ApprovalOptions['notify']): Promise<void> {
@@ -60,8 +79,8 @@ export function createApprovals(
       replay.pose({ ...question, request });
       return;
     }
-    await tell(question, notify);
-    if (!replay.isOver()) replay.pose({ ...question, request: { ...request, notified: true } });
+    const told = await tell(question, notify, stored ?? { expiresAt: Date.now() + (seconds ?? Infinity) * 1000 });
+    if (!replay.isOver()) replay.pose({ ...question, request: { ...request, ...told } });
   }
 
   return { canWait, pose };

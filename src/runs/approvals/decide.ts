@@ -18,6 +18,8 @@ import { removeFromInbox } from './inbox.js';
 export interface Decided {
   readonly counts: boolean;
   readonly approval: Approval;
+  /** Set if the decision is stored but its task has not been told, so that the approver must send it again. */
+  readonly mustRepeat?: boolean;
 }
 
 type Stored = NonNullable<Approval['decision']>;
@@ -43,19 +45,10 @@ async function save(
   decision: Stored,
   comment: string | undefined,
 ): Promise<{ readonly run: Run; readonly isNew: boolean }> {
-  const storedIn = ({ approvals }: Run): Stored | undefined =>
-    approvals?.find(({ key }) => key === approval.key)?.decision;
-  try {
-    const run =
-      (await changeRun(store, read, (latest) => withDecision(store, latest, approval, decision, comment))) ?? read;
-    return { run, isNew: storedIn(run) === decision };
-  } catch (error) {
-    // If only the reply was lost, the task will act on the decision, so neither approver nor trail may hear that it failed.
-    const run = await loadRun(store, read.id).catch(() => undefined);
-    const stored = run && storedIn(run);
-    if (!run || !stored) throw error;
-    return { run, isNew: stored.digest === decision.digest && stored.at === decision.at };
-  }
+  const run =
+    (await changeRun(store, read, (latest) => withDecision(store, latest, approval, decision, comment))) ?? read;
+  const stored = run.approvals?.find(({ key }) => key === approval.key)?.decision;
+  return { run, isNew: stored === decision };
 }
 
 /** As for a call, a first record is written before anything changes. If that fails, nothing is decided. */
@@ -65,15 +58,15 @@ async function auditBefore(invocation: CallerInvocation, { store, run }: FoundAp
   await auditAhead(invocation, { call: { entry, input: await readKept(chunkGroupOf(store, run), run.input) } });
 }
 
-/** The decision stands whatever happens here: a stale item is removed when it is read, and a stalled task is queued again. */
-async function followUp({ id, store, approval }: FoundApproval, run: Run): Promise<void> {
-  await Promise.all([queueIfDue(store, run), removeFromInbox(store.table, approval.tenant, id)]).catch(
-    (error: unknown) =>
-      store.runtime.telemetry.log('warn', 'decision not passed on', {
-        ...logFieldsOf(run),
-        error: describeError(error),
-      }),
-  );
+/** Calls a worker to a task whose approval has been decided. False if the queue refuses, and nothing else will call one. */
+export async function passOn(store: RunStore, run: Run): Promise<boolean> {
+  try {
+    await queueIfDue(store, run);
+    return true;
+  } catch (error) {
+    store.runtime.telemetry.log('warn', 'decision not passed on', { ...logFieldsOf(run), error: describeError(error) });
+    return false;
+  }
 }
 
 /** Takes the first decision, by one conditional write of the run. A repeat of that decision, by its approver, counts too. */
@@ -96,6 +89,9 @@ export async function decide(
   const counts = approval.decision?.digest === decision.digest;
   audit(invocation, { verdict: isNew ? 'done' : counts ? 'repeated' : 'failed' });
   if (isNew) runtime.telemetry.log('info', 'approval decided', { ...idsOf(invocation), ...logFieldsOf(run), action });
-  if (counts) await followUp(found, run);
-  return { counts, approval };
+  if (!counts) return { counts, approval };
+  // An item that stays in the inbox is removed when it is next read.
+  const tidying = removeFromInbox(found.store.table, approval.tenant, found.id).catch(() => undefined);
+  const [isPassedOn] = await Promise.all([passOn(found.store, run), tidying]);
+  return { counts, approval, mustRepeat: !isPassedOn };
 }

@@ -6,9 +6,10 @@ function expiryOf({ approvals }: Run, key: string): number {
   return approvals?.find((approval) => approval.key === key)?.expiresAt ?? Infinity;
 }
 
-/** When the first of a run's open approvals expires. Infinity if it has none. */
+/** When the first of a run's open approvals expires, or has its `notify` tried again. Infinity if it has none. */
 export function firstExpiry(run: Run): number {
-  return Math.min(...run.questions.map(({ key }) => expiryOf(run, key)));
+  const open = (run.approvals ?? []).filter(({ key }) => run.questions.some((question) => question.key === key));
+  return Math.min(...open.flatMap(({ expiresAt, notifying }) => [expiresAt, notifying?.nextAt ?? Infinity]));
 }
 
 /** The answers of the approvals that have expired by now, and the run with their questions closed. */

@@ -37,9 +37,11 @@ export async function approvalsWith(store: RunStore, run: Run, fresh: readonly P
   return [...approvals, ...(await Promise.all(asked.map(({ posed, request }) => open(store, run, posed, request))))];
 }
 
-/** The run, noting the approvals whose `notify` a round has called. */
+/** The run, noting what became of each `notify` in a round. One that the handler no longer asks for is not tried again. */
 export function withNotified(run: Run, posed: readonly Posed[]): Run {
-  const told = new Set(posed.filter(({ request }) => request?.notified).map(({ key }) => key));
-  if (told.size === 0) return run;
-  return { ...run, approvals: run.approvals?.map((one) => (told.has(one.key) ? { ...one, notified: true } : one)) };
+  const approvals = run.approvals?.map((one) => {
+    const { notified = one.notified, notifying } = posed.find(({ key }) => key === one.key)?.request ?? {};
+    return { ...one, notified, notifying };
+  });
+  return { ...run, approvals };
 }

@@ -10,7 +10,7 @@ import { readKept } from '../../storage/chunks.js';
 import { seal } from '../../storage/seal.js';
 import { accessRunFromPage, type Visitor } from '../access.js';
 import { post } from '../outbox.js';
-import { queueAgain, queueIfDue } from '../queue.js';
+import { queueIfDue } from '../queue.js';
 import { changeRun, openRuns, chunkGroupOf, type RunStore } from '../run-store.js';
 import { hasLapsed, type PageReceipt, type Run } from '../run.js';
 import { answered } from './answers.js';
@@ -74,6 +74,11 @@ async function find(
   return { store, run, token, open, question: open && declared(runtime, run, open) };
 }
 
+/** Calls a worker for a question that has been answered, as the queue may have refused the message that went with that. */
+async function passOnAgain(found: Found | undefined): Promise<void> {
+  if (found && !found.open) await queueIfDue(found.store, found.run);
+}
+
 function isRepeat(run: Run, token: string, submission: string | undefined): boolean {
   return submission !== undefined && pageOutcomeOf(run, token).receipt?.submission === submission;
 }
@@ -98,9 +103,9 @@ async function record(
     const noted = withReceipt(latest, { token, action, at: Date.now(), submission });
     return answered(store, { ...noted, outbox, sealed: { ...latest.sealed, ...sealed } }, new Map([[open, reply]]));
   });
+  if (saved) await queueIfDue(store, saved);
   if (saved && (!attempt.wasOpen || saved.end) && isRepeat(saved, token, submission)) return 'done';
   if (!saved || saved.end || !attempt.wasOpen) return 'closed';
-  await queueIfDue(store, saved);
   return 'done';
 }
 
@@ -135,7 +140,7 @@ export async function readQuestion(
   { callsWorker = false } = {},
 ): Promise<OpenPage | PageOutcome | undefined> {
   const found = await find(runtime, ticket, visitor, signal);
-  if (callsWorker && found && !found.open) await queueAgain(found.store, found.run);
+  if (callsWorker) await passOnAgain(found);
   if (!found?.open) return found && pageOutcomeOf(found.run, found.token);
   const { store, run, open, question } = found;
   const wording = await readKept(chunkGroupOf(store, run), open.wording);
@@ -159,6 +164,7 @@ export async function completeQuestion(
   submission?: string,
 ): Promise<'done' | 'closed' | FieldError[]> {
   const found = await find(runtime, ticket, visitor, signal);
+  await passOnAgain(found);
   if (!found?.question) return found && isRepeat(found.run, found.token, submission) ? 'done' : 'closed';
   return 'page' in found.question ? complete(found, answer, submission) : 'closed';
 }
@@ -171,6 +177,7 @@ export async function completeFromOwnPage(
   signal: AbortSignal,
 ): Promise<boolean> {
   const found = await find(invocation.runtime, ticket, invocation, signal);
+  await passOnAgain(found);
   const result =
     found?.question && 'url' in found.question ? await complete(found, { action: 'accept', content }) : 'closed';
   if (typeof result !== 'string') throw invalid(result);
@@ -196,6 +203,7 @@ export async function findConsentQuestion(
 ): Promise<ConsentQuestion | undefined> {
   const found = await find(runtime, ticket, visitor, signal);
   if (!found) return undefined;
+  await passOnAgain(found);
   const { run, open, token } = found;
   const used = Object.values(runtime.catalog.entries.get(run.entry)?.connections ?? {});
   if (!used.some(({ name }) => name === connection) || (open && connectionAskedBy(open.key) !== connection))

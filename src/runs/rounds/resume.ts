@@ -4,11 +4,15 @@ import type { Call, TimedResult, Result } from '../../pipeline/call.js';
 import type { Execution } from '../../pipeline/context/execution.js';
 import { performRound } from '../../pipeline/pipeline.js';
 import { readKept } from '../../storage/chunks.js';
+import { lastMomentOf } from '../last-moment.js';
 import type { LeasedRun } from '../lease.js';
+import { patientRuntime } from '../patience.js';
+import { paused, wakeAfter } from '../pauses.js';
 import { describeKey } from '../replay/checkpoints.js';
 import { entriesOf } from '../replay/journal.js';
 import { resultOf } from '../result.js';
 import { chunkGroupOf } from '../run-store.js';
+import { released, type Run } from '../run.js';
 import { afterRound } from './after-round.js';
 import { createLeasedRecorder } from './leased-recorder.js';
 import { playRound, type Round } from './round.js';
@@ -26,16 +30,40 @@ export interface Timing {
   readonly mustPause?: () => Promise<boolean>;
 }
 
+interface Played {
+  readonly round: Round;
+  /** Whether it was cut off while it waited for a fault to pass. */
+  readonly wasHeldUp: boolean;
+}
+
 /** The end of a replay that has had a whole invocation. Another would start from the top and get no further. */
 function neverReached(key: string): Outcome {
   const cause = 'The service may have been updated meanwhile, or the handler waits too long outside its steps.';
   return failed(faults.deadline(`Time ran out before the replay reached ${describeKey(key)}. ${cause}`));
 }
 
+/** How long a task waits after its middleware has thrown. Each further pause is four times as long. */
+const middlewarePauseMs = 1000;
+
+/** The run as a round leaves it. A round that a fault has held up, or whose middleware threw, has no say in its outcome. */
+async function settled(leased: LeasedRun, run: Run, played: Played, shown: Map<string, string>): Promise<Run> {
+  const { store } = leased;
+  const { round, wasHeldUp } = played;
+  const { outcome, beganStep } = round;
+  const again = { ...released(run), worked: beganStep || run.worked, wakeAt: 0 };
+  const isTask = run.stage === 'worker';
+  if (wasHeldUp && Date.now() < lastMomentOf(store, run))
+    return { ...again, ...(isTask && paused(store, run)), attempts: Math.max(run.attempts - 1, 0) };
+  if (outcome.kind === 'failed' && outcome.temporary && run.attempts < store.limits.runAttempts)
+    return isTask ? { ...again, wakeAt: wakeAfter(store, run, middlewarePauseMs * 4 ** (run.attempts - 1)) } : again;
+  return afterRound(store, { ...run, pauses: undefined }, round, shown);
+}
+
 async function play(
   execution: Execution,
   leased: LeasedRun,
   { yieldAt, cutAt, whenCut, reason, mustPause }: Timing,
+  abandoned: AbortSignal,
 ): Promise<Result> {
   const { store } = leased;
   const run = leased.run();
@@ -46,7 +74,10 @@ async function play(
     run.sleeps && readKept(chunkGroup, run.sleeps),
   ]);
   const shown = new Map(run.questions.map(({ key, fingerprint }) => [key, fingerprint]));
+  // A cancel that was acknowledged while the handler waited must stop its next step.
+  const beforeStep = async (): Promise<boolean> => (await mustPause?.()) === true || leased.confirm().then(() => false);
   let timer: NodeJS.Timeout | undefined;
+  let wasHeldUp = false;
   try {
     leased.lost.throwIfAborted();
     const round = await new Promise<Round>((resolve, reject) => {
@@ -55,23 +86,26 @@ async function play(
         inPlay.cut(failed(error));
         execution.abort(error);
       };
-      const recorder = createLeasedRecorder(leased, shown, { yieldAt, mustPause }, (cause) =>
+      const recorder = createLeasedRecorder(leased, shown, { yieldAt, mustPause: beforeStep }, (cause) =>
         fail(new Error('The run could not be stored.', { cause })),
       );
       const expiresAt = run.stage === 'worker' ? run.expiresAt : undefined;
       const history = { input, entries, sleeps, begun: run.begun };
       const inPlay = playRound(execution, { ...history, run, recorder, cutAt, expiresAt, notify: leased.notify });
       inPlay.ended.then(resolve, reject);
-      leased.lost.addEventListener('abort', () => fail(leased.lost.reason as Error));
+      for (const signal of [leased.lost, abandoned])
+        signal.addEventListener('abort', () => fail(signal.reason as Error));
       timer = setTimeout(() => {
+        wasHeldUp = leased.isHeldUp();
         const stuckAt = inPlay.stuckAt();
         resolve(inPlay.cut(stuckAt === undefined ? whenCut : neverReached(stuckAt)));
         execution.abort(reason);
       }, cutAt - Date.now());
     }).finally(() => clearTimeout(timer));
-    await leased.save((latest) => afterRound(store, latest, round, shown));
+    await leased.save((latest) => settled(leased, latest, { round, wasHeldUp }, shown));
     // The stored outcome has no exception, and the log needs it.
-    return round.outcome.kind === 'failed' ? { ...round.outcome, runId: run.id } : await resultOf(store, leased.run());
+    const hasFailed = round.outcome.kind === 'failed' && (leased.run().end !== undefined || run.stage === 'worker');
+    return hasFailed ? { ...round.outcome, runId: run.id } : await resultOf(store, leased.run());
   } catch (error) {
     if (leased.lost.aborted) return { kind: 'deferred', runId: run.id };
     throw error;
@@ -82,5 +116,11 @@ async function play(
 export function resume(call: Call, leased: LeasedRun, timing: Timing): Promise<TimedResult> {
   const { idempotencyKey } = leased.run();
   const idempotencyKeys = idempotencyKey === undefined ? [] : [idempotencyKey];
-  return performRound({ ...call, idempotencyKeys }, (execution) => play(execution, leased, timing));
+  const doubt = new AbortController();
+  const runtime = patientRuntime(call.invocation.runtime, leased.patience.persist, (cause) => {
+    doubt.abort(new Error('A write may or may not have been made, so its step will run again.', { cause }));
+    return new Promise(() => undefined);
+  });
+  const patient = { ...call, invocation: { ...call.invocation, runtime }, idempotencyKeys };
+  return performRound(patient, (execution) => play(execution, leased, timing, doubt.signal));
 }

@@ -17,6 +17,15 @@ export async function hideMessage(
   }
 }
 
+/**
+ * Hides a message that must come again, for longer with each delivery. The queue makes a dead letter of it after 20, and
+ * with a lease of 15 s those take nearly three hours.
+ */
+export function putMessageBack(invocation: Invocation, delivery: Delivery): Promise<void> {
+  const { leaseSeconds } = invocation.runtime.catalog.limits;
+  return hideMessage(invocation, delivery, Math.min(leaseSeconds * 1.5 ** ((delivery.receives ?? 1) - 1), 900));
+}
+
 /** Does `work` at each interval, and perhaps now, but never twice at once. Gives a function that stops it. */
 function repeat(intervalMs: number, work: () => Promise<void>, now = false): () => Promise<void> {
   let working: Promise<void> | undefined;

@@ -8,36 +8,35 @@ import { gate } from '../../pipeline/gate.js';
 import { withCaller } from '../../pipeline/live-rules.js';
 import { count, countDenial, idsOf, reportException } from '../../pipeline/observe.js';
 import { signalOf, type CallerInvocation, type Invocation } from '../../pipeline/runtime.js';
-import { expiryOf, lastMomentOf } from '../last-moment.js';
+import { expiryOf, timeRanOut, workEndOf } from '../last-moment.js';
 import { takeLease, type LeasedRun } from '../lease.js';
+import { paused, wakeAfter } from '../pauses.js';
 import { queueNextRound, readMessage, queueIfDue } from '../queue.js';
 import { resume, type Timing } from '../rounds/resume.js';
-import { ended, loadRun, openRuns, saveRun, type RunStore } from '../run-store.js';
+import { ended, loadRun, openRuns, saveRun, settleAudit, type RunStore } from '../run-store.js';
 import { isAsleep, isDue, isLeased, logFieldsOf, released, type Run } from '../run.js';
 import { storedCallerOf } from '../stored-caller.js';
-import { hideMessage, startHeartbeat } from './heartbeat.js';
+import { hideMessage, putMessageBack, startHeartbeat } from './heartbeat.js';
 
 /** Whether a message can be acknowledged, or must be delivered again. */
 type Verdict = 'done' | 'again';
 
 const deliveriesPerMessage = 3;
 
+/** A message that an outage has had delivered more often than this is too near the dead-letter queue to hold a lease. */
+const mostReceives = 10;
+
 /** How a worker waits for an operation that it lacks, as it may be the older half of a deploy. */
 const unserved = { pauseMs: 30_000, patienceMs: 15 * 60_000 };
 
-/** How long a task waits before it asks the gate again, while a switch is off or the policy fails. */
-const pauseMs = 10_000;
-
 /** No new step starts in the last third of an invocation, so a step that takes less is never cut off. */
-function timingOf({ deadline }: Invocation): Timing {
+function timingOf({ deadline }: Invocation, workEnd: number): Timing {
   const left = deadline - Date.now();
+  const cutAt = deadline - Math.min(5000, left / 6);
+  const yieldAt = deadline - left / 3;
+  if (workEnd < cutAt) return { yieldAt, cutAt: workEnd, whenCut: timeRanOut(), reason: timeRanOut().problem };
   const reason = faults.deadline("The worker's time is up. Another will go on from the last recorded step.");
-  return {
-    yieldAt: deadline - left / 3,
-    cutAt: deadline - Math.min(5000, left / 6),
-    whenCut: { kind: 'deferred' },
-    reason,
-  };
+  return { yieldAt, cutAt, whenCut: { kind: 'deferred' }, reason };
 }
 
 /** Whether a switch has gone off since the round began, or the switches cannot be read. */
@@ -59,20 +58,28 @@ async function playLeasedRound(invocation: CallerInvocation, leased: LeasedRun, 
     return leased.save((latest) => ended(store, latest, { ...failure, denied: true }));
   }
   const call: Call = { invocation, entry, input: undefined, surface: 'worker', requestId: run.requestId };
-  await resume(call, leased, { ...timingOf(invocation), mustPause: () => isSwitchedOff(invocation, entry) });
+  await resume(call, leased, {
+    ...timingOf(invocation, workEndOf(store, run)),
+    mustPause: () => isSwitchedOff(invocation, entry),
+  });
 }
 
 /** Gives the task's turn to a new message, so that this one can be acknowledged. */
 async function handOn(store: RunStore, run: Run, { messageId }: Delivery, changes?: Partial<Run>): Promise<Verdict> {
-  const saved = await saveRun(store, run, { ...released(run, messageId), ...changes }, run.updatedAt);
+  const saved = await saveRun(
+    store,
+    run,
+    { ...released(run, messageId), unseen: undefined, ...changes },
+    run.updatedAt,
+  );
   if (!saved) return 'again';
   await queueNextRound(store, saved);
   return 'done';
 }
 
-/** When a task that is put back is next looked at. */
-function wakeAfter(store: RunStore, run: Run, ms: number): number {
-  return Math.min(Date.now() + ms, lastMomentOf(store, run));
+/** A task's last message is acknowledged only once the task has ended and the audit trail has its records. */
+async function verdictOn(store: RunStore, run: Run | undefined): Promise<Verdict> {
+  return run?.end && (await settleAudit(store, run)) ? 'done' : 'again';
 }
 
 /** Asks the gate, then plays a round. A refusal that may pass puts the task back, with no lease taken and no try spent. */
@@ -91,16 +98,17 @@ async function playOrPause(
     store.runtime.telemetry.log('warn', 'task put back', fields);
     countDenial(invocation, run.label, refusal);
     if (isFault(refusal)) count(invocation, 'mcp.internal.errors.count');
-    return handOn(store, run, delivery, { wakeAt: wakeAfter(store, run, pauseMs), attempts: 0 });
+    return handOn(store, run, delivery, { ...paused(store, run), attempts: 0 });
   }
   const leaseMs = store.limits.leaseSeconds * 1000;
   const leased = await takeLease(store, run, () => ({ until: Date.now() + leaseMs, messageId, deliveries }));
   if (leased) {
     await playLeasedRound(invocation, leased, refusal).finally(startHeartbeat(invocation, leased, delivery));
+    if (leased.run().end) return verdictOn(store, leased.run());
     if (!leased.run().lease) return queueNextRound(store, leased.run()).then(() => 'done');
   }
   const latest = await loadRun(store, run.id);
-  return !latest || latest.end ? 'done' : 'again';
+  return latest ? verdictOn(store, latest) : 'done';
 }
 
 /**
@@ -115,7 +123,8 @@ async function workOn(
   delivery: Delivery,
 ): Promise<Verdict> {
   const { messageId } = delivery;
-  if (run.stage !== 'worker' || run.end || (run.lease && run.lease.messageId !== messageId)) return 'done';
+  if (run.end) return verdictOn(store, run);
+  if (run.stage !== 'worker' || (run.lease && run.lease.messageId !== messageId)) return 'done';
   // The holder's own message must stay in the queue, in case the holder dies.
   if (isLeased(run)) return 'again';
   // The last turn's worker may have died before it sent the next message.
@@ -125,10 +134,11 @@ async function workOn(
   if (isAsleep(run)) return handOn(store, run, delivery);
   if (!isDue(run)) return 'done';
   const expiry = expiryOf(store, run);
-  if (expiry) return (await saveRun(store, run, await ended(store, run, expiry))) ? 'done' : 'again';
+  if (expiry) return verdictOn(store, await saveRun(store, run, await ended(store, run, expiry)));
   const deliveries = (run.lease?.deliveries ?? 0) + 1;
   // SQS counts a message's deliveries towards the dead-letter queue, even while each of them records a step.
-  if (deliveries > deliveriesPerMessage && run.attempts === 0) return handOn(store, run, delivery);
+  const isWorn = (deliveries > deliveriesPerMessage && run.attempts === 0) || (delivery.receives ?? 1) > mostReceives;
+  if (isWorn) return handOn(store, run, delivery);
   const { unservedSince = Date.now() } = run;
   if (!store.runtime.catalog.entries.has(run.entry) && Date.now() < unservedSince + unserved.patienceMs) {
     store.runtime.telemetry.log('warn', 'task put back', { ...idsOf(invocation), ...logFieldsOf(run) });
@@ -151,6 +161,6 @@ export async function work(host: Omit<Invocation, 'correlationId'>, delivery: De
   } catch (error) {
     reportException(invocation, error);
   }
-  await hideMessage(invocation, delivery, message ? undefined : 1);
+  await (message ? putMessageBack(invocation, delivery) : hideMessage(invocation, delivery, 1));
   return 'again';
 }
