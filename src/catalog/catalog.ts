@@ -90,9 +90,16 @@ const moduleKeys: Record<keyof Module, true> = {
 function checkStorage(app: App, { name, storage }: Module): void {
   if (storage === 'tenant' && app.tenant === undefined)
     throw new Error(`The module ${name} has storage: 'tenant', but the app has no tenants. Set tenant in defineApp.`);
+  if (!storage || storage === 'tenant' || storage === 'shared') return;
   // A misspelt 'tenant' would otherwise count as true, and share every tenant's data.
-  if (typeof storage === 'string' && !['tenant'].includes(storage))
-    throw new Error(`The module ${name} has storage: "${storage}". Write true or 'tenant'.`);
+  if (typeof storage === 'string')
+    throw new Error(`The module ${name} has storage: "${String(storage)}". Write true, 'tenant' or 'shared'.`);
+  if (app.tenant !== undefined) {
+    throw new Error(
+      `The module ${name} has storage: true in an app with tenants, so one tenant could read another's data. ` +
+        `Write storage: 'tenant' to give each its own, which starts empty, or storage: 'shared' to keep the data that all share now.`,
+    );
+  }
 }
 
 function entriesOf(app: App, module: Module): AnyEntry[] {

@@ -27,12 +27,14 @@ export interface CallContext {
   readonly requestId: string;
   readonly correlationId: string;
   readonly idempotencyKey: string | undefined;
+  /** The app's `version` when this call began, however often it has been deployed since. Empty if that was not stored. */
+  readonly startedVersion: string;
   readonly logger: Logger;
   /** Aborts when time is up, or when a task is cancelled. */
   readonly signal: AbortSignal;
-  /** The module's collections. It needs `storage: true` on the module. */
+  /** The module's collections. It needs `storage` on the module. */
   readonly storage: Storage;
-  /** Releases something that this call opened, whatever the outcome. Releases run last to first, before the answer. */
+  /** Releases something that this call opened, whatever the outcome. Releases run last to first, once the handler has stopped. */
   onFinish(release: () => unknown): void;
   /** Answers a `url` question from your own page. False unless the ticket is open and the caller is who was asked. */
   completeQuestion(ticket: string, answer: Readonly<Record<string, unknown>>): Promise<boolean>;

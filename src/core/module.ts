@@ -17,8 +17,11 @@ export interface Module<
   readonly skills?: readonly string[];
   readonly events?: Readonly<Record<string, EventType>>;
   readonly middleware?: readonly Middleware[];
-  /** Gives its handlers `context.storage`, and the stack a table. `true` is shared by all callers; with `'tenant'` each tenant has its own. */
-  readonly storage?: boolean | 'tenant';
+  /**
+   * Gives its handlers `context.storage`, and the stack a table. An app without tenants says `true`. One with tenants says
+   * `'tenant'`, for each to have its own data, or `'shared'`, for all to have the data that `true` has.
+   */
+  readonly storage?: boolean | 'tenant' | 'shared';
 }
 
 /** Defines a module. */

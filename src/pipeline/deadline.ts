@@ -32,7 +32,7 @@ export async function withinDeadline(call: Call, work: (execution: Execution) =>
   if (hasPassed(deadline))
     return failed(faults.deadline('Time ran out before this call began (limits.requestSeconds). It did not run.'));
   const execution = createExecution(call);
-  const outcome = await until<Result>(deadline, work(execution).catch(failed), () => {
+  const outcome = await until<Result>(deadline, execution.holdReleases(work(execution).catch(failed)), () => {
     const problem = faults.deadline('The call did not finish in time (limits.requestSeconds). Its outcome is unknown.');
     execution.abort(problem);
     return failed(problem);

@@ -70,7 +70,10 @@ export async function performHandler(
   input: unknown,
   handler = (): Promise<Outcome> => runHandler(execution, input),
 ): Promise<Outcome> {
-  const outcome = await throughMiddleware(execution, input, handler);
+  // Held one by one, as middleware may answer before its handler does, and a round may be cut before either.
+  const outcome = await execution.holdReleases(
+    throughMiddleware(execution, input, () => execution.holdReleases(handler())),
+  );
   return outcome.kind === 'ok' ? checkOutput(outcome, execution.call.entry.output).catch(failed) : outcome;
 }
 

@@ -9,6 +9,7 @@ const never = () => new Promise<never>(skipToNextTimer);
 const aborted = (signal: AbortSignal) => (skipToNextTimer(), once(signal, 'abort'));
 const events: string[] = [];
 let kept: CallContext;
+let endHandler: (result?: unknown) => void;
 
 const app = appOf({
   ping: {},
@@ -16,7 +17,8 @@ const app = appOf({
     run: (_input, context) => {
       kept = context;
       context.onFinish(() => events.push('released'));
-      return never();
+      void aborted(context.signal).then(skipToNextTimer);
+      return new Promise((resolve) => (endHandler = resolve));
     },
   },
   lateFailure: {
@@ -42,16 +44,19 @@ afterEach(() => jest.useRealTimers());
 beforeEach(() => (events.length = 0));
 
 test.each(eras)(
-  'on %s a handler that never returns is aborted and released, and the next call is served',
+  'on %s a handler that outlives its deadline is aborted, and released only once it has ended',
   async (version) => {
     const { call } = connect(app, version);
     const { status, envelope } = await call('t_hang');
     expect([status, envelope.error.code, envelope.error.status]).toEqual([200, 'DEADLINE_EXCEEDED', 504]);
     expect(envelope.error.detail).toMatch(/limits\.requestSeconds.*outcome is unknown/);
-    expect([kept.signal.aborted, events]).toEqual([true, ['released']]);
+    expect([kept.signal.aborted, events]).toEqual([true, []]);
     expect((await call('t_ping')).envelope.success).toBe(true);
     kept.onFinish(() => events.push('opened late'));
-    expect(events).toEqual(['released', 'opened late']);
+    expect(events).toEqual([]);
+    endHandler();
+    await tick();
+    expect(events).toEqual(['opened late', 'released']);
   },
 );
 

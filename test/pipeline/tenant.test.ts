@@ -25,7 +25,7 @@ function serve(settings: Partial<App> = {}, options?: TestClientOptions) {
   const operations = { whoami, note, person: limited(), client: limited('client'), tenant: limited('tenant') };
   const modules = [
     defineModule({ name: 'own', storage: 'tenant', operations }),
-    defineModule({ name: 'shared', storage: true, operations: { note } }),
+    defineModule({ name: 'shared', storage: 'shared', operations: { note } }),
     defineModule({ name: 'staff', operations: { only: operation({ access: { roles: ['clerk'] } }) } }),
   ];
   const app = defineApp({ name: 'test', version: '1', rpc: true, tenant: 'org_id', modules, ...settings });
@@ -79,7 +79,7 @@ test("a machine client's tenant goes to its own tokens, and not to a person who 
   expect(await call({ sub: 'ada', clientId: 'batch', tenant: 'other' }, 'own.whoami')).toBe('other');
 });
 
-test("storage: 'tenant' keeps tenants apart, whatever their names, and storage: true is shared", async () => {
+test("storage: 'tenant' keeps tenants apart, whatever their names, and storage: 'shared' does not", async () => {
   const { call } = serve();
   const tenants = ['a', 'A', 'a#module#own', 'a%23module%23own', 'é'.repeat(128)];
   for (const [index, tenant] of tenants.entries()) {
@@ -129,7 +129,8 @@ test.each([{ _claim_names: { groups: 'src1' } }, { hasgroups: true }])(
 
 test.each<[object, object, RegExp]>([
   [{}, { storage: 'tenant' }, /storage: 'tenant', but the app has no tenants/],
-  [{ tenant: 'org' }, { storage: 'tenants' }, /Write true or 'tenant'/],
+  [{ tenant: 'org' }, { storage: 'tenants' }, /Write true, 'tenant' or 'shared'/],
+  [{ tenant: 'org' }, { storage: true }, /Write storage: 'tenant' .* or storage: 'shared' to keep the data/],
   [{}, { operations: { a: limited('tenant') } }, /rateLimit.per is 'tenant', but the app has no tenants/],
   [{}, { operations: { a: limited('user') } }, /rateLimit.per is "user"/],
   [{ tenant: true }, {}, /tenant is true. Give a claim's name/],

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { defineApp, defineModule, problems, type Tracer } from '../../src/index.js';
 import { until } from '../local/scratch.js';
 import { appOf, operation } from '../mcp/wire.js';
@@ -11,8 +12,8 @@ describe('a release can use storage', () => {
       await seats.put('7', true);
       onFinish(() => seats.delete('7'));
       state.reserved = true;
-      signal.addEventListener('abort', () => (state.late = seats.put('8', true).catch(() => 'refused')));
-      return new Promise(() => undefined);
+      await once(signal, 'abort');
+      return (state.late = seats.put('8', true).catch(() => 'refused'));
     }
     const list = (_input: unknown, { storage }: any) => storage.collection('seats').list();
     const operations = { reserve: operation({ task, run: reserve }), list: operation({ run: list }) };

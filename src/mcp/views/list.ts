@@ -15,8 +15,9 @@ function metaOf({ definition: { view, visibility, _meta } }: OperationEntry, vie
 
 /** `tools/list`, in an app that has views. */
 export async function listToolsWithViews(request: McpRequest): Promise<HttpResponse> {
-  const { app } = request.invocation.runtime.catalog;
-  const views = await builtViews(app);
+  const { app, operations } = request.invocation.runtime.catalog;
+  // An app that only sets `visibility` has nothing to build, and may be served without a bundle.
+  const views: BuiltViews = operations.some(({ definition }) => definition.view) ? await builtViews(app) : new Map();
   // A client without MCP Apps does not know `visibility`, and would offer a view's own tools to its model.
   const listed = toolsFor(request.invocation).filter(
     ({ definition: { visibility = ['model'] } }) => request.showsViews !== false || visibility.includes('model'),

@@ -18,6 +18,8 @@ export interface Execution {
   readonly context: Context<Questions>;
   /** Aborts `context.signal`. */
   abort(reason: Error): void;
+  /** Keeps what `onFinish` was given from running until this work of the author's has settled. It gives the work back. */
+  holdReleases<T>(work: Promise<T>): Promise<T>;
   /** Runs the cleanups, last to first. It never rejects. */
   finish(): Promise<void> | undefined;
 }
@@ -33,7 +35,10 @@ function loggerFor(call: Call): Logger {
 function storageFor({ entry: { module }, invocation }: Call, signal: () => AbortSignal): Storage {
   return {
     collection(name) {
-      if (!module.storage) throw new Error(`context.storage needs storage: true on the module ${module.name}.`);
+      if (!module.storage)
+        throw new Error(
+          `context.storage needs storage on the module ${module.name}: true, or with tenants 'tenant' or 'shared'.`,
+        );
       const tenant = module.storage === 'tenant' ? invocation.caller.tenant : undefined;
       if (module.storage === 'tenant' && tenant === undefined) throw new Error('The caller has no tenant.');
       return createStorage(() => invocation.runtime.table(signal()), module.name, tenant).collection(name);
@@ -79,6 +84,7 @@ export function createExecution(call: Call): Execution {
     caller,
     correlationId,
     requestId: call.requestId,
+    startedVersion: runtime.catalog.app.version,
     idempotencyKey: typeof key === 'string' ? key : undefined,
     logger,
     signal,
@@ -88,7 +94,7 @@ export function createExecution(call: Call): Execution {
     completeQuestion: (ticket, answer) => runtime.completeQuestion(call.invocation, ticket, answer, storageSignal()),
     ask: noQuestions,
     async step<T>(name: string, work: () => T | Promise<T>, options: StepOptions = {}) {
-      const value = await withAttempts(options, async () => work(), sleep);
+      const value = await withAttempts(options, () => cleanups.hold((async () => work())()), sleep);
       return (isProblem(value) ? value : decodeResult(encodeResult(value, name, logger))) as T;
     },
     sleep,
@@ -97,5 +103,6 @@ export function createExecution(call: Call): Execution {
     progress: (progress, total, message) => call.notify?.({ kind: 'progress', progress, total, message }),
     notify: (level, data) => call.notify?.({ kind: 'log', level, data: throughJson(data) ?? null }),
   };
-  return { call, context, abort: (reason) => controller.abort(reason), finish: cleanups.run };
+  const abort = (reason: Error): void => controller.abort(reason);
+  return { call, context, abort, holdReleases: cleanups.hold, finish: cleanups.run };
 }

@@ -11,7 +11,12 @@ type Cleanup = () => unknown;
 /** What a call has registered with `context.onFinish`. */
 export interface Cleanups {
   readonly add: (cleanup: Cleanup) => void;
-  /** Runs the cleanups, last to first. It never rejects, and gives undefined if there are none. */
+  /** Keeps every cleanup from running until this work has settled, as it may still use what they would release. */
+  readonly hold: <T>(work: Promise<T>) => Promise<T>;
+  /**
+   * Runs the cleanups, last to first. It never rejects, and gives undefined if there are none. Work that holds them gets
+   * `cleanupGraceMs` to end. After that this resolves without them, and they run when that work does end.
+   */
   readonly run: () => Promise<void> | undefined;
 }
 
@@ -27,7 +32,10 @@ export function signalOfCleanup(): AbortSignal | undefined {
 
 /** Collects the cleanups of one call. */
 export function createCleanups(deadline: number, logger: Logger): Cleanups {
-  let waiting: Cleanup[] | undefined = [];
+  const waiting: Cleanup[] = [];
+  let holds = 0;
+  let hasEnded = false;
+  let onReleased: ((done: Promise<void>) => void) | undefined;
   async function runAll(cleanups: readonly Cleanup[]): Promise<void> {
     cleaningUp ??= new (process.getBuiltinModule('node:async_hooks').AsyncLocalStorage)();
     const signal = signalOf({ deadline: Math.max(deadline, Date.now()) + cleanupGraceMs });
@@ -39,13 +47,39 @@ export function createCleanups(deadline: number, logger: Logger): Cleanups {
       }
     }
   }
+  function runIfFree(): void {
+    if (!hasEnded || holds > 0 || waiting.length === 0) return;
+    const done = runAll(waiting.splice(0));
+    onReleased?.(done);
+  }
+  function letGo(): void {
+    holds--;
+    runIfFree();
+  }
   return {
-    // A handler that outlives its deadline may still open something, which is then released at once.
-    add: (cleanup) => void (waiting ? waiting.unshift(cleanup) : runAll([cleanup])),
+    add(cleanup) {
+      waiting.unshift(cleanup);
+      runIfFree();
+    },
+    hold(work) {
+      holds++;
+      void work.then(letGo, letGo);
+      return work;
+    },
     run() {
-      const cleanups = waiting ?? [];
-      waiting = undefined;
-      return cleanups.length > 0 ? runAll(cleanups) : undefined;
+      hasEnded = true;
+      if (waiting.length === 0) return undefined;
+      if (holds === 0) return runAll(waiting.splice(0));
+      return new Promise((resolve) => {
+        const timer = setTimeout(() => {
+          logger.warn('release waits for a handler that is still at work');
+          resolve();
+        }, cleanupGraceMs);
+        onReleased = (done) => {
+          clearTimeout(timer);
+          resolve(done);
+        };
+      });
     },
   };
 }
