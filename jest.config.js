@@ -3,11 +3,12 @@ const system = process.env.GATEHOUSE_SYSTEM_TESTS === 'true';
 
 export default {
   // `npm run test:package` selects `*.package.test.ts`, which install the packed package from scratch.
+  // `npm run test:iam` selects `*.iam.test.ts`, which judge the AWS calls that the other tests have recorded.
   testMatch: system
     ? ['<rootDir>/test/**/*.system.test.ts']
-    : ['<rootDir>/test/**/*.test.ts', '!**/*.{slow,system,package}.test.ts'],
+    : ['<rootDir>/test/**/*.test.ts', '!**/*.{slow,system,package,iam}.test.ts'],
   roots: ['<rootDir>/test'],
-  setupFiles: ['<rootDir>/test/support/environment.ts'],
+  setupFiles: ['<rootDir>/test/support/environment.ts', '<rootDir>/test/iam/record-calls.ts'],
   extensionsToTreatAsEsm: ['.ts'],
   transform: { '\\.ts$': '<rootDir>/test/support/transform.mjs' },
   moduleNameMapper: {

@@ -34,7 +34,7 @@ export function serviceOf(settings: Settings = {}) {
 }
 
 /** Works out intrinsic functions, with `<Id>` or `<Id.Attribute>` for what only a deployment knows. */
-function plain(value: any): any {
+export function plain(value: any): any {
   if (Array.isArray(value)) return value.map(plain);
   if (typeof value !== 'object' || value === null) return value;
   const name = (id: string) => id.replace(/[0-9A-F]{8}$/, '');

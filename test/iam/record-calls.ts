@@ -1,0 +1,49 @@
+// Runs before every test file. With GATEHOUSE_AWS_CALLS set, it appends each kind of call that the function's own code
+// makes of AWS to that file, for `npm run test:iam`.
+import { appendFileSync } from 'node:fs';
+
+/** One kind of call, and the file that made it. */
+export interface SeenCall {
+  /** As IAM names it, such as `dynamodb:GetItem`. */
+  readonly action: string;
+  /** The members of its input that name a resource, such as `TableName`. */
+  readonly names: readonly string[];
+  readonly index?: string;
+  readonly by: string;
+}
+
+const naming = /^(TableName|QueueUrl|SecretId|logGroupName)$/;
+
+/** The file that called the AWS client, unless it is a test or a local stand-in. */
+function deployedCaller(): string | undefined {
+  const files = [...new Error().stack!.matchAll(/([^\s(]+\.ts):\d+/g)].map(([, file]) =>
+    file!.replace(`${process.cwd()}/`, ''),
+  );
+  const caller = files.find((file) => !/^(test\/iam\/record-calls|src\/aws\/client\/)/.test(file));
+  return caller?.startsWith('src/') && !caller.startsWith('src/local/') ? caller : undefined;
+}
+
+function record(file: string): void {
+  const recorded = new Set<string>();
+  const { ClientRequest } = process.getBuiltinModule('node:http');
+  // Node's own modules outlive a test file, so an earlier file's wrapper may be there.
+  const prototype: any = ClientRequest.prototype;
+  const end = Object.getPrototypeOf(prototype).end;
+  prototype.end = function (...given: unknown[]) {
+    const [, operation] = String(this.getHeader('x-amz-target')).split('.');
+    const service = /\/([\w-]+)\/aws4_request/.exec(this.getHeader('authorization'))?.[1];
+    if (operation && service && typeof given[0] === 'string') {
+      const input = JSON.parse(given[0]);
+      const names = Object.keys(input).filter((name) => naming.test(name));
+      const call = { action: `${service}:${operation}`, names, index: input.IndexName };
+      const by = recorded.has(JSON.stringify(call)) ? undefined : deployedCaller();
+      if (by) {
+        recorded.add(JSON.stringify(call));
+        appendFileSync(file, `${JSON.stringify({ ...call, by } satisfies SeenCall)}\n`);
+      }
+    }
+    return end.apply(this, given);
+  };
+}
+
+if (process.env.GATEHOUSE_AWS_CALLS) record(process.env.GATEHOUSE_AWS_CALLS);
