@@ -36,8 +36,8 @@ export function acknowledgeRotationByOwner(secret: IConstruct): void {
   Validations.of(secret).acknowledge({ id: 'AwsSolutions-SMG4', reason });
 }
 
-/** Keeps CDK's own validation from refusing a type or property that is newer than its schemas. */
-export function acknowledgeNewerThanCdk(resource: IConstruct, what: 'type' | 'property'): void {
-  const id = `CloudFormation-Validate::${what === 'type' ? 'F3006' : 'F3002'}`;
-  Validations.of(resource).acknowledge({ id, reason: `CloudFormation has this ${what}, but CDK 2.278 does not.` });
+/** Keeps CDK's own validation from refusing a type that is newer than its schemas. */
+export function acknowledgeNewerThanCdk(resource: IConstruct): void {
+  const reason = 'CloudFormation has this type, but CDK 2.278 does not.';
+  Validations.of(resource).acknowledge({ id: 'CloudFormation-Validate::F3006', reason });
 }

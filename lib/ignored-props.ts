@@ -53,7 +53,6 @@ const cognitoKeys: KeysOf<CognitoProps> = {
   domainPrefix: true,
   redirectUris: true,
   clientMetadataUrls: true,
-  dynamicRegistration: true,
   serveIssuerMetadata: true,
   mfa: true,
 };

@@ -92,8 +92,6 @@ export interface CognitoProps {
   readonly redirectUris?: readonly string[];
   /** Accepts Client ID Metadata Documents at these HTTPS URLs, each with one `*` at most. */
   readonly clientMetadataUrls?: readonly string[];
-  /** Lets anyone register a client (RFC 7591), and so use up the pool's quota of clients. */
-  readonly dynamicRegistration?: boolean;
   /**
    * Serves an RFC 8414 document for Cognito's endpoints, for clients that refuse Cognito's own for lack of `S256`.
    * Default true, but false with `userPool`.

@@ -39,7 +39,6 @@ function cognitoOf({ text, flag, list }: ContextReader): CognitoProps | undefine
     domainPrefix: text('domainPrefix'),
     redirectUris: list('redirectUris'),
     clientMetadataUrls: list('clientMetadataUrls'),
-    dynamicRegistration: flag('dynamicRegistration'),
     serveIssuerMetadata: flag('serveIssuerMetadata'),
     // McpService refuses any other text.
     mfa: text('mfa') as CognitoProps['mfa'],

@@ -3,6 +3,7 @@ import type { Construct } from 'constructs';
 import { paths } from '../../src/catalog/catalog.js';
 import type { Manifest } from '../../src/catalog/manifest.js';
 import { staffRedirect } from '../../src/catalog/staff-apis.js';
+import { objectOf } from '../../src/json/values.js';
 import { addOutput } from '../outputs.js';
 import type { CognitoProps, McpServiceProps } from '../props.js';
 import { acceptClientMetadata, createMachineClient, createPublicClient, redirectUrisWith } from './pool-clients.js';
@@ -16,6 +17,12 @@ const scopesPerClient = 50;
 function checkCognitoProps(props: McpServiceProps, { scopes }: Manifest): void {
   const stray = (['audience', 'scopePrefix', 'pageClientId'] as const).find((name) => props[name] !== undefined);
   if (stray) throw new Error(`${stray} describes an outside issuer. Set issuer too, or leave it out to use Cognito.`);
+  if (objectOf(props.cognito).dynamicRegistration) {
+    throw new Error(
+      "cognito.dynamicRegistration is refused: with one link, a stranger's client could get a signed-in person's token. " +
+        'Remove it, and close the pool, which stays open without it: see "Open registration" in docs/sign-in.md.',
+    );
+  }
   const bad = scopes.find((name) => name.includes('/'));
   if (bad) throw new Error(`Cognito refuses the "/" in the scope "${bad}". Use a short name, such as "files:read".`);
   const most = scopesPerClient - identityScopes.length;
@@ -43,7 +50,6 @@ function issuerMetadataOf(issuer: string, loginUrl: string | undefined, props: C
     grant_types_supported: ['authorization_code', 'refresh_token', 'client_credentials'],
     token_endpoint_auth_methods_supported: ['none', 'client_secret_basic', 'client_secret_post'],
     code_challenge_methods_supported: ['S256'],
-    ...(props.dynamicRegistration && { registration_endpoint: `${loginUrl}/oauth2/register` }),
     ...(props.clientMetadataUrls?.length ? { client_id_metadata_document_supported: true } : {}),
   };
 }
@@ -62,7 +68,7 @@ export function createCognito(
   const scopes = manifest.scopes.map(prefixed);
   const { userPool, loginUrl } = cognito.userPool
     ? useOwnUserPool(cognito.userPool, cognito)
-    : createUserPool(scope, props, { roles: manifest.roles, scopes });
+    : createUserPool(scope, props, manifest.roles);
   const issuer = cognito.issuer ?? `https://${userPool.userPoolProviderName}`;
   const server = new CfnUserPoolResourceServer(scope, 'ResourceServer', {
     userPoolId: userPool.userPoolId,
@@ -120,6 +126,7 @@ export function createCognito(
       machineClients: machines.length > 0 ? Object.fromEntries(machines) : undefined,
       issuerMetadata: servesIssuerMetadata(props) ? issuerMetadataOf(issuer, loginUrl, cognito) : undefined,
       pageClientId: pageClient?.userPoolClientId,
+      refusesRegisteredClients: cognito.userPool ? undefined : true,
     },
   };
 }

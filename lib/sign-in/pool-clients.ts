@@ -94,6 +94,6 @@ export function acceptClientMetadata(client: UserPoolClient, userPool: IUserPool
         URLPatterns: patterns.slice(index * patternsPerPolicy, (index + 1) * patternsPerPolicy),
       },
     });
-    acknowledgeNewerThanCdk(policy, 'type');
+    acknowledgeNewerThanCdk(policy);
   }
 }

@@ -11,8 +11,7 @@ export interface SignIn {
   readonly audiences: readonly string[];
   /** The base scope, in each way that a token may spell it. A route needs any one. */
   readonly routeScopes: readonly string[];
-  readonly deployment: Required<Pick<Deployment, 'issuer'>> &
-    Pick<Deployment, 'scopePrefix' | 'machineClients' | 'issuerMetadata' | 'pageClientId' | 'pageAudiences'>;
+  readonly deployment: Omit<Deployment, 'origin'> & { readonly issuer: string };
 }
 
 /** A machine client whose scopes include the base scope. */

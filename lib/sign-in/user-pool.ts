@@ -2,7 +2,7 @@ import { AccountRecovery, FeaturePlan, ManagedLoginVersion, Mfa, UserPool } from
 import { UserPoolGroup, type CfnUserPool, type IUserPool } from 'aws-cdk-lib/aws-cognito';
 import { Stack, Token } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
-import { acknowledgeNagRules, acknowledgeNewerThanCdk } from '../acknowledgements.js';
+import { acknowledgeNagRules } from '../acknowledgements.js';
 import { addOutput } from '../outputs.js';
 import type { CognitoProps, McpServiceProps } from '../props.js';
 import { protectionOf } from '../retention.js';
@@ -43,12 +43,8 @@ function addUserCommands(scope: Construct, { userPoolId }: IUserPool, roles: rea
   addOutput(scope, 'GrantRoleCommand', grant, 'Gives that user the role in $ROLE');
 }
 
-/** Creates a pool with managed login and a group for each role. `scopes` are what a registered client may ask for. */
-export function createUserPool(
-  scope: Construct,
-  service: McpServiceProps,
-  { roles, scopes }: Readonly<Record<'roles' | 'scopes', readonly string[]>>,
-): Pool {
+/** Creates a pool with managed login and a group for each role. */
+export function createUserPool(scope: Construct, service: McpServiceProps, roles: readonly string[]): Pool {
   const { cognito: props = {} } = service;
   if (props.loginUrl !== undefined)
     throw new Error('cognito.loginUrl describes your own userPool. For a new pool, set cognito.domainPrefix.');
@@ -80,18 +76,6 @@ export function createUserPool(
     // CloudFormation and CDK have this property, but cfn-lint 1.47 does not.
     resource.addMetadata('cfn-lint', { config: { ignore_checks: ['E3002'] } });
   }
-  if (props.dynamicRegistration) {
-    acknowledgeNewerThanCdk(resource, 'property');
-    // A registered client gets only the code grant. With client credentials, a stranger could get a token
-    // without a user.
-    resource.addPropertyOverride('DcrConfiguration', {
-      EnableStatus: 'Enabled',
-      OpenDcrEnabled: true,
-      OpenDcrGrantTypes: ['code'],
-      AuthenticatedGrantTypes: ['code'],
-      AllowedScopes: scopes,
-    });
-  }
   for (const role of roles) {
     if (!/^[\p{L}\p{M}\p{S}\p{N}\p{P}]{1,128}$/u.test(role))
       throw new Error(`The role "${role}" cannot be a Cognito group. Rename it: no spaces, 128 characters at most.`);
@@ -109,7 +93,7 @@ export function createUserPool(
 /** Takes a team's own pool, whose domain, groups and settings stay theirs. */
 export function useOwnUserPool(userPool: IUserPool, props: CognitoProps): Pool {
   const { loginUrl, issuer } = props;
-  const newPoolOnly = (['domainPrefix', 'dynamicRegistration', 'mfa'] as const).find((name) => props[name]);
+  const newPoolOnly = (['domainPrefix', 'mfa'] as const).find((name) => props[name]);
   if (newPoolOnly)
     throw new Error(`cognito.${newPoolOnly} cannot be set on your own userPool. Set it where the pool is made.`);
   if (loginUrl !== undefined && !Token.isUnresolved(loginUrl) && !/^https:\/\/[^\s/?#]+$/.test(loginUrl))

@@ -3,16 +3,28 @@ import { actsAlone, createCaller, type Caller } from '../core/caller.js';
 import { claimAt, type Claims } from '../core/claims.js';
 import type { Deployment } from '../core/deployment.js';
 import { tenantIn } from '../core/tenant.js';
-import { isArray, own } from '../json/values.js';
+import { isArray, isObject, own } from '../json/values.js';
 
 export type { Claims };
 
-const usualRoleClaims = ['role', 'roles', 'cognito:groups', 'groups', 'permissions', 'realm_access.roles'];
+const usualRoleClaims = [
+  'role',
+  'roles',
+  'cognito:groups',
+  'groups',
+  'permissions',
+  'realm_access.roles',
+  'urn:zitadel:iam:org:project:roles',
+];
 
 const isText = (value: unknown): value is string => typeof value === 'string' && value !== '';
 
 /** The texts in a claim, which may hold one or a list. */
 const textsIn = (claim: unknown): string[] => (isArray(claim) ? claim : [claim]).filter(isText);
+
+/** The roles in a claim: one, a list, or an object keyed by role. A key whose value is `false` or null is no role. */
+const rolesIn = (claim: unknown): string[] =>
+  textsIn(isObject(claim) ? Object.keys(claim).filter((role) => claim[role]) : claim);
 
 /** The token's scopes without the issuer's prefix, or undefined if it has no claim for scopes. */
 function scopesIn(claims: Claims, prefix = ''): string[] | undefined {
@@ -39,7 +51,7 @@ export function callerFrom(claims: Claims, { app, baseScope }: Catalog, deployme
   const granted = scopesIn(claims, scopePrefix);
   // A machine client's roles go only to its own tokens, not to a person who signs in through that client.
   const machine = clientId && actsAlone({ subject, clientId, claims }) ? own(machineClients, clientId) : undefined;
-  const roles = (app.roleClaims ?? usualRoleClaims).flatMap((name) => textsIn(claimAt(claims, name)));
+  const roles = (app.roleClaims ?? usualRoleClaims).flatMap((name) => rolesIn(claimAt(claims, name)));
   return createCaller({
     issuer: isText(claims.iss) ? claims.iss : '',
     subject,

@@ -24,18 +24,23 @@ export function createCaller(record: CallerRecord): Caller {
   return { ...record, hasRole: (role) => record.roles.includes(role) };
 }
 
+/** Whether the issuer marks a token as this client's own. The marks are those of Entra ID, Auth0 and, twice, Keycloak. */
+function isMarkedAsClients(claims: Caller['claims'], clientId: string | undefined): boolean {
+  const { idtyp, gty, preferred_username: name, clientHost } = claims;
+  const isServiceAccount = clientId !== undefined && name === `service-account-${clientId.toLowerCase()}`;
+  return idtyp === 'app' || gty === 'client-credentials' || isServiceAccount || clientHost !== undefined;
+}
+
 /** Whether a token is a client's own, from client credentials, and not that of a person who uses the client. */
 export function actsAlone({ subject, clientId, claims }: Pick<Caller, 'subject' | 'clientId' | 'claims'>): boolean {
+  if (isMarkedAsClients(claims, clientId)) return true;
   if (clientId === undefined) return false;
   return (claims.scope ?? claims.scp) === undefined || subject === clientId || subject === `${clientId}@clients`;
 }
 
-/** Whether a token is a client's own, by its form or by its issuer's mark, so that no person can sign in as its subject. */
+/** Whether no person can sign in as a token's subject. A Keycloak service account keeps its name if its client is renamed. */
 export function hasNoPerson(caller: Caller): boolean {
-  const { idtyp, gty, preferred_username: name } = caller.claims;
-  // Entra ID, Auth0 and Keycloak, in this order, mark a client's own token.
-  const isMarked = idtyp === 'app' || gty === 'client-credentials' || String(name).startsWith('service-account-');
-  return isMarked || actsAlone(caller);
+  return actsAlone(caller) || String(caller.claims.preferred_username).startsWith('service-account-');
 }
 
 /** Whether a token may be a machine's. It errs towards yes: a person who uses a machine client's id counts too. */

@@ -31,6 +31,8 @@ export interface Deployment {
   readonly issuerMetadata?: Readonly<Record<string, unknown>>;
   /** Verifies bearer tokens here, for routes that have no authorizer. @internal */
   readonly verify?: { readonly audiences: readonly string[] };
+  /** Whether the issuer is a pool that the stack made, in which no client may have registered itself. @internal */
+  readonly refusesRegisteredClients?: boolean;
   /** Whether tokens come from the local issuer or from `testClient`, which can name a tenant outright. @internal */
   readonly standInIssuer?: boolean;
   /** The public OAuth client (PKCE) with which the hosted page signs visitors in. @internal */

@@ -2,6 +2,7 @@ import type { Rule } from '../core/access.js';
 import type { App } from '../core/app.js';
 import { actsAlone, type Caller } from '../core/caller.js';
 import { groupOverage, hasGroupOverage } from '../core/claims.js';
+import type { Deployment } from '../core/deployment.js';
 import { failed, isFault, type Failed, type Outcome } from '../core/outcome.js';
 import type { PolicyTarget } from '../core/policy.js';
 import { faults, problems } from '../core/problems.js';
@@ -16,6 +17,12 @@ export interface Guarded {
   readonly target?: PolicyTarget;
   /** Whether it belongs to no tenant, so that its callers need none. */
   readonly serviceWide?: boolean;
+}
+
+/** Cognito hands a signed-in person's token to a client that registered itself, without asking them. */
+function checkClient({ clientId }: Caller, { refusesRegisteredClients }: Deployment): Failed | undefined {
+  if (!refusesRegisteredClients || !clientId?.startsWith('dcr_')) return undefined;
+  return failed(problems.forbidden("This client registered itself. Sign in again with the service's own client id."));
 }
 
 function checkTenant({ tenant, claims }: Caller, app: App): Failed | undefined {
@@ -57,6 +64,7 @@ export function gate(invocation: CallerInvocation, { rule, target, serviceWide }
   const { caller, runtime } = invocation;
   const { app } = runtime.catalog;
   return (
+    checkClient(caller, runtime.deployment) ??
     (serviceWide ? undefined : checkTenant(caller, app)) ??
     checkRoles(caller, rule, app) ??
     checkLiveRules(invocation, target) ??

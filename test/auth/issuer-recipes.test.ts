@@ -82,6 +82,7 @@ describe('Cognito', () => {
     routeScopes: [`${resource}/mcp:tools`],
     scopePrefix: `${resource}/`,
     machineClients: { nightly: { roles: ['operator'] } },
+    refusesRegisteredClients: true,
   });
   const user = {
     sub: 'u',
@@ -119,6 +120,10 @@ describe('Cognito', () => {
       scopes: both,
     });
     expect((await call({ ...machine, client_id: 'other' })).status).toBe(401);
+  });
+
+  test('a client that registered itself is refused, and is not sent to sign in again', async () => {
+    expect(await call({ ...user, client_id: 'dcr_1example23456789' })).toEqual({ status: 403 });
   });
 
   test("a user's token that is not bound to the resource is refused", async () => {
@@ -289,5 +294,43 @@ describe('Keycloak', () => {
       roles: ['operator'],
     });
     expect((await deploy(recipe)({ ...machine, aud: 'account' })).status).toBe(401);
+  });
+
+  const listed = deploy({
+    ...recipe,
+    app: { tenant: 'org' },
+    machineClients: { Nightly: { roles: ['batch'], tenant: 'acme' } },
+  });
+  const viaNightly = { ...user, azp: 'Nightly', realm_access: undefined };
+
+  test.each([{ preferred_username: 'service-account-nightly' }, { client_id: 'Nightly', clientHost: '192.0.2.7' }])(
+    'a service account with %j gets the roles and tenant of its entry',
+    async (mark) => expect((await listed({ ...viaNightly, ...mark })).data.roles).toEqual(['batch']),
+  );
+
+  test.each(['ada', 'service-account-ada'])('the person %s gets neither through that client', async (name) => {
+    expect((await listed({ ...viaNightly, preferred_username: name })).status).toBe(403);
+    expect((await listed({ ...viaNightly, preferred_username: name, org: 'globex' })).data.roles).toEqual([]);
+  });
+});
+
+describe('Zitadel', () => {
+  const recipe = { issuer: 'https://example.zitadel.cloud', audiences: ['project'] };
+  const user = { sub: '1', aud: ['project'], client_id: 'public', scope: 'mcp:tools' };
+  const granted = { operator: { '201': 'acme.example' }, auditor: { '201': 'acme.example' } };
+
+  test("the keys of its claim are the roles, and so are those of one project's with roleClaims", async () => {
+    const roles = Object.keys(granted);
+    expect((await deploy(recipe)({ ...user, 'urn:zitadel:iam:org:project:roles': granted })).data.roles).toEqual(roles);
+    const claim = 'urn:zitadel:iam:org:project:77:roles';
+    expect(
+      (await deploy({ ...recipe, app: { roleClaims: [claim] } })({ ...user, [claim]: granted })).data.roles,
+    ).toEqual(roles);
+  });
+
+  test('a key that is switched off is no role', async () => {
+    expect((await deploy(recipe)({ ...user, roles: { operator: false, auditor: true } })).data.roles).toEqual([
+      'auditor',
+    ]);
   });
 });

@@ -250,6 +250,21 @@ describe('on a staged service', () => {
   });
 
   test.each([
+    ["behind the service's own document", '', 'open', 'fail'],
+    ["behind the service's own document", '', 'closed', 'pass'],
+    ['that clients are sent to', '/eu-west-1_Example', 'open', 'fail'],
+    ['of another make', '/realms/main', 'open', undefined],
+  ])('an issuer %s%s, %s to registration: %s', async (_where, path, state, status) => {
+    const { origin, close } = await listen((_request, response) => {
+      const registration_endpoint = state === 'open' ? `${origin}/oauth2/register` : undefined;
+      response.end(JSON.stringify({ ...issuerAt(origin), registration_endpoint }));
+    });
+    const probe = createProbe(`${origin}/mcp`, undefined);
+    const findings = await checkKeys(probe, origin + path, issuerAt(origin)).finally(close);
+    expect(findings.find(({ step }) => step === 'open registration')?.status).toBe(status);
+  });
+
+  test.each([
     [1500, 1500, 'pass'],
     [1501, 10, 'warn'],
     [10, 1501, 'warn'],

@@ -27,7 +27,7 @@ function lint(templates: Record<string, object>): Record<string, string[]> {
 }
 
 /** In CloudFormation's reference, but newer than cfn-lint 1.47's schemas. */
-const tooNew = /^E3006 Resource type 'AWS::Cognito::CIMDPolicy'|^E3002 .*'DcrConfiguration' was unexpected/;
+const tooNew = /^E3006 Resource type 'AWS::Cognito::CIMDPolicy'/;
 
 let findings: Record<string, string[]>;
 beforeAll(() => {

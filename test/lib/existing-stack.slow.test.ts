@@ -99,7 +99,7 @@ test.each<[Settings, RegExp]>([
   [(stack) => ({ httpApi: importedApi(stack), throttle: {} }), /Set it on the stage/],
   [(stack) => ({ httpApi: importedApi(stack), domain: {} as any }), /Map the name yourself/],
   [(stack) => ({ cognito: { userPool: importedPool(stack), serveIssuerMetadata: true } }), /Set cognito.loginUrl/],
-  [(stack) => ({ cognito: { userPool: importedPool(stack), dynamicRegistration: true } }), /where the pool is made/],
+  [(stack) => ({ cognito: { userPool: importedPool(stack), mfa: 'required' } }), /where the pool is made/],
   [(stack) => ({ cognito: { userPool: importedPool(stack), loginUrl: 'auth.example' } }), /not an HTTPS origin/],
   [(stack) => ({ cognito: { userPool: importedPool(stack), issuer: 'cognito' } }), /not an HTTPS URL/],
   [{ cognito: { issuer: 'https://a.example/pool' } }, /Leave it out for a new pool/],

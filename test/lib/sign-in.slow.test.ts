@@ -20,6 +20,7 @@ describe('Cognito, by default', () => {
     expect(template.resources('Cognito::UserPool')[0].DeletionPolicy).toBe('RetainExceptOnCreate');
     expect(template.one('Cognito::UserPool').AdminCreateUserConfig).toEqual({ AllowAdminCreateUserOnly: true });
     expect(template.one('Cognito::UserPool')).not.toHaveProperty('DcrConfiguration');
+    expect(template.deployment().refusesRegisteredClients).toBe(true);
     expect(template.all('Cognito::CIMDPolicy')).toEqual([]);
     expect(template.one('Cognito::UserPoolGroup').GroupName).toBe('clerk');
   });
@@ -123,7 +124,6 @@ describe("Cognito's options", () => {
     domainPrefix: 'billing',
     redirectUris: ['https://chatgpt.com/connector/oauth/1'],
     clientMetadataUrls: urls,
-    dynamicRegistration: true,
     serveIssuerMetadata: true,
   };
   const template = synth({ cognito, origin: 'https://mcp.example.com' });
@@ -140,14 +140,6 @@ describe("Cognito's options", () => {
     ]);
   });
 
-  test('open registration only to clients that need a user', () => {
-    expect(template.one('Cognito::UserPool').DcrConfiguration).toMatchObject({
-      EnableStatus: 'Enabled',
-      OpenDcrGrantTypes: ['code'],
-      AllowedScopes: ['https://mcp.example.com/mcp/mcp:tools', 'https://mcp.example.com/mcp/bills:read'],
-    });
-  });
-
   test("serve an RFC 8414 document at our origin, while the authorizer keeps Cognito's issuer", async () => {
     const deployment = template.deployment();
     expect(template.routes()['GET /.well-known/oauth-authorization-server'].AuthorizationType).toBe('NONE');
@@ -155,7 +147,6 @@ describe("Cognito's options", () => {
       issuer: 'https://mcp.example.com',
       authorization_endpoint: `${login}/oauth2/authorize`,
       token_endpoint: `${login}/oauth2/token`,
-      registration_endpoint: `${login}/oauth2/register`,
       code_challenge_methods_supported: ['S256'],
       client_id_metadata_document_supported: true,
     });
@@ -224,6 +215,7 @@ test.each<[Settings, RegExp]>([
   [{ ...outside, issuer: 'https://login.example.com/?tenant=1' }, /without a query/],
   [{ ...outside, issuer: '' }, /not an HTTPS URL/],
   [{ ...outside, cognito: {} }, /Leave one of them out/],
+  [{ cognito: { dynamicRegistration: true } as never }, /dynamicRegistration is refused.*close the pool/],
   [{ audience: 'x' }, /audience describes an outside issuer/],
   [{ pageClientId: 'x' }, /pageClientId describes an outside issuer/],
   [{ machineClients: { job: { scopes: ['bills:red'] } } }, /"bills:red".* only mcp:tools, bills:read/],

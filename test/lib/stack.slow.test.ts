@@ -102,7 +102,7 @@ test.each([
   [{ workerConcurrency: 'many' }, /workerConcurrency is "many". Give a whole number/],
   [{ redirectUris: [1] }, /redirectUris is \[1\]/],
   [{ issuer: '' }, /issuer is ""/],
-  [{ ...outside, dynamicRegistration: 'true' }, /issuer and cognito/],
+  [{ ...outside, mfa: 'required' }, /issuer and cognito/],
 ])('refuses the context %j', (context, message) => {
   expect(() => reference(context)).toThrow(message);
 });

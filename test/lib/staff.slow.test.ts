@@ -7,13 +7,12 @@ const hasStaffScope = (scopes: string[]) => scopes.some((scope) => scope.endsWit
 
 test("with Cognito, only the staff's client and a machine that names it can be granted the scope", () => {
   const machineClients = { pager: { scopes: ['switches:manage'], roles: ['operator'] }, batch: { tenant: 'acme' } };
-  const template = synth({ app, machineClients, cognito: { dynamicRegistration: true } });
+  const template = synth({ app, machineClients });
   const granted = template.all('Cognito::UserPoolClient').filter((client) => hasStaffScope(client.AllowedOAuthScopes));
   expect(granted.map((client) => client.ClientName ?? client.CallbackURLs)).toEqual([
     ['http://127.0.0.1:33419/callback'],
     'pager',
   ]);
-  expect(hasStaffScope(template.one('Cognito::UserPool').DcrConfiguration.AllowedScopes)).toBe(false);
   expect(JSON.stringify(template.one('Cognito::UserPoolResourceServer').Scopes)).toContain('switches:manage');
   expect(template.output('McpStaffClientId')).toBe('<McpStaffClient>');
   expect(template.all('Cognito::UserPoolGroup').map(({ GroupName }) => GroupName)).toContain('operator');

@@ -58,7 +58,7 @@ export const variants: Record<string, () => Stack> = {
       canary: { percent: 25, minutes: 10 },
       firewall: {},
       machineClients: { nightly: { roles: ['clerk'] } },
-      cognito: { clientMetadataUrls: ['https://claude.ai/*'], dynamicRegistration: true, serveIssuerMetadata: true },
+      cognito: { clientMetadataUrls: ['https://claude.ai/*'], serveIssuerMetadata: true },
       alarmTopic: Topic.fromTopicArn(stack, 'Topic', 'arn:aws:sns:eu-west-1:111122223333:alarms'),
     })).stack,
   "a team's own resources": () =>

@@ -9,6 +9,9 @@ const allowedMs = 1500;
 /** Where Cognito keeps a pool's keys, below the pool's issuer URL. */
 const cognitoKeys = '/.well-known/jwks.json';
 
+/** A pool's issuer URL ends in its id, such as `eu-west-1_Example`. */
+const poolIssuer = /\/[a-z]+(-[a-z]+)+-\d+_[A-Za-z0-9]+$/;
+
 function speed({ durationMs: documentMs }: Reply, { durationMs: keysMs }: Reply): Finding {
   const step = stepNamed('issuer speed');
   const detail = `From here, its document came in ${documentMs} ms and its keys in ${keysMs} ms. The gateway allows ${allowedMs} ms for each.`;
@@ -30,24 +33,29 @@ function usableKeys(url: string, { status, json, summary }: Reply): Finding {
 /** What Cognito's own document says, where clients are given the service's in its place. */
 function compareWithCognito(served: JsonObject, cognito: JsonObject): Finding[] {
   const listsS256 = stringsOf(cognito.code_challenge_methods_supported).includes('S256');
-  const ways = [
-    ['client_id_metadata_document_supported', 'clientMetadataUrls'],
-    ['registration_endpoint', 'dynamicRegistration'],
-  ] as const;
-  const registration = stepNamed('Cognito registration');
-  return [
-    stepNamed('Cognito S256').fact(`Cognito's own document ${listsS256 ? 'lists' : 'does not list'} S256.`),
-    ...ways
-      .filter(([member]) => served[member])
-      .map(([member, prop]) =>
-        cognito[member] === served[member]
-          ? registration.fact(`Cognito's own document has the same ${member}, so ${prop} has taken effect.`)
-          : registration.warn(
-              `Clients are told that ${member} is ${quote(served[member])}, but Cognito's own document has ${quote(cognito[member])}.`,
-              `Sign in with such a client. If that fails, remove cognito.${prop} and give clients the client id.`,
-            ),
-      ),
-  ];
+  const s256 = stepNamed('Cognito S256').fact(`Cognito's own document ${listsS256 ? 'lists' : 'does not list'} S256.`);
+  const member = 'client_id_metadata_document_supported';
+  if (!served[member]) return [s256];
+  const { fact, warn } = stepNamed('Cognito registration');
+  const registration =
+    cognito[member] === served[member]
+      ? fact(`Cognito's own document has the same ${member}, so clientMetadataUrls has taken effect.`)
+      : warn(
+          `Clients are told that ${member} is ${quote(served[member])}, but Cognito's own document has ${quote(cognito[member])}.`,
+          'Sign in with such a client. If that fails, remove cognito.clientMetadataUrls and give clients the client id.',
+        );
+  return [s256, registration];
+}
+
+/** Cognito's document names a registration endpoint for as long as dynamic registration is on. */
+function openRegistration({ registration_endpoint: endpoint }: JsonObject): Finding {
+  const step = stepNamed('open registration');
+  return endpoint === undefined
+    ? step.pass('The pool lets no client register itself.')
+    : step.fail(
+        "The pool lets clients register themselves, and passes them a signed-in person's token with no prompt.",
+        'Set its DcrConfiguration to EnableStatus: Disabled, and delete its dcr_ clients. See "Open registration" in docs/sign-in.md.',
+      );
 }
 
 /**
@@ -71,6 +79,7 @@ export async function checkKeys(probe: Probe, issuer: string, served: JsonObject
   const keys = await probe.send(keysUrl);
   return [
     ...(isPool ? compareWithCognito(served, discovery.json) : []),
+    ...(isPool || poolIssuer.test(signer) ? [openRegistration(discovery.json)] : []),
     usableKeys(keysUrl, keys),
     ...(keys.status === 200 ? [speed(discovery, keys)] : []),
   ];
