@@ -3,7 +3,10 @@ import { CfnResource, Duration, Token } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
 import { acknowledgeNewerThanCdk } from '../acknowledgements.js';
 
-/** The redirects that are the same for every user of a client. VS Code is known to send its own with a slash too. */
+/**
+ * The redirects that are the same for every user of a client. Cognito ignores the port of a loopback one, so Cursor's
+ * serves Claude Code too, and VS Code's, which it is known to send with a slash as well, serves Copilot CLI.
+ */
 const knownClientRedirects = [
   'https://claude.ai/api/mcp/auth_callback',
   'https://claude.com/api/mcp/auth_callback',
@@ -13,6 +16,10 @@ const knownClientRedirects = [
   'http://localhost:8787/callback',
   'cursor://anysphere.cursor-mcp/oauth/callback',
   'https://www.cursor.com/agents/mcp/oauth/callback',
+  // Codex, Gemini CLI and OpenCode, in this order.
+  'http://127.0.0.1/callback',
+  'http://localhost/oauth/callback',
+  'http://127.0.0.1/mcp/oauth/callback',
 ];
 
 const patternsPerPolicy = 5;
@@ -82,6 +89,13 @@ export function acceptClientMetadata(client: UserPoolClient, userPool: IUserPool
   const bad = patterns.find((url) => !Token.isUnresolved(url) && !/^https:\/\/(?!\*$)[^*\s]*\*?[^*\s]*$/.test(url));
   if (bad !== undefined)
     throw new Error(`Cognito refuses the client metadata URL "${bad}". Give an HTTPS URL with one * at most.`);
+  // Whoever can publish a document under a pattern gets a signed-in person's token with one link.
+  const open = patterns.find((url) => /^https:\/\/(?!\*\.[^/.]+\.[^/])[^/]*\*/.test(url));
+  if (open !== undefined) {
+    throw new Error(
+      `The client metadata URL "${open}" matches strangers' hosts. Put the * in the path, or before a whole domain: "https://*.example.com/client.json".`,
+    );
+  }
   const most = patternsPerPolicy * policiesPerPool;
   if (patterns.length > most) throw new Error(`cognito.clientMetadataUrls has over ${most} URLs. Join some with a *.`);
   for (let index = 0; index * patternsPerPolicy < patterns.length; index++) {

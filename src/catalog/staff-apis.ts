@@ -24,7 +24,7 @@ export const switchesApi = { path: '/_switches', scope: 'switches:manage' } as c
 /** Where the approvals are, and the scope that they need. */
 export const approvalsApi = { path: '/_approvals', scope: 'approvals:decide' } as const;
 
-/** Where `gatehouse login` waits for the issuer's redirect. Cognito matches the port too, so it is fixed. */
+/** Where `gatehouse login` waits for the issuer's redirect. Some issuers match the port too, so it is fixed. */
 export const staffRedirect = 'http://127.0.0.1:33419/callback';
 
 /** The staff APIs that an app has turned on. The route table, the reserved paths and the stack's scopes all follow. */

@@ -298,7 +298,7 @@ describe('Keycloak', () => {
 
   const listed = deploy({
     ...recipe,
-    app: { tenant: 'org' },
+    app: { tenant: 'org', modules: reference.modules.filter(({ name }) => name === 'system') },
     machineClients: { Nightly: { roles: ['batch'], tenant: 'acme' } },
   });
   const viaNightly = { ...user, azp: 'Nightly', realm_access: undefined };

@@ -1,15 +1,26 @@
 import { readFileSync } from 'node:fs';
 import { releasedStacks, resourcesOf } from './released-stacks.js';
 
-const samples: Record<string, object> = JSON.parse(readFileSync('test/lib/samples/2d2671c.json', 'utf8'));
+/** A release's resources as they must still be. A client may gain redirects, which Cognito changes in place. */
+function kept(released: Record<string, any>) {
+  // A function's version is named for its code and settings, and holds nothing.
+  const lasting = Object.entries(structuredClone(released)).filter(([, type]) => type !== 'AWS::Lambda::Version');
+  for (const [, { Properties }] of lasting)
+    if (Properties?.CallbackURLs) Properties.CallbackURLs = expect.arrayContaining(Properties.CallbackURLs);
+  return Object.fromEntries(lasting);
+}
 
-test.each(Object.entries(samples))('deploying over the first release keeps every resource of %s', (name, released) => {
-  const present = resourcesOf(releasedStacks[name]!());
-  expect(Object.fromEntries(Object.keys(released).map((id) => [id, present[id]]))).toEqual(released);
-});
+describe.each(['2d2671c', '1f6754c'])('deploying over %s', (commit) => {
+  const samples: Record<string, object> = JSON.parse(readFileSync(`test/lib/samples/${commit}.json`, 'utf8'));
 
-test('the samples hold a table, pool, clients, API, queues and secret', () => {
-  const types = Object.values(samples).flatMap((resources) => Object.values(resources).map(({ Type }) => Type));
-  const expected = ['Table', 'UserPool', 'UserPoolClient', 'Api', 'Queue', 'Secret'];
-  expect(expected.filter((type) => types.some((each) => each?.endsWith(`::${type}`)))).toEqual(expected);
+  test.each(Object.entries(samples))('keeps every resource of %s', (name, released) => {
+    const [present, expected] = [resourcesOf(releasedStacks[name]!()), kept(released)];
+    expect(Object.fromEntries(Object.keys(expected).map((id) => [id, present[id]]))).toEqual(expected);
+  });
+
+  test('is tried with a table, pool, clients, API, queues and secret', () => {
+    const types = Object.values(samples).flatMap((resources) => Object.values(resources).map(({ Type }) => Type));
+    const expected = ['Table', 'UserPool', 'UserPoolClient', 'Api', 'Queue', 'Secret'];
+    expect(expected.filter((type) => types.some((each) => each?.endsWith(`::${type}`)))).toEqual(expected);
+  });
 });

@@ -54,6 +54,17 @@ describe('Cognito, by default', () => {
     expect(DependsOn).toEqual([expect.stringMatching(/^McpResourceServer/)]);
   });
 
+  test.each([
+    ['Claude Code', 'http://localhost:51004/callback'],
+    ['Codex', 'http://127.0.0.1:51004/callback'],
+    ['Gemini CLI', 'http://localhost:51004/oauth/callback'],
+    ['OpenCode', 'http://127.0.0.1:19876/mcp/oauth/callback'],
+    ['Copilot CLI', 'http://127.0.0.1:51004/'],
+  ])("allows the redirect of %s, by Cognito's rule that a loopback port is ignored", (_agent, redirect) => {
+    const portless = (uri: string) => uri.replace(/^(http:\/\/(?:localhost|127\.0\.0\.1)):\d+/, '$1');
+    expect(template.one('Cognito::UserPoolClient').CallbackURLs.map(portless)).toContain(portless(redirect));
+  });
+
   test('gives the client id and the command that adds a user', () => {
     expect(template.output('McpClientId')).toBe('<McpClient>');
     expect(template.output('McpAddUserCommand')).toMatch(/^aws cognito-idp admin-create-user .*<McpUserPool> /);
@@ -226,6 +237,9 @@ test.each<[Settings, RegExp]>([
   [{ cognito: { redirectUris: ['/callback'] } }, /Give a whole URI/],
   [{ cognito: { clientMetadataUrls: ['https://*'] } }, /refuses the client metadata URL/],
   [{ cognito: { clientMetadataUrls: ['https://*.example/*'] } }, /one \* at most/],
+  [{ cognito: { clientMetadataUrls: ['https://claude.ai*'] } }, /matches strangers' hosts/],
+  [{ cognito: { clientMetadataUrls: ['https://*example.com/client.json'] } }, /matches strangers' hosts/],
+  [{ cognito: { clientMetadataUrls: ['https://*.com/client.json'] } }, /matches strangers' hosts/],
   [{ cognito: { clientMetadataUrls: Array(51).fill('https://a.example/c') } }, /over 50 URLs/],
   [guarded({ scopes: ['files/read'] }), /refuses the "\/" in the scope "files\/read"/],
   [guarded({ scopes: Array.from({ length: 46 }, (_, index) => `s${index}`) }), /47 scopes.* room for 46/],
