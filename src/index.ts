@@ -18,7 +18,7 @@ export type { EventDefinition, EventType } from './core/event.js';
 export type { Limits } from './core/limits.js';
 export { defineModule, type Module } from './core/module.js';
 export { defineOperation, type Operation, type OperationDefinition, type OperationResult } from './core/operation.js';
-export type { Middleware, Outcome } from './core/outcome.js';
+export type { Door, Middleware, Outcome } from './core/outcome.js';
 export type { Policy } from './core/policy.js';
 export type { Services, Telemetry, TraceContext, Tracer } from './core/ports.js';
 export { defineProblem, isProblem, type FieldError, type Problem, type ProblemOptions } from './core/problem.js';

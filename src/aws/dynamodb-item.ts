@@ -2,7 +2,7 @@ import type { Item, Key } from '../core/ports.js';
 import { tableAttributes } from './environment.js';
 
 /** The stored formats that this code reads and writes. docs/storage.md describes them. */
-export const formats = { format1: 1, format2: 2 } as const;
+export const formats = { format1: 1, format2: 2, format3: 3 } as const;
 
 /** A value in DynamoDB's JSON. */
 export interface Attribute {
@@ -49,11 +49,11 @@ export function encode({ format, data, sealed, revision, expiresAt, ...key }: It
 /** Reads an item, or gives undefined for one that has expired by `now`. It throws on a format that it does not know. */
 export function decode(stored: Attributes, now: number): Item | undefined {
   const format = Number(stored.format?.N);
-  if (format !== formats.format1 && format !== formats.format2) {
+  if (format !== formats.format1 && format !== formats.format2 && format !== formats.format3) {
     throw new Error(
       stored.format?.N === undefined
         ? 'An item in the DynamoDB table has no format version, so Gatehouse did not write it. Use a table of its own.'
-        : `An item in the DynamoDB table has format ${stored.format.N}, and this Gatehouse reads formats 1 and 2. ` +
+        : `An item in the DynamoDB table has format ${stored.format.N}, and this Gatehouse reads formats 1 to 3. ` +
             'Deploy the later version that wrote it.',
     );
   }
@@ -65,7 +65,7 @@ export function decode(stored: Attributes, now: number): Item | undefined {
     data: dataOf(stored.data?.S),
     revision: stored.revision?.S ?? '',
     ...(expiresAt !== undefined && { expiresAt }),
-    ...(format === formats.format2 && { format }),
+    ...(format !== formats.format1 && { format }),
     ...(stored.sealed && { sealed: dataOf(stored.sealed.S) }),
     ...(stored.flagged?.BOOL && { flagged: true }),
   };

@@ -17,7 +17,7 @@ const { partition: pk, sort: sk, ttl } = tableAttributes;
 
 // Parts of condition expressions. Each write requires a known format, so that it spares items from a later version.
 const absent = `attribute_not_exists(#${pk})`;
-const known = '#format IN (:format1, :format2)';
+const known = '#format IN (:format1, :format2, :format3)';
 const expired = '#expiresAt <= :now';
 const live = '(attribute_not_exists(#expiresAt) OR #expiresAt > :now)';
 

@@ -11,6 +11,7 @@ import { readResultName } from './budget.js';
 import { connectionsIn, needsConsent } from './connections.js';
 import { isDurable, operationEntry, promptEntry, resourceEntry } from './entry.js';
 import type { AnyEntry, OperationEntry, Place, PlaceableEvent, PromptEntry, ResourceEntry } from './entry.js';
+import { renamesOf } from './former-names.js';
 import { checkGateSettings } from './gate-settings.js';
 import { refuseUnknownKeys } from './known-keys.js';
 import { plainPath } from './rest-route.js';
@@ -35,6 +36,8 @@ export interface Catalog {
   readonly baseScope: string;
   readonly limits: Limits;
   readonly entries: ReadonlyMap<string, AnyEntry>;
+  /** An operation's id, by each name in its `formerly`. */
+  readonly renames: ReadonlyMap<string, string>;
   readonly operations: readonly OperationEntry[];
   /** By tool name. */
   readonly tools: ReadonlyMap<string, OperationEntry>;
@@ -155,6 +158,7 @@ function index(app: App, entries: readonly AnyEntry[], needs: Catalog['needs'], 
     baseScope,
     limits: limitsOf(app.limits),
     entries: new Map(entries.map((entry) => [entry.id, entry])),
+    renames: renamesOf(entries),
     operations,
     tools: new Map(operations.filter(({ surfaces }) => surfaces.includes('mcp')).map((entry) => [entry.label, entry])),
     resources: entries.filter((entry) => entry.kind === 'resource'),
@@ -219,6 +223,11 @@ function build(app: App): Catalog {
   const pages = consent ? [paths.page, paths.connections] : [paths.page];
   checkNames(app, entries, [...mounts, ...staffPaths, paths.health, paths.tasks, ...pages, '/.well-known']);
   return catalog;
+}
+
+/** What a definition is called now, given a name that was stored. */
+export function presentName({ renames }: Catalog, stored: string): string {
+  return renames.get(stored) ?? stored;
 }
 
 const catalogs = new WeakMap<App, Catalog>();

@@ -28,6 +28,7 @@ export const definitionKeys: {
     ...shared,
     output: true,
     toolName: true,
+    formerly: true,
     annotations: true,
     surfaces: true,
     rest: true,

@@ -7,7 +7,7 @@ import type { Definition } from '../core/definition.js';
 import type { EventType } from '../core/event.js';
 import type { Module } from '../core/module.js';
 import type { Operation, TaskOptions } from '../core/operation.js';
-import type { Middleware } from '../core/outcome.js';
+import type { Door, Middleware } from '../core/outcome.js';
 import type { PolicyTarget } from '../core/policy.js';
 import type { Prompt } from '../core/prompt.js';
 import type { Resource } from '../core/resource.js';
@@ -17,6 +17,7 @@ import { protocolSchemas } from '../schema/protocol-schemas.js';
 import { readSchema, type SchemaRole } from '../schema/read-schema.js';
 import { checkConnections, needsConsent } from './connections.js';
 import { definitionKeys } from './definition-keys.js';
+import { formerNamesIn } from './former-names.js';
 import { refuseUnknownKeys } from './known-keys.js';
 import { readQuestions } from './read-questions.js';
 import { restBindingOf, type RestBinding } from './rest-route.js';
@@ -36,6 +37,9 @@ export interface Entry extends Pick<Definition<unknown, Questions>, 'check' | 'r
   readonly input: object | undefined;
   readonly output: object | undefined;
   readonly middleware: readonly Middleware[];
+  /** What its middleware is told that it guards. Default `call`. */
+  readonly door?: Door;
+  readonly formerly?: readonly string[];
   readonly idempotent?: boolean;
   readonly connections?: Connections;
   readonly task?: Required<TaskOptions>;
@@ -93,6 +97,11 @@ export function isDurable(entry: Entry): boolean {
   return entry.asks !== undefined || entry.task !== undefined || needsConsent(entry);
 }
 
+/** The app's middleware and the module's. Unlike a definition's own, these are written for any input and result. */
+export function outerMiddleware(app: App, module: Module): Middleware[] {
+  return [...(app.middleware ?? []), ...(module.middleware ?? [])];
+}
+
 function positive(name: string, value: number): number {
   if (!Number.isSafeInteger(value) || value < 1) throw new Error(`${name} is ${value}. Give a whole number above 0.`);
   return value;
@@ -130,7 +139,7 @@ function shared(
     if (per === 'tenant' && app.tenant === undefined)
       throw new Error(`rateLimit.per is 'tenant', but the app has no tenants. Set tenant in defineApp.`);
   }
-  const chain = [...(app.middleware ?? []), ...(module.middleware ?? []), ...middleware];
+  const chain = [...outerMiddleware(app, module), ...middleware];
   return {
     module,
     rule: ruleOf(access),
@@ -182,6 +191,7 @@ export function operationEntry(place: Place, { definition }: Operation): Operati
     input,
     output,
     surfaces,
+    formerly: definition.formerly === undefined ? undefined : formerNamesIn(definition.formerly),
     idempotent,
     prepare,
     connections,

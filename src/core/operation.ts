@@ -55,6 +55,8 @@ export interface OperationDefinition<
   readonly input?: I;
   /** Data that breaks this schema is an `internal-error`, and is not sent. */
   readonly output?: O;
+  /** The names that it had, such as `orders.refund`. It takes over their runs, approvals, keys, kept results and switches. */
+  readonly formerly?: readonly string[];
   /** Replaces the tool name, `<module>_<key>`. */
   readonly toolName?: string;
   readonly annotations?: ToolAnnotations;

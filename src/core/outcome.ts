@@ -39,9 +39,15 @@ export type Outcome = Ok | Failed | { readonly kind: 'needs-input' } | { readonl
 /** An outcome that no later round can change. */
 export type Settled = Ok | Failed;
 
+/**
+ * What a caller is trying to reach. Middleware wraps the handler of a `call` or a `completion`. At any other door it can
+ * only refuse: a `repeat` under an idempotency key, a `run` that has begun, a kept `result`, an `event`, a `skill`, a `view`.
+ */
+export type Door = 'call' | 'completion' | 'repeat' | 'run' | 'result' | 'event' | 'skill' | 'view';
+
 /** Wraps every handler of an app, a module or one definition. Return what `next` gave, another outcome, or a problem. */
 export type Middleware = (
-  call: { readonly name: string; readonly input: unknown; readonly context: CallContext },
+  call: { readonly name: string; readonly door: Door; readonly input: unknown; readonly context: CallContext },
   next: () => Promise<Outcome>,
 ) => Outcome | Problem | Promise<Outcome | Problem>;
 

@@ -66,9 +66,9 @@ export interface Item extends Key {
   readonly revision: string;
   /** Epoch milliseconds. From then on, the table acts as if the item were not there. */
   readonly expiresAt?: number;
-  /** 2 for a run, which code that knows only format 1 would misread. Any other item leaves it out, and is format 1. */
-  readonly format?: 2;
-  /** Format 2 only: data that is stored apart from the rest, so that `flag` can erase it. */
+  /** 3 for a run, which code that knows only the earlier formats would misread. An item that leaves it out is format 1. */
+  readonly format?: 2 | 3;
+  /** From format 2 on: data that is stored apart from the rest, so that `flag` can erase it. */
   readonly sealed?: unknown;
   /** Set by `flag`. */
   readonly flagged?: boolean;

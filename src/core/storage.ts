@@ -10,15 +10,15 @@ export interface Collection<T> {
   get(key: string): Promise<Stored<T> | undefined>;
   /** Writes a value of up to about 400 KB if the key is free. Gives undefined if it is taken. */
   create(key: string, value: T, options?: { readonly ttlSeconds?: number }): Promise<Stored<T> | undefined>;
-  /** Writes a value. With `revision`, only if that is still the stored one; otherwise it gives undefined. */
+  /** Writes a value. With `revision`, only if that is still the stored one, or if it is undefined and the key is free. Else it gives undefined. */
   put(
     key: string,
     value: T,
-    options?: { readonly revision?: string; readonly ttlSeconds?: number },
+    options?: { readonly revision?: string | undefined; readonly ttlSeconds?: number },
   ): Promise<Stored<T> | undefined>;
   /** Deletes a value. With `revision`, it gives false and leaves a value that has been written since. */
-  delete(key: string, options?: { readonly revision?: string }): Promise<boolean>;
-  /** Up to `limit` values (default 50) whose keys start with `prefix` and sort after `after`. It never scans. */
+  delete(key: string, options?: { readonly revision?: string | undefined }): Promise<boolean>;
+  /** The values whose keys start with `prefix` and sort after `after`: all of them, or the first `limit`. It never scans. */
   list(options?: {
     readonly prefix?: string;
     readonly after?: string;

@@ -1,7 +1,9 @@
 // The resources that one session has subscribed to, and which of them have changed.
+import { outerMiddleware } from '../catalog/entry.js';
 import { ownerOf } from '../core/caller.js';
 import { isFault } from '../core/outcome.js';
 import type { Key } from '../core/ports.js';
+import { askMiddleware } from '../pipeline/doors.js';
 import { gate } from '../pipeline/gate.js';
 import { count, countDenial, idsOf } from '../pipeline/observe.js';
 import type { CallerInvocation } from '../pipeline/runtime.js';
@@ -59,11 +61,15 @@ export async function unwatch(invocation: CallerInvocation, sessionId: string, u
   );
 }
 
-/** Whether the gate lets the caller hear of a resource now. A refusal that may pass means to wait. */
-function verdictOn(invocation: CallerInvocation, { uri }: Watch): 'send' | 'skip' | 'wait' {
+/** Whether the gate and the middleware let the caller hear of a resource now. A refusal that may pass means to wait. */
+async function verdictOn(invocation: CallerInvocation, { uri }: Watch): Promise<'send' | 'skip' | 'wait'> {
   const entry = resourceAt(invocation.runtime.catalog, uri)?.entry;
   if (!entry) return 'skip';
-  const refusal = gate(invocation, entry);
+  const { module } = entry;
+  const middleware = outerMiddleware(invocation.runtime.catalog.app, module);
+  const refusal =
+    gate(invocation, entry) ??
+    (await askMiddleware(invocation, { door: 'event', id: `update:${entry.id}`, module, middleware }));
   if (!refusal) return 'send';
   const fields = { ...idsOf(invocation), operation: entry.id, problem: refusal.problem.slug };
   invocation.runtime.telemetry.log('warn', 'update refused', fields);
@@ -96,7 +102,7 @@ export async function changesFor(
   // A watch may have been added while the log was read, and the new position must not pass its changes.
   const latest = gap || events.length > 0 ? (await read()).watches : [];
   const changed = latest.filter((one) => gap || hasChanged(one));
-  const verdicts = changed.map((one) => verdictOn(invocation, one));
+  const verdicts = await Promise.all(changed.map((one) => verdictOn(invocation, one)));
   const uris = changed.filter((_one, index) => verdicts[index] === 'send').map(({ uri }) => uri);
   return verdicts.includes('wait') ? { uris: [], end: start } : { uris, end, hasMore };
 }

@@ -1,17 +1,18 @@
 import { idempotencyArgument } from '../catalog/entry.js';
-import { ownerOf } from '../core/caller.js';
 import { failed, isFinal, type Outcome } from '../core/outcome.js';
+import { ownersOf } from '../core/owners.js';
 import type { Item, Table } from '../core/ports.js';
 import { faults, invalid, problems } from '../core/problems.js';
 import { digest, randomId } from '../json/identifiers.js';
 import type { Kept } from '../storage/chunks.js';
-import type { Result } from './call.js';
+import type { Call, Result } from './call.js';
 import type { Execution } from './context/execution.js';
 import { throughMiddleware } from './middleware.js';
 import { describeError } from './observe.js';
 import { tableOf } from './runtime.js';
 import { keepOutcome, recallOutcome, type OutcomeRecord } from './stored-outcome.js';
 import { audit } from './trail.js';
+import type { Validation } from './validate.js';
 
 /** How a call that may start a run shares its key with that run. */
 export interface RunLink {
@@ -26,6 +27,8 @@ export interface Admitted {
   readonly input: unknown;
   /** The digest of the input as it was sent. Empty unless the call has a key or may become a run. */
   readonly sentDigest: string;
+  /** For a call that may become a run, which keeps it for a later version of the schema. */
+  readonly validation?: Validation;
   /** Marks the idempotency key as having done work, so that it stays taken however the call ends. Absent without a key. */
   readonly keepKey?: () => Promise<void>;
 }
@@ -76,12 +79,20 @@ export function inFlight(): Error {
 async function unlessRefused(execution: Execution, input: unknown, first: Result): Promise<Result> {
   if (execution.call.entry.middleware.length === 0) return first;
   const copy = (): Promise<Outcome> => Promise.resolve(first.kind === 'ok' ? structuredClone(first) : { ...first });
-  const verdict = await throughMiddleware(execution, input, copy);
+  const verdict = await throughMiddleware(execution, input, copy, 'repeat');
   if (verdict.kind !== 'failed') return first;
   // A failure after `next()` is no refusal if the stored outcome was a failure already, which middleware may be
   // rewording, or if it is an exception: middleware that wrapped the first result may not expect its own wrapping.
   const refuses = verdict.denied ?? (first.kind !== 'failed' && verdict.exception === undefined);
   return refuses ? verdict : first;
+}
+
+/** Where a call's key is stored, and then where it may have been before a rename, or before the app had tenants. */
+function partitionsOf({ invocation, entry, idempotencyKeys = [] }: Call): string[] {
+  const key = keyOf(idempotencyKeys);
+  return ownersOf(invocation.caller).flatMap((owner) =>
+    [entry.id, ...(entry.formerly ?? [])].map((name) => `idempotency#${digest([owner, name, key])}`),
+  );
 }
 
 /** Runs `proceed` once for each key, caller and operation. A repeat gets the first final outcome, or the same run. */
@@ -91,10 +102,10 @@ export async function onceForKey(
   proceed: (execution: Execution, admitted: Admitted) => Promise<Result>,
   link?: RunLink,
 ): Promise<Result> {
-  const { invocation, entry, idempotencyKeys = [] } = execution.call;
+  const { invocation } = execution.call;
   const { runtime, deadline } = invocation;
   const { limits } = runtime.catalog;
-  const partition = `idempotency#${digest([ownerOf(invocation.caller), entry.id, keyOf(idempotencyKeys)])}`;
+  const [partition = '', ...earlier] = partitionsOf(execution.call);
   const expiresAt = Date.now() + limits.idempotencySeconds * 1000;
   const claim: Claim = {
     input: digest(admitted.input),
@@ -104,15 +115,21 @@ export async function onceForKey(
   };
   const itemWith = (data: Claim): Item => ({ partition, sort: 'key', data, revision: randomId(), expiresAt });
   const table = await tableOf(invocation);
+  async function repeatOf(held: Item | undefined): Promise<Result | undefined> {
+    const first = held && (await firstResult(table, held, claim, link));
+    const repeated = first && (await unlessRefused(execution, admitted.input, first));
+    if (first && repeated === first) audit(invocation, { verdict: 'repeated' });
+    return repeated;
+  }
+  for (const held of await Promise.all(earlier.map((one) => table.get({ partition: one, sort: 'key' })))) {
+    const repeated = await repeatOf(held);
+    if (repeated) return repeated;
+  }
   let mine = itemWith(claim);
   if (!(await table.put(mine, null))) {
     const held = await table.get(mine);
-    const first = held && (await firstResult(table, held, claim, link));
-    if (first) {
-      const repeated = await unlessRefused(execution, admitted.input, first);
-      if (repeated === first) audit(invocation, { verdict: 'repeated' });
-      return repeated;
-    }
+    const repeated = await repeatOf(held);
+    if (repeated) return repeated;
     if (!(await table.put(mine, held?.revision ?? null))) throw inFlight();
   }
   let keeping: Promise<void> | undefined;

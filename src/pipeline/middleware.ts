@@ -1,4 +1,4 @@
-import { failed, isFault, type Outcome } from '../core/outcome.js';
+import { failed, isFault, type Door, type Outcome } from '../core/outcome.js';
 import { isProblem } from '../core/problem.js';
 import { objectOf } from '../json/values.js';
 import type { Execution } from './context/execution.js';
@@ -9,11 +9,11 @@ function isOutcome(value: unknown): value is Outcome {
   return kind === 'failed' ? isProblem(problem) : kind === 'ok' || kind === 'needs-input' || kind === 'deferred';
 }
 
-/** Runs the middleware around `handler`. It never rejects. A failure that keeps the handler from running is `denied`. */
-export async function throughMiddleware(
+async function around(
   { call, context }: Execution,
   input: unknown,
   handler: () => Promise<Outcome>,
+  door: Door,
 ): Promise<Outcome> {
   const { entry } = call;
   let reached = -1;
@@ -25,7 +25,7 @@ export async function throughMiddleware(
     const middleware = entry.middleware[index];
     if (!middleware) return handler();
     const result: unknown = await middleware(
-      { name: entry.id, input: await inputForAuthor(call, input), context },
+      { name: entry.id, door, input: await inputForAuthor(call, input), context },
       () => {
         if (reached > index) throw new Error('Middleware called next() twice.');
         return from(index + 1).catch((error: unknown) => thrownAt(index + 1, error));
@@ -37,4 +37,20 @@ export async function throughMiddleware(
   };
   const outcome = await from(0).catch((error: unknown) => thrownAt(0, error));
   return outcome.kind === 'failed' && reached < entry.middleware.length ? { ...outcome, denied: true } : outcome;
+}
+
+/**
+ * Runs the middleware around `handler`. It never rejects. A failure that keeps the handler from running is `denied`.
+ * Where the handler is Gatehouse's, it runs once the middleware has returned, which can then only refuse: one that caches
+ * or rewrites results would lose events and spoil a skill's files.
+ */
+export async function throughMiddleware(
+  execution: Execution,
+  input: unknown,
+  handler: () => Promise<Outcome>,
+  door = execution.call.entry.door ?? 'call',
+): Promise<Outcome> {
+  if (door === 'call' || door === 'completion' || door === 'repeat') return around(execution, input, handler, door);
+  const verdict = await around(execution, input, () => Promise.resolve({ kind: 'deferred' }), door);
+  return verdict.kind === 'failed' ? verdict : handler().catch(failed);
 }

@@ -54,13 +54,15 @@ export function performFirstRound(
   return performRound(call, async (execution) => {
     // Validation fills in defaults and `check` may change the input, so a repeat is known by what the caller sent.
     const sentDigest = hasKey || link ? digest(call.input) : '';
+    const sent = link && structuredClone(call.input);
     const input = await validInput(call);
+    const admitted = { input, sentDigest, validation: link && { sent, validDigest: digest(input) } };
     audit(invocation, { call: { entry, input } });
     await check(execution, input);
     if (entry.rateLimit) await (await import('./rate-limit.js')).takeQuota(invocation, entry.id, entry.rateLimit);
     requireTimeLeft(call);
-    if (!hasKey) return start(execution, { input, sentDigest });
-    return (await import('./idempotency.js')).onceForKey(execution, { input, sentDigest }, start, link);
+    if (!hasKey) return start(execution, admitted);
+    return (await import('./idempotency.js')).onceForKey(execution, admitted, start, link);
   });
 }
 

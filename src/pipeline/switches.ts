@@ -56,8 +56,21 @@ export async function switchRule(invocation: CallerInvocation): Promise<LiveRule
     name === undefined ? undefined : off.get(switchKey({ kind, name }));
   const { tenant, clientId, subject } = invocation.caller;
   const ofCaller = find('tenant', tenant) ?? find('client', clientId) ?? find('subject', subject);
+  const { app, entries } = invocation.runtime.catalog;
+  function ofFormerName(id = ''): Switch | undefined {
+    for (const name of entries.get(id)?.formerly ?? []) {
+      const [module] = name.split('.');
+      // The switch of a module that is still there is about the operations that it has now.
+      const found =
+        find('operation', name) ??
+        (app.modules.some((one) => one.name === module) ? undefined : find('module', module));
+      if (found) return found;
+    }
+    return undefined;
+  }
   return (target) => {
-    const found = ofCaller ?? find('module', target?.module) ?? find('operation', target?.name);
+    const found =
+      ofCaller ?? find('module', target?.module) ?? find('operation', target?.name) ?? ofFormerName(target?.name);
     return found && switchedOff(found);
   };
 }

@@ -7,6 +7,12 @@ import { TooCostly, validatorFor } from '../schema/validators.js';
 import type { Call } from './call.js';
 import { invalidInput } from './invalid-input.js';
 
+/** An input as it was sent, and the digest of what validation made of it. */
+export interface Validation {
+  readonly sent: unknown;
+  readonly validDigest: string;
+}
+
 function tooCostly(error: unknown): FieldError[] {
   if (!(error instanceof TooCostly)) throw error;
   return [{ pointer: '', detail: `${error.message} Nest it less.` }];

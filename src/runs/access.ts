@@ -1,6 +1,9 @@
+import { presentName } from '../catalog/catalog.js';
+import { outerMiddleware } from '../catalog/entry.js';
 import { personOf, type Caller } from '../core/caller.js';
-import type { Failed } from '../core/outcome.js';
-import { gate, gateForList, type Guarded } from '../pipeline/gate.js';
+import { isFault, type Failed } from '../core/outcome.js';
+import { askMiddleware } from '../pipeline/doors.js';
+import { gate, type Guarded } from '../pipeline/gate.js';
 import { withCaller } from '../pipeline/live-rules.js';
 import { countDenial, idsOf } from '../pipeline/observe.js';
 import type { CallerInvocation, Runtime } from '../pipeline/runtime.js';
@@ -29,11 +32,26 @@ interface Wanted {
 export type Visitor = CallerInvocation | Pick<Caller, 'issuer' | 'subject' | 'tenant'>;
 
 /** The operation as it is served, or else the rule that the run stored. A run with neither is open to its owner. */
-export function guardOf({ catalog }: Runtime, run: Pick<Run, 'entry' | 'rule'>): Guarded {
-  const served = catalog.entries.get(run.entry);
+function guardOf({ catalog }: Runtime, run: Pick<Run, 'entry' | 'rule'>): Guarded {
+  const served = catalog.entries.get(presentName(catalog, run.entry));
   if (served) return served;
   const target = { name: run.entry, module: run.entry.replace(/^\w+:|\..*/g, ''), annotations: {} };
   return { rule: run.rule ?? { roles: [], scopes: [] }, target };
+}
+
+/** Why the caller may not have what a definition stored: the gate's refusal, or that of the app's or the module's middleware. */
+export async function refusalAt(
+  door: 'run' | 'result',
+  invocation: CallerInvocation,
+  stored: Pick<Run, 'entry' | 'rule'>,
+): Promise<Failed | undefined> {
+  const { app } = invocation.runtime.catalog;
+  const guard = guardOf(invocation.runtime, stored);
+  const { name = stored.entry, module: moduleName = '' } = guard.target ?? {};
+  const module = app.modules.find((one) => one.name === moduleName) ?? { name: moduleName };
+  // The name is not the call's own, as middleware that knows that name expects the call's input with it.
+  const doorway = { door, id: `${door}:${name}`, module, middleware: outerMiddleware(app, module) };
+  return gate(invocation, guard) ?? askMiddleware(invocation, doorway);
 }
 
 /** Logs and counts that a caller was refused a run. */
@@ -48,8 +66,15 @@ export function reportRunRefusal(invocation: CallerInvocation, run: Run, refusal
   countDenial(invocation, run.label, refusal);
 }
 
-function throughGate(invocation: CallerInvocation, store: RunStore, run: Run): RunAccess {
-  const refusal = gate(invocation, guardOf(invocation.runtime, run));
+async function throughGate(
+  invocation: CallerInvocation,
+  store: RunStore,
+  run: Run,
+  toCancel = false,
+): Promise<RunAccess> {
+  const refusal = toCancel
+    ? gate(invocation, guardOf(invocation.runtime, run))
+    : await refusalAt('run', invocation, run);
   if (!refusal) return { store, run };
   reportRunRefusal(invocation, run, refusal);
   return { refusal };
@@ -67,9 +92,23 @@ export async function accessRun(invocation: CallerInvocation, id: string, wanted
   const access: RunAccess =
     wanted.toCancel && !run.end && gate(invocation, guardOf(invocation.runtime, run))
       ? { store: { ...store, onlyToCancel: true }, run: withoutNews(run) }
-      : throughGate(invocation, store, run);
+      : await throughGate(invocation, store, run, wanted.toCancel);
   audit(invocation, { resource: runResource(id, run.entry), ...(access.refusal && refusalFacts(access.refusal)) });
   return access;
+}
+
+/** Middleware is asked once for each operation. It throws if access could not be checked: a list with gaps would be believed. */
+async function withoutRefused(invocation: CallerInvocation, runs: readonly Run[]): Promise<Run[]> {
+  const refusals = new Map<string, Failed | undefined>();
+  const allowed: Run[] = [];
+  for (const run of runs) {
+    const key = JSON.stringify([run.entry, run.rule]);
+    if (!refusals.has(key)) refusals.set(key, await refusalAt('run', invocation, run));
+    const refusal = refusals.get(key);
+    if (refusal && isFault(refusal)) throw refusal.problem;
+    if (!refusal) allowed.push(run);
+  }
+  return allowed;
 }
 
 /** A page of the caller's runs, oldest first, less those that the gate refuses. `next` is where the next page starts. */
@@ -81,7 +120,7 @@ export async function accessRuns(
   const store = await runsOf(invocation);
   const read = await listRuns(store, after, size + 1);
   const page = read.slice(0, size);
-  const allowed = page.filter((run) => !gateForList(invocation, guardOf(invocation.runtime, run)));
+  const allowed = await withoutRefused(invocation, page);
   const acknowledged = await Promise.all(allowed.map((run) => wasAcknowledged(store, run)));
   const runs = allowed.filter((_run, index) => acknowledged[index]);
   return { store, runs, next: read.length > size ? page.at(-1)?.id : undefined };
@@ -95,9 +134,11 @@ export async function accessRuns(
 export async function accessRunFromPage(store: RunStore, id: string, visitor: Visitor): Promise<RunAccess> {
   const run = await loadRun(store, id);
   if (run?.person !== personOf('runtime' in visitor ? visitor.caller : visitor)) return {};
-  if ('runtime' in visitor) return visitor.caller.tenant === run.tenant ? throughGate(visitor, store, run) : {};
+  // A call that began before its app had tenants has none yet.
+  const isIn = (tenant: string | undefined): boolean => (run.tenant ?? tenant) === tenant;
+  if ('runtime' in visitor) return isIn(visitor.caller.tenant) ? throughGate(visitor, store, run) : {};
   // Many issuers leave the tenant out of an ID token. The answer then still goes only to the tenant that asked.
-  if (visitor.tenant !== undefined && visitor.tenant !== run.tenant) return {};
+  if (visitor.tenant !== undefined && !isIn(visitor.tenant)) return {};
   if (!run.caller) return { store, run };
   const invocation = {
     runtime: store.runtime,

@@ -1,14 +1,17 @@
+import { presentName } from '../catalog/catalog.js';
 import type { AuditRecord } from '../core/audit.js';
 import { ownerOf } from '../core/caller.js';
 import type { Limits } from '../core/limits.js';
 import type { MetricName } from '../core/metrics.js';
 import type { Settled } from '../core/outcome.js';
+import { ownerBeforeTenants } from '../core/owners.js';
 import type { Item, Key, Table } from '../core/ports.js';
 import { faults } from '../core/problems.js';
+import { tenantIn } from '../core/tenant.js';
 import { count, describeError } from '../pipeline/observe.js';
 import { signalOf, type CallerInvocation, type Runtime } from '../pipeline/runtime.js';
 import { keepOutcome, recallOutcome } from '../pipeline/stored-outcome.js';
-import type { ChunkGroup } from '../storage/chunks.js';
+import { readKept, type ChunkGroup } from '../storage/chunks.js';
 import { revisionAfter, wasWritten } from '../storage/revisions.js';
 import { recordsOfChange } from './audit-change.js';
 import { closed, hasLapsed, isRunId, logFieldsOf, type Run } from './run.js';
@@ -20,6 +23,8 @@ export interface RunStore {
   readonly signal: AbortSignal;
   readonly table: Table;
   readonly owner: string;
+  /** For a caller with a tenant: that, and the owner that they were before the app had tenants. */
+  readonly adopts?: { readonly tenant: string; readonly owner: string };
   /** Set if the gate refuses the owner, who may then cancel a run and learn nothing of it. */
   readonly onlyToCancel?: boolean;
 }
@@ -29,7 +34,7 @@ const auditClaimMs = 30_000;
 
 const prefix = 'run#';
 
-const keyOf = ({ owner }: RunStore, id: string): Key => ({ partition: `owner#${owner}`, sort: prefix + id });
+const keyOf = ({ owner }: Pick<Run, 'owner'>, id: string): Key => ({ partition: `owner#${owner}`, sort: prefix + id });
 
 /** An owner's runs, until `signal` aborts. */
 export async function openRuns(runtime: Runtime, owner: string, signal: AbortSignal): Promise<RunStore> {
@@ -37,8 +42,11 @@ export async function openRuns(runtime: Runtime, owner: string, signal: AbortSig
 }
 
 /** The runs of a request's caller. */
-export function runsOf(invocation: CallerInvocation): Promise<RunStore> {
-  return openRuns(invocation.runtime, ownerOf(invocation.caller), signalOf(invocation));
+export async function runsOf(invocation: CallerInvocation): Promise<RunStore> {
+  const { runtime, caller } = invocation;
+  const store = await openRuns(runtime, ownerOf(caller), signalOf(invocation));
+  const { tenant } = caller;
+  return tenant === undefined ? store : { ...store, adopts: { tenant, owner: ownerBeforeTenants(caller) } };
 }
 
 /** Where a run's large values are. */
@@ -46,17 +54,34 @@ export function chunkGroupOf({ table }: RunStore, { id, expiresAt }: Pick<Run, '
   return { table, group: id, expiresAt };
 }
 
-/** Format 1 has a run's sealed answers in `data`. Format 2 has them beside it, where the flag of a cancel erases them. */
-function asStored({ owner }: RunStore, { data, sealed = {}, revision, expiresAt = 0 }: Item): Run {
-  return { sealed, ...(data as object), owner, revision, expiresAt } as Run;
+/** Format 1 has a run's sealed answers in `data`. Later ones have them beside it, where the flag of a cancel erases them. */
+function asStored({ owner, runtime }: RunStore, { data, sealed = {}, revision, expiresAt = 0 }: Item): Run {
+  const run = { sealed, ...(data as object), owner, revision, expiresAt } as Run;
+  const entry = presentName(runtime.catalog, run.entry);
+  return entry === run.entry ? run : { ...run, entry, formerEntry: run.entry };
 }
 
-function itemOf(store: RunStore, run: Run & { readonly revision: string }): Item {
-  const { sealed, revision, expiresAt } = run;
-  const data = { ...run, owner: undefined, sealed: undefined, revision: undefined, expiresAt: undefined };
+/** A task that began before its app had tenants gets the one that its stored claims name. Its next write keeps that. */
+async function withTenant(store: RunStore, run: Run): Promise<Run> {
+  const { catalog, deployment } = store.runtime;
+  if (catalog.app.tenant === undefined || run.tenant !== undefined || !run.caller) return run;
+  const { claims } = await readKept(chunkGroupOf(store, run), run.caller);
+  return { ...run, tenant: tenantIn(claims, catalog.app, deployment) };
+}
+
+function itemOf(run: Run & { readonly revision: string }): Item {
+  const { sealed, revision, expiresAt, entry, formerEntry = entry } = run;
+  const unstored = {
+    owner: undefined,
+    formerEntry: undefined,
+    sealed: undefined,
+    revision: undefined,
+    expiresAt: undefined,
+  };
+  const data = { ...run, ...unstored, entry: formerEntry };
   return {
-    ...keyOf(store, run.id),
-    format: 2,
+    ...keyOf(run, run.id),
+    format: 3,
     data,
     revision,
     expiresAt,
@@ -73,7 +98,7 @@ function cancelled(run: Run): Run {
 
 /** Closes a run that is flagged but still open, as its canceller may have died before it cleared the item. */
 async function runOf(store: RunStore, item: Item): Promise<Run> {
-  const run = asStored(store, item);
+  const run = await withTenant(store, asStored(store, item));
   if (!item.flagged || run.end) return run;
   try {
     return (await saveRun(store, run, cancelled(run))) ?? cancelled(run);
@@ -87,10 +112,24 @@ async function runOf(store: RunStore, item: Item): Promise<Run> {
   }
 }
 
+/** The runs that a caller began before the app had tenants, less those of another tenant. `read` gives their items. */
+async function adopted(store: RunStore, read: (earlier: RunStore) => Promise<readonly Item[]>): Promise<Run[]> {
+  if (!store.adopts) return [];
+  const { tenant, owner } = store.adopts;
+  const earlier = { ...store, owner, adopts: undefined };
+  const runs = await Promise.all((await read(earlier)).map((item) => runOf(earlier, item)));
+  // A call that is no task has stored no claims. It joins the tenant in which its caller goes on with it.
+  return runs
+    .map((run) => (run.tenant === undefined && !run.caller && !run.end ? { ...run, tenant } : run))
+    .filter((run) => (run.tenant ?? tenant) === tenant);
+}
+
 /** A run, even one that has lapsed. */
 export async function loadRun(store: RunStore, id: string): Promise<Run | undefined> {
-  const item = isRunId(id) ? await store.table.get(keyOf(store, id)) : undefined;
-  return item && runOf(store, item);
+  if (!isRunId(id)) return undefined;
+  const read = async (from: RunStore): Promise<Item[]> => [(await from.table.get(keyOf(from, id))) ?? []].flat();
+  const [item] = await read(store);
+  return item ? runOf(store, item) : (await adopted(store, read))[0];
 }
 
 /** A run that its owner can still reach. */
@@ -101,9 +140,14 @@ export async function findRun(store: RunStore, id: string): Promise<Run | undefi
 
 /** The runs that began after the one with this id, oldest first. */
 export async function listRuns(store: RunStore, afterId: string | undefined, limit: number): Promise<Run[]> {
-  const { partition, sort } = keyOf(store, afterId ?? '');
-  const items = await store.table.query(partition, { prefix, after: afterId && sort, limit });
-  return Promise.all(items.map((item) => runOf(store, item)));
+  function read(from: RunStore, most: number | undefined): Promise<Item[]> {
+    const { partition, sort } = keyOf(from, afterId ?? '');
+    return from.table.query(partition, { prefix, after: afterId && sort, limit: most });
+  }
+  // The adopted ones are read with no limit, as any number of them may be another tenant's. They only grow fewer.
+  const [items, earlier] = await Promise.all([read(store, limit), adopted(store, (from) => read(from, undefined))]);
+  const runs = [...earlier, ...(await Promise.all(items.map((item) => runOf(store, item))))];
+  return runs.sort((a, b) => (a.id < b.id ? -1 : 1)).slice(0, limit);
 }
 
 function measure({ runtime }: RunStore, before: Run, after: Run): void {
@@ -121,7 +165,7 @@ function measure({ runtime }: RunStore, before: Run, after: Run): void {
 /** One conditional write. If it fails, the item is read, as only the reply may have been lost. */
 async function replace(store: RunStore, before: Run, after: Run): Promise<Run | undefined> {
   const saved = { ...after, revision: revisionAfter(before.revision) };
-  const item = itemOf(store, saved);
+  const item = itemOf(saved);
   const isSaved = await store.table.put(item, before.revision).catch(async (error: unknown) => {
     const stored = await store.table.get(item).catch(() => undefined);
     const isWritten = wasWritten(item, before.revision, stored);
@@ -201,6 +245,8 @@ export async function changeRun(
 /** Cancels a run unless it has ended. The flag decides it, since a conditional write could lose to a busy worker for ever. */
 export async function cancelRun(store: RunStore, id: string): Promise<Run | undefined> {
   const item = await store.table.flag(keyOf(store, id));
+  const earlier = item || !store.adopts ? undefined : await loadRun(store, id);
+  if (earlier) return cancelRun({ ...store, owner: earlier.owner, adopts: undefined }, id);
   const run = item && (await runOf(store, item));
   if (!run || !store.onlyToCancel) return run;
   return run.end?.as === 'cancelled' ? cancelled(withoutNews(run)) : undefined;

@@ -7,6 +7,7 @@ import { randomId } from '../json/identifiers.js';
 import type { OutcomeRecord } from '../pipeline/stored-outcome.js';
 import type { Kept } from '../storage/chunks.js';
 import type { Approval } from './approvals/approval.js';
+import type { InputSource } from './input/source.js';
 import type { Outbox } from './outbox.js';
 import type { OpenQuestion } from './questions/question.js';
 import type { Sleep } from './replay/checkpoints.js';
@@ -51,6 +52,9 @@ export interface RunRecord {
   /** Only for work that the worker will do, as it has no token to read. */
   readonly caller?: Kept<CallerRecord>;
   readonly input: Kept<unknown>;
+  /** Formats 1 and 2 have neither this nor `startedVersion`. */
+  readonly inputSource?: InputSource;
+  readonly startedVersion?: string;
   /** The digests of the input as it was validated, and as it was sent. Format 1 has only the first. */
   readonly inputDigest: string;
   readonly sentDigest?: string;
@@ -122,6 +126,8 @@ export interface RunRecord {
 /** A run as it was read. */
 export interface Run extends RunRecord {
   readonly owner: string;
+  /** The name that it is stored under, if its operation has been renamed. The version before still knows it by that. */
+  readonly formerEntry?: string;
   readonly expiresAt: number;
   /** Null until it is stored. */
   readonly revision: string | null;
@@ -179,7 +185,13 @@ export function logFieldsOf({ entry, id, correlationId, tenant }: Run): Record<s
 
 /** The run once it has ended, with nothing left in it that only a further round would need. */
 export function closed(run: Run, end: NonNullable<Run['end']>): Run {
-  const emptied = { input: { value: null }, journal: { tail: [], bytes: 0 }, questions: [], sealed: {} };
+  const emptied = {
+    input: { value: null },
+    inputSource: undefined,
+    journal: { tail: [], bytes: 0 },
+    questions: [],
+    sealed: {},
+  };
   const withdrawn = run.questions.filter(({ opened }) => !opened).map(({ key, sequence }) => ({ key, sequence }));
   const waits = { arrived: undefined, begun: undefined, sleeps: undefined, wakeAt: undefined, lease: undefined };
   // The round that a cancel interrupts may be in the middle of its first step.

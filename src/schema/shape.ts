@@ -8,6 +8,8 @@ export interface Shape {
   member(name: string): Shape | undefined;
   /** Whether `properties` names this member. */
   declares(name: string): boolean;
+  /** Every name in `properties`. */
+  names(): string[];
   requires(name: string): boolean;
   item(index: number): Shape | undefined;
 }
@@ -52,6 +54,7 @@ function shapeAt(root: unknown, schemas: readonly unknown[]): Shape {
     types: types.size > 0 ? types : undefined,
     member: (name) => below((schema) => own(objectOf(schema.properties), name) ?? schema.additionalProperties),
     declares: (name) => all.some((schema) => Object.hasOwn(objectOf(schema.properties), name)),
+    names: () => all.flatMap((schema) => Object.keys(objectOf(schema.properties))),
     requires: (name) => all.some((schema) => listed(schema.required).includes(name)),
     item: (index) =>
       index < prefixLength

@@ -47,7 +47,7 @@ function checkExists({ kind, name }: SwitchName, app: App): void {
   if (kind === 'tenant' && app.tenant === undefined) throw problems.notFound(`${app.name} has no tenants.`);
   if (kind !== 'operation' && kind !== 'module') return;
   const known = kind === 'module' ? app.modules.map((module) => module.name) : [...catalogOf(app).entries.keys()];
-  if (!known.includes(name))
+  if (!known.includes(name) && !(kind === 'operation' && catalogOf(app).renames.has(name)))
     throw problems.notFound(`There is no ${kind} ${quote(name)}. There are: ${known.join(', ')}.`);
 }
 

@@ -1,4 +1,5 @@
 import type { Item, Table } from '../core/ports.js';
+import { problems } from '../core/problems.js';
 import type { Collection, Storage, Stored } from '../core/storage.js';
 import { quote } from '../json/values.js';
 import { revisionAfter } from './revisions.js';
@@ -9,19 +10,30 @@ const keyBytes = 1024;
 const valueBytes = 400_000;
 /** DynamoDB takes a TTL in the far future, but an expiry must stay an exact number. */
 const longestTtlSeconds = 1e10;
+/** No item has this revision. */
+const noRevision = 'none';
 
-function keyFault(key: unknown): string | undefined {
+/** An author's mistake, which only the log tells, or a limit. A caller's input can break one of those, so they are told. */
+type Fault = string | { readonly limit: string };
+
+const textOf = (fault: Fault): string => (typeof fault === 'string' ? fault : fault.limit);
+
+function keyFault(key: unknown): Fault | undefined {
   if (typeof key !== 'string') return `the key is of type ${typeof key}. Give a string`;
-  if (!key.isWellFormed()) return 'the key has half of a surrogate pair. Give well-formed text';
+  if (!key.isWellFormed()) return { limit: 'the key has half of a surrogate pair. Give well-formed text' };
   const bytes = Buffer.byteLength(key);
-  return bytes > 0 && bytes <= keyBytes ? undefined : `the key is ${bytes} bytes long. Give 1 to ${keyBytes}`;
+  return bytes > 0 && bytes <= keyBytes
+    ? undefined
+    : { limit: `the key is ${bytes} bytes long. Give 1 to ${keyBytes}` };
 }
 
-function valueFault(value: unknown): string | undefined {
+function valueFault(value: unknown): Fault | undefined {
   const text = JSON.stringify(value) as string | undefined;
   if (text === undefined) return 'the value is not JSON. To store nothing, delete the key';
   const bytes = Buffer.byteLength(text);
-  return bytes > valueBytes ? `the value is ${bytes} bytes of JSON. Split it into ${valueBytes} at most` : undefined;
+  return bytes > valueBytes
+    ? { limit: `the value is ${bytes} bytes of JSON, and ${valueBytes} is the most` }
+    : undefined;
 }
 
 function ttlFault(seconds: number | undefined): string | undefined {
@@ -30,9 +42,13 @@ function ttlFault(seconds: number | undefined): string | undefined {
     : `ttlSeconds is ${seconds}. Give a number above 0, or leave it out to keep the value`;
 }
 
-// A revision may come from a caller. A malformed one must match no item, and is not sent to DynamoDB as it is.
-const expectation = (revision: string | undefined): string | undefined =>
-  revision !== undefined && keyFault(revision) ? 'none' : revision;
+/** The revision that a write expects. One that is present and undefined, as of a read that found nothing, expects no item. */
+function expectationIn(options: { readonly revision?: string | null }): string | null | undefined {
+  if (!('revision' in options)) return undefined;
+  const { revision = null } = options;
+  // A revision may come from a caller. A malformed one must match no item, and is not sent to DynamoDB as it is.
+  return revision !== null && keyFault(revision) ? noRevision : revision;
+}
 
 function createCollection<T>(
   table: () => Promise<Table>,
@@ -43,7 +59,10 @@ function createCollection<T>(
   // The tenant is percent-encoded, so that no # in its name can make one tenant's key into another's.
   const partition = `${tenant === undefined ? '' : `tenant#${encodeURIComponent(tenant)}#`}module#${module}#${name}`;
   const stored = ({ sort, data, revision }: Item): Stored<T> => ({ key: sort, value: data as T, revision });
-  const refuse = (fault: string): Error => new Error(`The collection "${name}" of the module ${module}: ${fault}.`);
+  function refuse(fault: Fault): Error {
+    const message = `The collection "${name}" of the module ${module}: ${textOf(fault)}.`;
+    return typeof fault === 'string' ? new Error(message) : problems.businessRule(message);
+  }
 
   async function write(
     sort: string,
@@ -60,19 +79,23 @@ function createCollection<T>(
 
   return {
     create: (key, value, { ttlSeconds } = {}) => write(key, value, ttlSeconds, null),
-    put: (key, value, { revision, ttlSeconds } = {}) => write(key, value, ttlSeconds, expectation(revision)),
+    put: (key, value, options = {}) => write(key, value, options.ttlSeconds, expectationIn(options)),
     // Keys to look up often come from callers. One that could not have been stored is simply not there.
     async get(sort) {
       const item = keyFault(sort) ? undefined : await (await table()).get({ partition, sort });
       return item && stored(item);
     },
-    async delete(sort, { revision } = {}) {
-      return keyFault(sort) ? true : (await table()).delete({ partition, sort }, expectation(revision));
+    async delete(sort, options = {}) {
+      const expected = expectationIn(options);
+      return keyFault(sort)
+        ? true
+        : (await table()).delete({ partition, sort }, expected === null ? noRevision : expected);
     },
-    async list({ prefix, after, limit = 50 } = {}) {
-      if (!Number.isSafeInteger(limit) || limit < 1) throw refuse(`limit is ${limit}. Give a whole number above 0`);
+    async list({ prefix, after, limit } = {}) {
+      if (limit !== undefined && (!Number.isSafeInteger(limit) || limit < 1))
+        throw refuse(`limit is ${limit}. Give a whole number above 0`);
       const fault = after ? keyFault(after) : undefined;
-      if (fault) throw refuse(`in "after", ${fault}`);
+      if (fault) throw refuse({ limit: `in "after", ${textOf(fault)}` });
       if (prefix && keyFault(prefix)) return [];
       return (await (await table()).query(partition, { prefix, after, limit })).map(stored);
     },
@@ -84,7 +107,7 @@ export function createStorage(table: () => Promise<Table>, module: string, tenan
   return {
     collection<T>(name: string): Collection<T> {
       const fault = keyFault(name);
-      if (fault) throw new Error(`The module ${module} cannot name a collection ${quote(name)}: ${fault}.`);
+      if (fault) throw new Error(`The module ${module} cannot name a collection ${quote(name)}: ${textOf(fault)}.`);
       return createCollection(table, module, name, tenant);
     },
   };

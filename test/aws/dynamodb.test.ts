@@ -79,8 +79,8 @@ describe('the stored format', () => {
   });
 
   test.each([
-    ['a later format', { format: { N: '3' } }, /has format 3.*reads formats 1 and 2/],
-    ['a later format that seems expired', { format: { N: '3' }, expiresAt: { N: '1' } }, /has format 3/],
+    ['a later format', { format: { N: '4' } }, /has format 4.*reads formats 1 to 3/],
+    ['a later format that seems expired', { format: { N: '4' }, expiresAt: { N: '1' } }, /has format 4/],
     ['no format', {}, /no format version/],
   ])('an item with %s is an error, and is left alone', async (_name, attributes, message) => {
     const Item = { ...rawKey(), revision: { S: 'r' }, ...attributes };

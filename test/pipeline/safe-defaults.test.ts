@@ -45,3 +45,17 @@ test('createServer lists a tool that has visibility and no view', async () => {
     { name: 't_one', _meta: { ui: { visibility: ['model'] } } },
   ]);
 });
+
+test.each([
+  ['key', { key: 'k'.repeat(1025), value: '' }, /the key is 1025 bytes long. Give 1 to 1024/],
+  ['value', { key: 'k', value: 'v'.repeat(400_000) }, /the value is 400002 bytes .* 400000 is the most/],
+])('a caller whose %s is too large to store is told the limit', async (_what, input, detail) => {
+  const run = ({ key, value }: any, { storage }: any) => storage.collection('notes').put(key, value);
+  const operations = { put: operation({ input: { type: 'object' }, run }) };
+  const modules = [defineModule({ name: 't', storage: true, operations })];
+  const client = await createRig(defineApp({ name: 'a', version: '1', modules })).connect();
+  expect(envelopeOf(await client.call('put', input)).error).toMatchObject({
+    code: 'BUSINESS_RULE',
+    detail: expect.stringMatching(detail),
+  });
+});

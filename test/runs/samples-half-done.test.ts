@@ -75,7 +75,7 @@ test.each([
   expect((await client.ending(tasks[name])).data).toEqual(data);
   expect(await client.start(name, {}, {}, key(name))).toBe(tasks[name]);
   await drain();
-  expect([steps.ran, (await stored(tasks[name])).format]).toEqual([ran, { N: '2' }]);
+  expect([steps.ran, (await stored(tasks[name])).format]).toEqual([ran, { N: '3' }]);
 });
 
 test('a run that was flagged but not closed is cancelled, and its first reader erases its sealed answer', async () => {
@@ -87,7 +87,7 @@ test('a run that was flagged but not closed is cancelled, and its first reader e
   expect(JSON.stringify(await stored(tasks.flagged))).not.toContain(sealed);
 });
 
-test('once a run is format 2, a cancel erases its sealed answer though every write after the flag fails', async () => {
+test('once a run is written again, a cancel erases its sealed answer though every write after the flag fails', async () => {
   const { client, completePage } = await begin();
   await completePage(tasks.asking);
   const [sealed] = Object.values<string>(JSON.parse((await stored(tasks.asking)).sealed.S));

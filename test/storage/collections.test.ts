@@ -31,6 +31,17 @@ test('a write that names a revision needs it to be the stored one', async () => 
   expect(await notes.get('a')).toBeUndefined();
 });
 
+test('a revision that is present and undefined means that the key must be free', async () => {
+  const read = await notes.get('a');
+  const written = await Promise.all([1, 2].map((value) => notes.put('a', value, { revision: read?.revision })));
+  expect(written.filter(Boolean)).toEqual([await notes.get('a')]);
+  expect([await notes.delete('a', { revision: undefined }), await notes.delete('b', { revision: undefined })]).toEqual([
+    false,
+    true,
+  ]);
+  expect((await notes.put('a', 3, { ttlSeconds: 60 }))?.value).toBe(3);
+});
+
 test('each collection of each module has a partition of its own, and a TTL becomes an expiry', async () => {
   const before = Date.now();
   await notes.put('a', null, { ttlSeconds: 600 });
@@ -41,9 +52,10 @@ test('each collection of each module has a partition of its own, and a TTL becom
   expect(await storageOf('other').collection(name).list()).toEqual([]);
 });
 
-test('a list has 50 values unless told otherwise', async () => {
+test('a list has every value unless it is given a limit', async () => {
   await Promise.all(Array.from({ length: 52 }, (_, index) => notes.put(String(100 + index), index)));
-  expect(await notes.list()).toHaveLength(50);
+  expect(await notes.list()).toHaveLength(52);
+  expect(await notes.list({ limit: 50 })).toHaveLength(50);
   expect(await notes.list({ prefix: '11', after: '117' })).toMatchObject([{ key: '118', value: 18 }, { key: '119' }]);
 });
 

@@ -41,6 +41,7 @@ export function complete(request: McpRequest): Promise<HttpResponse> {
     rule,
     target,
     middleware,
+    door: 'completion' as const,
     id: label,
     label,
     input: undefined,

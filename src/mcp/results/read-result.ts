@@ -1,12 +1,11 @@
 import type { OperationEntry } from '../../catalog/entry.js';
-import { ownerOf } from '../../core/caller.js';
 import type { Failed, Middleware } from '../../core/outcome.js';
+import { ownersOf } from '../../core/owners.js';
 import { problems } from '../../core/problems.js';
 import { quote } from '../../json/values.js';
-import { gate } from '../../pipeline/gate.js';
 import { tableOf, type Runtime } from '../../pipeline/runtime.js';
 import { audit, refusalFacts } from '../../pipeline/trail.js';
-import { guardOf } from '../../runs/access.js';
+import { refusalAt } from '../../runs/access.js';
 import { findResult, readResultValue, type KeptResult } from '../../storage/kept-results.js';
 import type { McpRequest } from '../request.js';
 import { shownCharacters } from './budget.js';
@@ -40,12 +39,14 @@ type ReadInput = PartRequest & { readonly id: string };
 
 /** One of the caller's kept results, or the gate's refusal. Throws the problem if they have no such result. */
 async function accessResult({ invocation }: McpRequest, id: string): Promise<KeptResult | Failed> {
-  const kept = await findResult(await tableOf(invocation), ownerOf(invocation.caller), id);
+  const table = await tableOf(invocation);
+  let kept: KeptResult | undefined;
+  for (const owner of ownersOf(invocation.caller)) kept ??= await findResult(table, owner, id);
   if (!kept) {
     audit(invocation, { verdict: 'unknown' });
     throw problems.notFound(`There is no kept result ${quote(id)}. A result is kept for an hour at most.`);
   }
-  const refusal = gate(invocation, guardOf(invocation.runtime, kept));
+  const refusal = await refusalAt('result', invocation, kept);
   audit(invocation, { resource: { type: 'result', uid: id, name: kept.entry }, ...(refusal && refusalFacts(refusal)) });
   return refusal ?? kept;
 }

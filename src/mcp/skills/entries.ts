@@ -1,4 +1,4 @@
-import type { ResourceEntry } from '../../catalog/entry.js';
+import { outerMiddleware, type ResourceEntry } from '../../catalog/entry.js';
 import { parseUriTemplate } from '../../catalog/uri-template.js';
 import type { Module } from '../../core/module.js';
 import { gate, isShown, type Guarded } from '../../pipeline/gate.js';
@@ -42,7 +42,8 @@ function entryOf(invocation: CallerInvocation, module: Module, skill: Skill): Sk
     template: parseUriTemplate(uri),
     input: undefined,
     output: undefined,
-    middleware: [],
+    middleware: outerMiddleware(invocation.runtime.catalog.app, module),
+    door: 'skill',
     run,
     skill,
   };

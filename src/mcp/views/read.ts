@@ -1,4 +1,4 @@
-import type { Entry, OperationEntry } from '../../catalog/entry.js';
+import { outerMiddleware, type Entry, type OperationEntry } from '../../catalog/entry.js';
 import { gate } from '../../pipeline/gate.js';
 import type { CallerInvocation } from '../../pipeline/runtime.js';
 import type { HttpResponse } from '../../wire/http.js';
@@ -39,8 +39,8 @@ export async function readView(request: McpRequest, uri: string): Promise<HttpRe
     target,
     input: undefined,
     output: undefined,
-    // A tool's middleware expects that tool's input and result.
-    middleware: [],
+    middleware: outerMiddleware(app, module),
+    door: 'view',
     run: async () => [{ uri, mimeType: viewMimeType, ...(await view.load()) }],
   };
   // A cached list or an old chat may name the address of another build. It gets this build's view, and must not keep it.

@@ -1,3 +1,4 @@
+import { presentName } from '../../catalog/catalog.js';
 import type { AnyEntry } from '../../catalog/entry.js';
 import { isMachine, personOf } from '../../core/caller.js';
 import { failed, type Failed } from '../../core/outcome.js';
@@ -22,7 +23,7 @@ export interface FoundApproval {
 
 /** What the gate asks of an approver: the roles that the operation names now. Undefined if it no longer asks this. */
 export function approverGuard({ catalog }: Runtime, entryId: string, name: string): Guarded | undefined {
-  const entry: AnyEntry | undefined = catalog.entries.get(entryId);
+  const entry: AnyEntry | undefined = catalog.entries.get(presentName(catalog, entryId));
   const question = own(entry?.asks, name);
   if (!entry || !question || !('approval' in question)) return undefined;
   return { rule: { roles: question.approval.roles, scopes: [] }, target: entry.target };
@@ -48,7 +49,10 @@ export async function loadApproval(invocation: CallerInvocation, id: string): Pr
   const store = await openRuns(invocation.runtime, named.owner, signalOf(invocation));
   const run = await loadRun(store, named.id);
   const approval = run?.approvals?.find(({ key }) => approvalId(run, key) === id);
-  return run && approval && approval.tenant === invocation.caller.tenant ? { id, store, run, approval } : undefined;
+  // One that was asked for before the app had tenants belongs to the tenant that its run has since been given.
+  return run && approval && (approval.tenant ?? run.tenant) === invocation.caller.tenant
+    ? { id, store, run, approval }
+    : undefined;
 }
 
 /** An approval that the caller may decide, open or not, or else the refusal. With neither, their tenant has no such one. */

@@ -54,9 +54,20 @@ async function pendingAt(invocation: CallerInvocation, { id }: InboxItem): Promi
   return pending ? [pending] : [];
 }
 
+/** The inbox of the caller's tenant, with the one from before the app had tenants. `loadApproval` tells whose those are. */
+async function readInboxes(invocation: CallerInvocation, after: string | undefined): Promise<InboxItem[]> {
+  const table = await tableOf(invocation);
+  const tenants = [...new Set([invocation.caller.tenant, undefined])];
+  const inboxes = await Promise.all(tenants.map((tenant) => readInbox(table, tenant, { after, limit: mostRead })));
+  return inboxes
+    .flat()
+    .sort((a, b) => (a.id < b.id ? -1 : 1))
+    .slice(0, mostRead);
+}
+
 /** The open approvals that the caller may decide, those of the oldest tasks first. */
 export async function listPending(invocation: CallerInvocation, after?: string): Promise<PendingApprovals> {
-  const read = await readInbox(await tableOf(invocation), invocation.caller.tenant, { after, limit: mostRead });
+  const read = await readInboxes(invocation, after);
   const left = read.filter((item) => mayDecide(invocation, item));
   const items: PendingApproval[] = [];
   while (left.length > 0 && items.length < pageSize) {

@@ -4,6 +4,7 @@ import type { Call, TimedResult, Result } from '../../pipeline/call.js';
 import type { Execution } from '../../pipeline/context/execution.js';
 import { performRound } from '../../pipeline/pipeline.js';
 import { readKept } from '../../storage/chunks.js';
+import { currentInput } from '../input/current.js';
 import { lastMomentOf } from '../last-moment.js';
 import type { LeasedRun } from '../lease.js';
 import { patientRuntime } from '../patience.js';
@@ -11,7 +12,7 @@ import { paused, wakeAfter } from '../pauses.js';
 import { describeKey } from '../replay/checkpoints.js';
 import { entriesOf } from '../replay/journal.js';
 import { resultOf } from '../result.js';
-import { chunkGroupOf } from '../run-store.js';
+import { chunkGroupOf, ended } from '../run-store.js';
 import { released, type Run } from '../run.js';
 import { afterRound } from './after-round.js';
 import { createLeasedRecorder } from './leased-recorder.js';
@@ -68,11 +69,15 @@ async function play(
   const { store } = leased;
   const run = leased.run();
   const chunkGroup = chunkGroupOf(store, run);
-  const [input, entries, sleeps = []] = await Promise.all([
-    readKept(chunkGroup, run.input),
+  const [current, entries, sleeps = []] = await Promise.all([
+    currentInput(execution.call, leased),
     entriesOf(chunkGroup, run.journal),
     run.sleeps && readKept(chunkGroup, run.sleeps),
   ]);
+  if ('problem' in current) {
+    await leased.save((latest) => ended(store, latest, current));
+    return { ...current, runId: run.id };
+  }
   const shown = new Map(run.questions.map(({ key, fingerprint }) => [key, fingerprint]));
   // A cancel that was acknowledged while the handler waited must stop its next step.
   const beforeStep = async (): Promise<boolean> => (await mustPause?.()) === true || leased.confirm().then(() => false);
@@ -90,8 +95,9 @@ async function play(
         fail(new Error('The run could not be stored.', { cause })),
       );
       const expiresAt = run.stage === 'worker' ? run.expiresAt : undefined;
-      const history = { input, entries, sleeps, begun: run.begun };
-      const inPlay = playRound(execution, { ...history, run, recorder, cutAt, expiresAt, notify: leased.notify });
+      const history = { input: current.input, entries, sleeps, begun: run.begun };
+      const started = { ...execution, context: { ...execution.context, startedVersion: run.startedVersion ?? '' } };
+      const inPlay = playRound(started, { ...history, run, recorder, cutAt, expiresAt, notify: leased.notify });
       inPlay.ended.then(resolve, reject);
       for (const signal of [leased.lost, abandoned])
         signal.addEventListener('abort', () => fail(signal.reason as Error));

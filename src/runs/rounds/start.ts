@@ -8,6 +8,7 @@ import type { Execution } from '../../pipeline/context/execution.js';
 import type { Admitted, RunLink } from '../../pipeline/idempotency.js';
 import { performFirstRound } from '../../pipeline/pipeline.js';
 import { keepValue } from '../../storage/chunks.js';
+import { keepSource } from '../input/source.js';
 import { createPendingNotices, post } from '../outbox.js';
 import { queueNewTask } from '../queue.js';
 import { append, type JournalEntry } from '../replay/journal.js';
@@ -30,7 +31,7 @@ async function newRun(
   { call, context }: Execution,
   start: Start,
   id: string,
-  { input, sentDigest }: Admitted,
+  { input, sentDigest, validation }: Admitted,
 ): Promise<Run> {
   const { entry, invocation, requestId } = call;
   const { limits } = store;
@@ -64,6 +65,8 @@ async function newRun(
     ...{ secret: randomId(), nonces: [], rounds: 0, attempts: 0, turn: 0, questions: [], sealed: {} },
     caller: background ? await keepValue(chunkGroup, invocation.caller) : undefined,
     input: await keepValue(chunkGroup, input),
+    inputSource: validation && (await keepSource(chunkGroup, call, input, validation)),
+    startedVersion: context.startedVersion,
     inputDigest: digest(input),
     sentDigest,
     stage: 'request',

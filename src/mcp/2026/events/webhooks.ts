@@ -86,5 +86,8 @@ export function subscribeToEvent(request: McpRequest): Promise<HttpResponse> {
 export function unsubscribeFromEvent(request: McpRequest): Promise<HttpResponse> {
   const entry = eventOf(request);
   const target = { sent: argumentsOf(request), url: callbackUrlOf(request) };
-  return serveEventCall(request, entry, (listener) => unsubscribe(listener, target).then(() => ({})));
+  // It only stops work, as a cancel does, so middleware is not asked.
+  return serveEventCall(request, { ...entry, middleware: [] }, (listener) =>
+    unsubscribe(listener, target).then(() => ({})),
+  );
 }

@@ -1,0 +1,27 @@
+import { isArray, quote } from '../json/values.js';
+import type { AnyEntry } from './entry.js';
+
+/** An operation's `formerly`, checked. */
+export function formerNamesIn(formerly: unknown = []): readonly string[] {
+  const isName = (name: unknown): name is string =>
+    typeof name === 'string' && /^[A-Za-z][\w-]*\.[A-Za-z][\w-]*$/.test(name);
+  if (isArray(formerly) && formerly.every(isName)) return [...new Set(formerly)];
+  throw new Error(`formerly is ${quote(formerly)}. List its names as <module>.<key>: formerly: ['orders.refund'].`);
+}
+
+/** The present name of each operation, by each name that it had. Throws if a name could mean two operations. */
+export function renamesOf(entries: readonly AnyEntry[]): ReadonlyMap<string, string> {
+  const renames = new Map<string, string>();
+  for (const { id, formerly = [] } of entries) {
+    for (const name of formerly) {
+      const rival = renames.get(name);
+      if (rival !== undefined) throw new Error(`${rival} and ${id} both have ${name} in formerly. Leave it in one.`);
+      if (entries.some((entry) => entry.id === name))
+        throw new Error(
+          `The operation ${id} has ${name} in formerly, but that is still served. Remove one of the two.`,
+        );
+      renames.set(name, id);
+    }
+  }
+  return renames;
+}

@@ -1,0 +1,91 @@
+// A run's input under a schema that has changed since the run began. Loaded only by a round of such a run.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isProblem } from '../../core/problem.js';
+import { faults } from '../../core/problems.js';
+import { digest } from '../../json/identifiers.js';
+import { canonicalJson, isArray, isObject, own, quote, throughJson } from '../../json/values.js';
+import type { Call } from '../../pipeline/call.js';
+import { errorsIn, validInput } from '../../pipeline/validate.js';
+import { hasLibrary } from '../../schema/origins.js';
+import { repairArguments } from '../../schema/repair.js';
+import { keepValue, readKept } from '../../storage/chunks.js';
+import type { LeasedRun } from '../lease.js';
+import { chunkGroupOf } from '../run-store.js';
+import type { Run } from '../run.js';
+import { declaredIn, seemingRenameIn } from './declared.js';
+import { sentOfEarlierFormat } from './earlier-formats.js';
+import { keepSource, schemaDigestOf } from './source.js';
+
+function mismatch(what: string): Error {
+  return faults.replayMismatch(`The operation's input schema has changed since this call began, and ${what}`);
+}
+
+const wasApprovalAsked = ({ approvals = [] }: Run): boolean => approvals.length > 0;
+
+/** Throws if the handler would now read other members of what was sent. `before` is unknown in formats 1 and 2. */
+function checkMembers(run: Run, sent: unknown, schema: object, before: readonly string[] | undefined): void {
+  const isApproved = wasApprovalAsked(run);
+  const now = new Set(declaredIn(sent, schema));
+  const lost = before ? before.find((path) => !now.has(path)) : isApproved ? seemingRenameIn(sent, schema) : undefined;
+  if (lost !== undefined) throw mismatch(`no longer declares ${quote(lost)}, which was sent.`);
+  if (isApproved && before && now.size > before.length)
+    throw mismatch('declares a member that meant nothing when approval was asked.');
+}
+
+/** `first`, with the `settled` value wherever `second` shows that each parse gives another, such as a new id or the time. */
+function keepingSettled(settled: unknown, first: unknown, second: unknown): unknown {
+  if (settled === undefined || canonicalJson(first) === canonicalJson(second)) return first;
+  if (isArray(settled) && isArray(first) && isArray(second))
+    return first.map((item, index) => keepingSettled(settled[index], item, second[index]));
+  if (!isObject(settled) || !isObject(first) || !isObject(second)) return settled;
+  return Object.fromEntries(
+    Object.keys(first).map((name) => [name, keepingSettled(own(settled, name), first[name], own(second, name))]),
+  );
+}
+
+async function validated(call: Call, settled: unknown): Promise<unknown> {
+  const parse = async (): Promise<unknown> =>
+    throughJson(await validInput({ ...call, input: structuredClone(call.input) }));
+  const first = await parse();
+  if (!hasLibrary(call.entry.input) || digest(first) === digest(settled)) return first;
+  // The clock must move on, so that a default which reads it shows itself.
+  await sleep(2);
+  return keepingSettled(settled, first, await parse());
+}
+
+/** Whether what was sent is refused by nothing new. A library's refinement may depend on the time, and was settled at the start. */
+async function isOnlyRefined({ inputSource }: Run, sent: unknown, schema: object): Promise<boolean> {
+  if (inputSource) return inputSource.schema === schemaDigestOf(schema);
+  return (await errorsIn(structuredClone(sent), schema)).length === 0;
+}
+
+/** Validates what was sent, stores the result as the run's input, and gives it. Throws `replay-mismatch` if it must not run. */
+export async function validateAgain(round: Call, leased: LeasedRun, stored: unknown): Promise<unknown> {
+  const run = leased.run();
+  const { inputSource: source } = run;
+  const { input: schema = {} } = round.entry;
+  const chunkGroup = chunkGroupOf(leased.store, run);
+  const before = source && (await readKept(chunkGroup, source.sent));
+  const sent = before ? (before.json ?? stored) : sentOfEarlierFormat(run, stored, schema);
+  if (sent === undefined) return stored;
+  checkMembers(run, sent, schema, before?.declared);
+  const { catalog } = round.invocation.runtime;
+  const repair = source?.mends ? (given: unknown) => repairArguments(given, schema, catalog) : undefined;
+  const call = { ...round, input: sent, precheck: undefined, repair };
+  const { validDigest: wasValid = digest(stored) } = source ?? {};
+  const valid = await validated(call, stored).catch(async (error: unknown) => {
+    if (!isProblem(error)) throw error;
+    if (!(await isOnlyRefined(run, sent, schema))) throw mismatch(`refuses what was sent. ${error.message}`);
+    return undefined;
+  });
+  const validDigest = valid === undefined ? wasValid : digest(valid);
+  const differs = validDigest !== wasValid;
+  if (differs && wasApprovalAsked(run)) throw mismatch('the input is no longer the one for which approval was asked.');
+  if (differs && wasValid !== digest(stored)) throw mismatch('the input is no longer the one that its check changed.');
+  const input = differs ? valid : stored;
+  // Stored, so that every later round has this input, and an approver is shown it.
+  const kept = differs ? await keepValue(chunkGroup, input) : run.input;
+  const inputSource = await keepSource(chunkGroup, call, input, { sent, validDigest });
+  await leased.save((latest) => Promise.resolve({ ...latest, input: kept, inputSource }));
+  return input;
+}
