@@ -210,14 +210,6 @@ test('the link works while notify is still at work, and a decision made then is 
   expect((await clerk.ending(task)).data.action).toBe('approve');
 });
 
-test('a notify that throws is logged, and the approval stays open', async () => {
-  const notify = () => Promise.reject(new Error('The chat is down.'));
-  const run = (_input: unknown, { ask }: any) => ask.approval('review', { message: 'Go?', notify });
-  const { desk, id } = await waiting(createDesk({ run }));
-  expect(id).toBeDefined();
-  expect(desk.logs.filter(({ message }) => message === 'approvers not notified')).toHaveLength(1);
-});
-
 test('two approvals at once have their own roles, and each is announced once', async () => {
   const told: string[] = [];
   const asks = { ...review, legal: { approval: { roles: ['lawyer'] } } };

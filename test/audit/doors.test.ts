@@ -54,7 +54,7 @@ describe.each(requests)('$name', (door) => {
     if (runId && !door.isList) expect(last.resources).toMatchObject([{ type: 'run', uid: runId }]);
   });
 
-  if (door.isList) return;
+  if (door.isList || door.cancels) return;
   test('records a caller who is refused', async () => {
     expect((await knock(door, { roles: [] })).last).toMatchObject({
       status_code: 'denied',

@@ -110,11 +110,15 @@ describe.each(eras)('on %s', (era) => {
     trail.isDown = true;
     expect((await client.call('pay', { order: 'A-3' })).body).toContain('AUDIT_UNAVAILABLE');
     await client.ask('cancel', unwanted);
-    await rig.drain();
+    expect(await rig.deliver(aws.queued)).toHaveLength(2);
     expect(paid).toEqual(['A-1']);
     expect((await client.get(begun)).status).toBe('completed');
     const lost = rig.logs.filter(({ message }) => message === 'audit record not written').map(({ record }) => record);
     expect(briefly(lost)).toEqual(expect.arrayContaining(['t.pay done', 't.pay cancelled']));
+    trail.isDown = false;
+    await rig.drain();
+    const ends = trail.records.filter(({ src_endpoint }) => src_endpoint.name === 'worker');
+    expect(briefly(ends).sort()).toEqual(['t.pay cancelled', 't.pay done']);
   });
 });
 

@@ -186,6 +186,34 @@ test('an inbox does not say that nothing is waiting while a switch hides what is
   expect(textOf(await lena.get('/_ask/approvals'))).toMatch(/^Approvals\s+An operator has switched off t\.pay\./);
 });
 
+describe('when the queue refuses', () => {
+  const refuse = () => (aws.sqs.fault = () => ({ status: 403, body: { __type: 'AccessDenied' } }));
+
+  test('an approver is told to send the decision again, until its task has been told', async () => {
+    const { approval } = setUp();
+    const { lena, path } = await approval();
+    refuse();
+    expect(await lena.send(path, { action: 'approve' })).toMatch(/^Decided, but not passed on.*Send it again/s);
+    expect(textOf(await lena.get(path))).toMatch(/^Decided, but not passed on/);
+    aws.sqs.next();
+    expect([textOf(await lena.get(path)), aws.queued.length]).toEqual([expect.stringMatching(/^Approved/), 1]);
+  });
+
+  test("a page's answer is not shown as sent until its task has been told", async () => {
+    const { account, drain } = setUp();
+    const ann = await account('ann');
+    const id = await ann.start('key');
+    const path = pathIn(await ann.agent.get(id));
+    refuse();
+    expect(await ann.send(path)).toContain('See whether it arrived');
+    expect(textOf(await ann.get(path))).toMatch(/^Something went wrong/);
+    aws.sqs.next();
+    expect(textOf(await ann.get(path))).toMatch(/^Sent/);
+    await drain();
+    expect((await ann.agent.get(id)).status).toBe('completed');
+  });
+});
+
 describe('when the table fails', () => {
   test('a decision whose reply is lost is known as made, and the task goes on at once', async () => {
     const { approval, fail, recorded } = setUp();
@@ -196,14 +224,13 @@ describe('when the table fails', () => {
     expect(aws.queued).toHaveLength(1);
   });
 
-  test('an answer whose reply is lost reaches a worker when its visitor looks whether it arrived', async () => {
+  test('an answer whose reply is lost is known as given, and reaches a worker', async () => {
     const { account, fail, drain } = setUp();
     const ann = await account('ann');
     const id = await ann.start('key');
     const path = pathIn(await ann.agent.get(id));
     fail('put', 'owner#', 'lost');
-    expect(await ann.send(path)).toContain('See whether it arrived');
-    expect(textOf(await ann.get(path))).toMatch(/^Sent/);
+    expect(await ann.send(path)).toMatch(/^Sent/);
     await drain();
     expect((await ann.agent.get(id)).status).toBe('completed');
   });

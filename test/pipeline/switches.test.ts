@@ -119,7 +119,7 @@ test.each(eras)('on %s, a paused task that its owner cancels does not go on when
   expect([(await client.get(id)).status, done]).toEqual(['cancelled', ['first']]);
 });
 
-test('a cancel passes a switch, but not the policy behind it, and gives no result of a task that has ended', async () => {
+test('a cancel passes a switch and the policy, and gives no result of a task that has ended', async () => {
   let isAllowed = true;
   const { send, off, drain } = instance(appWith({ policy: () => () => isAllowed }));
   const ada = { ...member, sub: 'ada' };
@@ -131,7 +131,7 @@ test('a cancel passes a switch, but not the policy behind it, and gives no resul
   await off('module/t');
   expect(await cancel(ended)).toBe('SWITCHED_OFF');
   isAllowed = false;
-  expect(await cancel(paused)).toBe('FORBIDDEN');
+  expect((await send(ada, 'DELETE', `/_tasks/${paused}`)).json.status).toBe('cancelled');
 });
 
 test('switches that cannot be read refuse a request and hold a task, until they can', async () => {

@@ -1,6 +1,7 @@
+import { randomUUID } from 'node:crypto';
 import type { Item, Key, Table } from '../../src/core/ports.js';
 
-/** A table for tests that make too many requests for the real adapter and dynalite. It has no quotas and no flags. */
+/** A table for tests that make too many requests for the real adapter and dynalite. It has no quotas. */
 export function memoryTable(): Table {
   const items = new Map<string, string>();
   const nameOf = ({ partition, sort }: Key) => JSON.stringify([partition, sort]);
@@ -12,7 +13,8 @@ export function memoryTable(): Table {
   return {
     get: async (key) => live(items.get(nameOf(key))),
     async put(item, expected) {
-      if (expected !== undefined && expected !== (live(items.get(nameOf(item)))?.revision ?? null)) return false;
+      const stored = live(items.get(nameOf(item)))?.revision ?? null;
+      if (expected !== undefined && expected !== stored && item.revision !== stored) return false;
       items.set(nameOf(item), JSON.stringify(item));
       return true;
     },
@@ -30,7 +32,11 @@ export function memoryTable(): Table {
       items.delete(nameOf(key));
       return true;
     },
-    flag: lacking,
+    async flag(key) {
+      const item = live(items.get(nameOf(key)));
+      if (item) items.set(nameOf(key), JSON.stringify({ ...item, flagged: true, sealed: undefined, revision: randomUUID() }));
+      return live(items.get(nameOf(key)));
+    },
     take: lacking,
   };
 }

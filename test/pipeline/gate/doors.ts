@@ -46,7 +46,7 @@ export interface Door {
   readonly guardsNoDefinition?: true;
   /** A refusal here ends the run or puts it back, as nobody else would. */
   readonly endsRun?: true;
-  /** It only stops work, so the switch of a definition leaves it open. */
+  /** It only stops work, so no rule of a definition keeps its owner from it. */
   readonly cancels?: true;
   knock(scene: Scene): Promise<{ passed: boolean; reply?: Reply }>;
 }

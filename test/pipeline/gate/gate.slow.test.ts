@@ -40,8 +40,6 @@ const bySwitch: Omit<Rule, 'name'> = {
   isTemporary: true,
 };
 
-const byDefinitionSwitch: Omit<Rule, 'name'> = { ...bySwitch, at: ({ cancels }) => (cancels ? 'passes' : 'refused') };
-
 const definitions = [...catalogOf(appWith(needs)).entries.keys()].filter((id) => id !== 't.complete');
 
 /** Everything that can refuse a caller. A new rule is one more entry. */
@@ -101,8 +99,8 @@ const rules: Rule[] = [
     settings: (isInForce) => ({ policy: async () => (isInForce() ? Promise.reject(new Error('Down.')) : () => true) }),
     isTemporary: true,
   },
-  { ...byDefinitionSwitch, name: "an operation's switch", switches: () => definitions.map((id) => `operation/${id}`) },
-  { ...byDefinitionSwitch, name: "a module's switch", switches: () => ['module/t', 'module/s'] },
+  { ...bySwitch, name: "an operation's switch", switches: () => definitions.map((id) => `operation/${id}`) },
+  { ...bySwitch, name: "a module's switch", switches: () => ['module/t', 'module/s'] },
   { ...bySwitch, name: "a client's switch", switches: () => ['client/a'], refusesRequest: true },
   { ...bySwitch, name: "a subject's switch", switches: ({ sub }) => [`subject/${sub}`], refusesRequest: true },
   { ...bySwitch, name: "a tenant's switch", switches: ({ org }) => [`tenant/${org}`], refusesRequest: true },
@@ -169,7 +167,8 @@ describe.each([...doors, ...approvalDoors, ...switchDoors, ...eventDoors, ...con
       .finally(() => enforce(false));
 
     const isForDefinitions = (rule.metric ?? rule.settings) && !rule.refusesRequest;
-    const isExempt = (door.isServiceWide && !rule.bindsOperators) || (door.guardsNoDefinition && isForDefinitions);
+    const isExempt =
+      (door.isServiceWide && !rule.bindsOperators) || ((door.guardsNoDefinition ?? door.cancels) && isForDefinitions);
     const expected = isExempt ? 'passes' : rule.at(door);
     expect(passed).toBe(expected === 'passes');
     if (expected === 'challenged') {

@@ -118,6 +118,9 @@ test.each(['before', 'after'])(
 test.each(['get', 'list'])('a task that no worker takes is failed by tasks/%s, and stays so', async (method) => {
   const { client, id, drain, logs } = await begin('count', {}, '2025-11-25');
   skip(6 * 3600 + 1);
+  await client.ask(method, id);
+  expect([(await client.get(id)).status, aws.queued.length]).toEqual(['working', 2]);
+  skip(1201);
   const { result } = await client.ask(method, id);
   const failure = { status: 'failed', statusMessage: expect.stringContaining('limits.queueSeconds') };
   expect(result.tasks?.[0] ?? result).toMatchObject(failure);
