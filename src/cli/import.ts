@@ -14,6 +14,8 @@ interface Flags extends Choice {
   readonly out?: string;
   readonly baseUrl?: string;
   readonly security?: string;
+  readonly bind?: readonly string[];
+  readonly argument?: readonly string[];
   readonly force?: boolean;
   readonly json?: boolean;
 }
@@ -42,27 +44,30 @@ async function list(document: JsonObject, json: boolean | undefined): Promise<vo
   console.error(`${rows.length} listed, none imported. Choose with --operation, --tag or --all.`);
 }
 
-function secretAdvice({ name, auth }: ConnectionDefinition): string {
+async function secretAdvice({ name, auth }: ConnectionDefinition): Promise<string> {
   if (auth.kind === 'none')
-    return 'The connection sends no credential, as the document asks for none. If the API needs one, set auth in connection.ts.';
-  const oauthClient = '{"clientId":"…","clientSecret":"…"}';
-  const secret = auth.kind !== 'secret' ? oauthClient : 'basic' in auth ? 'user:password' : "the API's key or token";
-  return `To try it locally, set ${connectionVariable(name, 'SECRET')} to ${secret}.`;
+    return 'It sends no credential, as the document asks for none. If the API needs one, set its auth.';
+  const { secretFormOf } = await import('../connections/secret.js');
+  const form = secretFormOf(auth);
+  return `To try it locally, set ${connectionVariable(name, 'SECRET')} to ${form === 'KEY' ? "the API's key or token" : form}.`;
 }
 
-async function print({ imported, connection }: ImportReport, name: string, directory: string): Promise<void> {
+async function print({ imported, connections }: ImportReport, name: string, directory: string): Promise<void> {
   const { camelCase } = await import('../openapi/names.js');
   if (imported.length === 0) {
     console.error('Nothing was imported.');
     return;
   }
   console.log(`Imported ${imported.length} operation${imported.length === 1 ? '' : 's'} into ${directory}.`);
-  if (!connection) return;
-  console.log(`Add ${camelCase(name)}, from ${join(directory, 'index.ts')}, to the modules of your app.`);
-  // The document chose these, and the secret will be sent to them.
-  const { baseUrl, auth } = connection;
-  console.log(printable(`It calls ${baseUrl}${'tokenUrl' in auth ? `, with tokens from ${auth.tokenUrl}` : ''}.`));
-  console.log(secretAdvice(connection));
+  if (connections.some((one) => one.name === name))
+    console.log(`Add ${camelCase(name)}, from ${join(directory, 'index.ts')}, to the modules of your app.`);
+  for (const connection of connections) {
+    // The document chose these, and the secret will be sent to them.
+    const { baseUrl, auth } = connection;
+    const tokens = 'tokenUrl' in auth ? `, with tokens from ${auth.tokenUrl}` : '';
+    console.log(printable(`The connection ${connection.name} calls ${baseUrl}${tokens}.`));
+    console.log(printable(await secretAdvice(connection)));
+  }
 }
 
 async function importDocument(file: string, flags: Flags, command: Command): Promise<void> {
@@ -103,6 +108,8 @@ export function importCommand(): Command {
     .option('--scope <scope>', 'a scope that a caller needs; may be repeated', repeated)
     .option('--base-url <url>', "the API's URL (default: the document's server)", notEmpty)
     .option('--security <scheme>', "one of the document's security schemes, or bearer, basic or none", notEmpty)
+    .option('--bind <name=source>', "send the caller's tenant or subject as this parameter; may be repeated", repeated)
+    .option('--argument <name>', 'let the model choose a parameter that names a tenant; may be repeated', repeated)
     .option('--out <directory>', 'where to write the module (default: src/<name>)', notEmpty)
     .option('--force', "replace operations' files that have been edited")
     .option('--json', 'print { operations }, or { directory, imported, skipped, edited, notes }')
@@ -111,7 +118,7 @@ export function importCommand(): Command {
       examples(
         'import api.yaml',
         'import api.yaml --name crm --role sales --operation listContacts --tag deals',
-        'import api.yaml --name crm --scope crm:use --all',
+        'import api.yaml --name crm --scope crm:use --all --bind X-Tenant-Id=tenant',
       ),
     )
     .action(importDocument);

@@ -1,3 +1,4 @@
+import type { Connection } from '../core/connection.js';
 import type { Credential } from './credential.js';
 import { redactorOf } from './redact.js';
 
@@ -16,8 +17,8 @@ export interface Arrival extends Answer {
   readonly redirectedAsGet: boolean;
 }
 
-/** What a connection's `fetch` gives. */
-export type ConnectionResponse = Response & Partial<Pick<Arrival, 'redirectedAsGet'>>;
+/** What a connection's `fetch` gives: a response, and what `callApi` needs to judge it. */
+export type ConnectionResponse = Response & Partial<Pick<Arrival, 'redirectedAsGet'>> & Pick<Connection, 'isFailure'>;
 
 /** Reads a response. Undefined if its body, once decompressed, is over `mostBytes`. */
 export async function readAnswer({ status, headers, body }: Response, mostBytes: number): Promise<Answer | undefined> {
@@ -39,7 +40,11 @@ export function causeOf(error: unknown): string {
 }
 
 /** An answer as the handler gets it, without the credential. APIs repeat one in error messages and in `Link`. */
-export function responseOf(arrival: Arrival, credential: Credential | undefined): ConnectionResponse {
+export function responseOf(
+  { isFailure }: Connection,
+  arrival: Arrival,
+  credential: Credential | undefined,
+): ConnectionResponse {
   const { status, headers, body, url, wasRedirected, redirectedAsGet } = arrival;
   const hide = redactorOf(credential);
   const shown = credential ? Buffer.from(hide(body.toString('latin1')), 'latin1') : body;
@@ -56,5 +61,6 @@ export function responseOf(arrival: Arrival, credential: Credential | undefined)
     url: { value: hide(url.href) },
     redirected: { value: wasRedirected },
     redirectedAsGet: { value: redirectedAsGet },
+    isFailure: { value: isFailure },
   });
 }

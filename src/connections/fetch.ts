@@ -1,4 +1,4 @@
-import type { Connection, ConnectionRequest } from '../core/connection.js';
+import type { Connection, ConnectionRequest, OAuth } from '../core/connection.js';
 import type { Logger } from '../core/context.js';
 import type { MetricName } from '../core/metrics.js';
 import type { Persist } from '../core/ports.js';
@@ -7,7 +7,8 @@ import { objectOf, tryParse } from '../json/values.js';
 import type { CallerInvocation } from '../pipeline/runtime.js';
 import { responseOf, type Answer } from './answer.js';
 import type { CredentialSource } from './credential.js';
-import { keySource } from './key.js';
+import { withConnectionHeaders } from './headers.js';
+import { keySource, withKeys } from './key.js';
 import { isRepeatable } from './retry.js';
 import { send, type Outgoing } from './send.js';
 import { targetOf, type Target } from './target.js';
@@ -20,6 +21,18 @@ interface Call {
   readonly persist?: Persist;
 }
 
+async function tokenSourceOf(
+  target: Target,
+  auth: OAuth,
+  invocation: CallerInvocation,
+  signal: AbortSignal,
+): Promise<CredentialSource> {
+  if (auth.kind === 'user')
+    return (await import('./user/source.js')).userSource({ ...target, auth }, invocation.caller, signal);
+  const { clientSource, exchangeSource } = await import('./oauth/held-tokens.js');
+  return auth.kind === 'client' ? clientSource(target, auth) : exchangeSource(target, auth, invocation);
+}
+
 async function sourceOf(
   target: Target,
   invocation: CallerInvocation,
@@ -28,18 +41,17 @@ async function sourceOf(
   const { auth } = target.connection;
   if (auth.kind === 'none' || target.standIn) return undefined;
   if (auth.kind === 'secret') return keySource(target, auth, signal);
-  if (auth.kind === 'user')
-    return (await import('./user/source.js')).userSource({ ...target, auth }, invocation.caller, signal);
-  const { clientSource, exchangeSource } = await import('./oauth/held-tokens.js');
-  return auth.kind === 'client' ? clientSource(target, auth) : exchangeSource(target, auth, invocation);
+  const tokens = await tokenSourceOf(target, auth, invocation, signal);
+  return auth.keys ? withKeys(target, auth.keys, signal, tokens) : tokens;
 }
 
 async function outgoingOf(
-  { connection, settings, baseUrl }: Target,
+  target: Target,
   { caller, correlationId, deadline, trace }: CallerInvocation,
   path: string,
   request: ConnectionRequest & { readonly signal: AbortSignal },
 ): Promise<Outgoing> {
+  const { settings, baseUrl } = target;
   const { body, signal } = request;
   // `Request` turns every kind of body into bytes, and gives a form its content type.
   const given = new Request(baseUrl, {
@@ -49,7 +61,7 @@ async function outgoingOf(
     duplex: 'half',
   });
   const headers = new Headers({ ...settings.headers, ...trace, 'x-correlation-id': correlationId });
-  for (const [name, value] of [...Object.entries(connection.headers ?? {}), ...given.headers]) headers.set(name, value);
+  for (const [name, value] of withConnectionHeaders(target, caller, given.headers)) headers.set(name, value);
   for (const name of ['host', 'content-length']) headers.delete(name);
   const { method } = given;
   const { repeatable = isRepeatable(method, headers) } = request;
@@ -70,8 +82,8 @@ async function sendWithCredential(target: Target, outgoing: Outgoing, source?: C
   // An API that has redirected a request may have acted on it, whatever it then says.
   const mayRepeat = outgoing.repeatable || !answer.wasRedirected;
   const renewed = mayRepeat && isRejection(target.connection, answer) ? await source?.(credential) : undefined;
-  if (!renewed || renewed.value === credential?.value) return responseOf(answer, credential);
-  return responseOf(await send(target, outgoing, renewed), renewed);
+  if (!renewed || renewed.value === credential?.value) return responseOf(target.connection, answer, credential);
+  return responseOf(target.connection, await send(target, outgoing, renewed), renewed);
 }
 
 /** Gives a request its metrics, and a log line if it fails. Neither holds its path, which can hold arguments. */

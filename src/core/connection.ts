@@ -120,8 +120,6 @@ export interface ConnectionClient {
    * `fetch`, an answer of any status is returned. If there is no answer, it throws a problem.
    */
   readonly fetch: (path: string | URL, request?: ConnectionRequest) => Promise<Response>;
-  /** @internal */
-  readonly isFailure?: ConnectionDefinition['isFailure'];
 }
 
 /** The name of one of a connection's environment variables. */

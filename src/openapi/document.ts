@@ -1,27 +1,17 @@
 import { readFile } from 'node:fs/promises';
-import { parse } from 'yaml';
-import { atPointer, isArray, isObject, objectOf, quote, throughJson, tryParse } from '../json/values.js';
-import type { JsonObject } from '../json/values.js';
+import { atPointer, isArray, isObject, objectOf, quote, type JsonObject } from '../json/values.js';
 import { decodeFragment } from '../schema/references.js';
+import { unfollowed, withFiles } from './files.js';
+import { parseFile } from './parse.js';
 
-function parseDocument(bytes: Buffer): unknown {
-  // PowerShell's `>` writes UTF-16.
-  const text = new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes);
-  // The default refuses an anchor that is used 100 times, as a shared answer often is.
-  const options = { merge: true, uniqueKeys: false, logLevel: 'error', maxAliasCount: 100_000 } as const;
-  // `throughJson` refuses an alias that contains itself.
-  return tryParse(text) ?? throughJson(parse(text, options));
-}
-
-/** Reads a Swagger 2.0, OpenAPI 3.0 or OpenAPI 3.1 document from a JSON or YAML file. */
+/** Reads a Swagger 2.0, OpenAPI 3.0 or OpenAPI 3.1 document from a JSON or YAML file, and the files that it refers to. */
 export async function readDocument(file: string): Promise<JsonObject> {
   if (/^https?:\/\//i.test(file)) throw new Error('gatehouse import fetches nothing. Save the document as a file.');
   let document: JsonObject;
   try {
-    document = objectOf(parseDocument(await readFile(file)));
+    document = objectOf(parseFile(await readFile(file)));
   } catch (error) {
-    const [reason = ''] = (error as Error).message.split('\n');
-    throw new Error(`Cannot read ${file} as JSON or YAML: ${reason}`, { cause: error });
+    throw new Error(`Cannot read ${file}: ${(error as Error).message}`, { cause: error });
   }
   // YAML reads an unquoted 2.0 or 3.0 as a number.
   const written = document.openapi ?? document.swagger;
@@ -30,7 +20,7 @@ export async function readDocument(file: string): Promise<JsonObject> {
     const found = written === undefined ? 'has no "openapi" or "swagger" field' : `has the version ${quote(written)}`;
     throw new Error(`${file} ${found}. Give a Swagger 2.0, OpenAPI 3.0 or OpenAPI 3.1 document.`);
   }
-  return { ...document, [version.startsWith('2') ? 'swagger' : 'openapi']: version };
+  return withFiles(file, { ...document, [version.startsWith('2') ? 'swagger' : 'openapi']: version });
 }
 
 /** Whether a document is Swagger 2.0. */
@@ -48,10 +38,9 @@ export const flagOf = (value: unknown): boolean | undefined =>
 
 /** The error for a reference that cannot be followed. */
 export function brokenReference(reference: string): Error {
+  if (reference.startsWith(unfollowed)) return new Error(reference.slice(unfollowed.length));
   return new Error(
-    reference.startsWith('#')
-      ? `its reference ${quote(reference)} leads nowhere.`
-      : `it refers to ${quote(reference)}, outside the document. Bundle the document into one file.`,
+    `its reference ${quote(reference)} leads ${reference.startsWith('#') ? 'nowhere' : 'outside the document'}.`,
   );
 }
 

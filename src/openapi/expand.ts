@@ -18,7 +18,8 @@ interface Visit {
 
 /** What is said of a value whose members are not described. */
 function summary({ type, description }: JsonObject, remark: string): JsonObject {
-  return { type, description: typeof description === 'string' ? `${remark} ${description}` : remark };
+  const said = { description: typeof description === 'string' ? `${remark} ${description}` : remark };
+  return type === undefined ? said : { type, ...said };
 }
 
 /**
@@ -44,6 +45,8 @@ export function expand(root: JsonObject, deepest: number, most: number): JsonObj
     if (++count > most) return {};
     if (depth > deepest && 'properties' in schema) return cut(schema, "See the API's documentation for its members.");
     const { $ref, ...rest } = schema;
+    const { $ref: unread } = objectOf(schema.properties);
+    if (typeof unread === 'string') throw brokenReference(unread);
     delete rest.$defs;
     const before = cuts;
     const copied = mapSubschemas(rest, (child, keyword) =>

@@ -1,17 +1,22 @@
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { defineConnection } from '../catalog/define-connection.js';
 import { ruleOf, type Access } from '../core/access.js';
 import type { ConnectionDefinition } from '../core/connection.js';
-import { clip, objectOf, quote, type JsonObject } from '../json/values.js';
-import { textOf } from './document.js';
-import { openFolder } from './folder.js';
+import { quote, type JsonObject } from '../json/values.js';
+import {
+  decide,
+  isBound,
+  refuseUndecided,
+  refuseUnknownNames,
+  sourceOf,
+  type Decisions,
+  type Named,
+} from './bindings.js';
+import { definitionOf, linkFor, linksOf, type Link } from './connections.js';
+import { openFolder, type Folder } from './folder.js';
 import { checkModuleName } from './names.js';
 import { choose, operationsOf, type Choice, type DocumentedOperation, type Skipped } from './operations.js';
-import { parametersOf } from './parameters.js';
-import { authOf, checkScheme, commonestScheme, schemesOf } from './security.js';
-import { commonestServer, isBaseUrl, serverOf } from './servers.js';
-import { connectionSource, moduleSource, operationPath, operationSource } from './source.js';
+import { authOf, schemesOf, scopesOf } from './security.js';
+import { connectionSource, headersSource, moduleSource, operationPath, operationSource } from './source.js';
 import { toolOf, type Tool } from './tool.js';
 
 /** What to import, and where to. */
@@ -21,6 +26,9 @@ export interface ImportOptions extends Choice {
   readonly access: Access;
   readonly baseUrl?: string;
   readonly security?: string;
+  /** Each is `NAME=tenant` or `NAME=subject`. */
+  readonly bind?: readonly string[];
+  readonly argument?: readonly string[];
   readonly force?: boolean;
 }
 
@@ -32,43 +40,85 @@ export interface ImportReport {
   /** The files that were left as they are, as someone has edited them. */
   readonly edited: string[];
   readonly notes: string[];
-  /** The connection, if this import wrote it. */
-  readonly connection?: ConnectionDefinition;
+  /** The connections that this import wrote. */
+  readonly connections: ConnectionDefinition[];
 }
 
-/** The one server and security scheme that a module's connection has. */
-interface Reach {
-  readonly server: string;
-  readonly scheme: string | undefined;
+/** One import under way. */
+interface Work {
+  readonly document: JsonObject;
+  readonly folder: Folder;
+  readonly settings: ImportOptions & { readonly decisions: Decisions };
 }
 
-function checkReach(document: JsonObject, operation: DocumentedOperation, reach: Reach, options: ImportOptions): void {
-  const server = serverOf(document, operation);
-  if (server !== reach.server)
-    throw new Error(`its server is ${quote(server)}, which is not the connection's. Import it under another --name.`);
-  if (options.security === undefined) checkScheme(document, operation, reach.scheme);
-  const hasKeyInCookie = schemesOf(document).get(reach.scheme ?? '')?.in === 'cookie';
-  if (hasKeyInCookie && parametersOf(document, operation).some((one) => one.in === 'cookie'))
+/** An operation that can be imported. */
+interface Planned extends Tool {
+  readonly id: string;
+  readonly link: Link;
+}
+
+function plan({ document, folder, settings }: Work, operation: DocumentedOperation, links: Link[]): Planned {
+  const tool = toolOf(document, operation, settings.decisions);
+  const link = linkFor(document, operation, links, folder, settings);
+  const hasKeyInCookie = link.reach.schemes.some((name) => schemesOf(document).get(name)?.in === 'cookie');
+  const locations = Object.values(tool.endpoint.parameters ?? {}).map((one) =>
+    typeof one === 'string' ? one : one.in,
+  );
+  if (hasKeyInCookie && locations.includes('cookie'))
     throw new Error("it has a cookie among its parameters, which the connection's own cookie would replace.");
+  link.operations.push(operation);
+  return { ...tool, id: operation.id, link };
 }
 
-function connectionOf(
-  document: JsonObject,
-  served: readonly DocumentedOperation[],
-  reach: Reach,
-  options: ImportOptions,
-): ConnectionDefinition {
-  const { name, baseUrl = reach.server } = options;
-  if (!isBaseUrl(baseUrl)) {
-    const found = baseUrl === '' ? 'The document names no server' : `${quote(baseUrl)} cannot be a base URL`;
-    throw new Error(`${found}. Give --base-url a whole URL with no query: HTTPS, or HTTP on loopback.`);
+function namesOf({ document }: Work, operation: DocumentedOperation): readonly Named[] {
+  try {
+    return toolOf(document, operation, {}).names;
+  } catch {
+    return [];
   }
-  const title = clip(textOf(objectOf(document.info).title), 60) || undefined;
-  const auth =
-    reach.scheme === undefined ? ({ kind: 'none' } as const) : authOf(document, reach.scheme, served, baseUrl);
-  const connection = { name, title, baseUrl, auth };
-  defineConnection(connection);
-  return connection;
+}
+
+/** Throws unless `--bind` and `--argument` decide all that they must, for the whole module. */
+function checkDecisions(work: Work, tools: readonly Planned[], unchosen: readonly DocumentedOperation[]): void {
+  const { document, folder, settings } = work;
+  const { decisions } = settings;
+  const isServices = ({ reach }: Link): boolean =>
+    authOf(document, reach.schemes, [], 'https://api.example').kind !== 'user';
+  const added = Object.entries(decisions).filter(([name, source]) => sourceOf(folder.decisions, name) !== source);
+  const others = added.length > 0 ? unchosen.map((one) => ({ id: one.id, names: namesOf(work, one) })) : [];
+  const known = [...tools, ...others].flatMap(({ names }) => names.map(({ name }) => name));
+  refuseUnknownNames(
+    added.map(([name]) => name),
+    known,
+  );
+  refuseUndecided(
+    decisions,
+    tools.filter(({ link }) => isServices(link)),
+  );
+  const stale = others.filter(({ names }) => names.some(({ name }) => isBound(Object.fromEntries(added), name)));
+  if (stale.length > 0) {
+    const ids = stale.map(({ id }) => quote(id)).join(', ');
+    throw new Error(`Nothing was imported. --bind holds for the whole module, so choose these operations too: ${ids}.`);
+  }
+}
+
+/** What a connection that an earlier import wrote may lack. */
+function noteOnEarlier({ document, folder, settings }: Work, link: Link, headers: Decisions): string {
+  const scopes = link.reach.schemes.flatMap((name) => scopesOf(document, name, link.operations));
+  const text = folder.read(`${link.file}.ts`)?.toLowerCase() ?? '';
+  const lacksHeader = Object.keys(headers).some((name) => !text.includes(name.toLowerCase()));
+  return [
+    `${join(settings.directory, `${link.file}.ts`)} is left as it is. Delete it to have it written anew.`,
+    ...(scopes.length > 0 ? [`Check that it has the scopes ${scopes.join(', ')}.`] : []),
+    ...(lacksHeader ? [`To bind the requests of your own handlers too, give it ${headersSource(headers)}.`] : []),
+  ].join(' ');
+}
+
+/** The bound names that are headers, as the document spells them. */
+function boundHeadersOf(decisions: Decisions, names: readonly Named[]): Decisions {
+  const bound = names.filter(({ name, isHeader }) => isHeader && isBound(decisions, name));
+  const distinct = new Map(bound.map(({ name }) => [name.toLowerCase(), name]));
+  return Object.fromEntries([...distinct.values()].map((name) => [name, sourceOf(decisions, name) ?? 'argument']));
 }
 
 /** Writes a module for a document's chosen operations, or adds them to one that an earlier import wrote. */
@@ -76,46 +126,55 @@ export async function importOperations(document: JsonObject, options: ImportOpti
   const { name, directory, access } = options;
   checkModuleName(name);
   ruleOf(access);
-  const has = (file: string): boolean => existsSync(join(directory, file));
-  if (has('index.ts') && !(has('operations.ts') && has('operations')))
+  const folder = await openFolder(directory, options.force === true);
+  if (folder.has('index.ts') && !(folder.has('operations.ts') && folder.has('operations')))
     throw new Error(`${directory} holds a module that was not imported. Choose another --name or --out.`);
+  const settings = { ...options, decisions: decide(folder.decisions, options.bind, options.argument) };
+  const work = { document, folder, settings };
   const { operations, unreadable } = operationsOf(document);
   const chosen = choose(operations, options);
-  const folder = await openFolder(directory, options.force === true);
   const earlier = operations.filter(({ key }) => folder.hasOperation(key));
-  const deciding = earlier.length > 0 ? earlier : chosen;
-  const reach = {
-    server: commonestServer(document, deciding),
-    scheme: options.security ?? commonestScheme(document, deciding),
-  };
+  const links = linksOf(document, folder, earlier, chosen, settings);
 
-  const report: ImportReport = { imported: [], skipped: options.all ? unreadable : [], edited: [], notes: [] };
-  const tools = new Map<DocumentedOperation, Tool>();
-  for (const operation of chosen) {
+  // What cannot be read may have had the tag.
+  const skipped = options.all || options.tag ? unreadable : [];
+  const report: ImportReport = { imported: [], skipped, edited: [], notes: [], connections: [] };
+  const tools = chosen.flatMap((operation) => {
     try {
-      checkReach(document, operation, reach, options);
-      tools.set(operation, toolOf(document, operation));
+      return [plan(work, operation, links)];
     } catch (error) {
-      report.skipped.push({ id: operation.id, cause: (error as Error).message });
+      skipped.push({ id: operation.id, cause: (error as Error).message });
+      return [];
     }
-  }
-  if (tools.size === 0) return report;
+  });
+  const [main] = links;
+  if (tools.length === 0 || !main) return report;
+  const unchosen = earlier.filter((one) => !chosen.includes(one));
+  checkDecisions(work, tools, unchosen);
+  const used = links.filter((link) => tools.some((tool) => tool.link === link));
+  const added = new Map(
+    used
+      .filter(({ file }) => !folder.has(`${file}.ts`))
+      .map((link) => [link, definitionOf(document, link, main, settings)]),
+  );
 
-  const isFirst = !has('connection.ts');
-  // A later import need not repeat --base-url, as it leaves the connection alone.
-  const settings = isFirst ? options : { ...options, baseUrl: 'https://api.example' };
-  const connection = connectionOf(document, [...earlier, ...tools.keys()], reach, settings);
-  for (const [{ id, key }, tool] of tools) {
-    if (await folder.writeOperation(key, operationSource(name, access, tool))) report.imported.push(id);
+  await folder.writeDecisions(settings.decisions);
+  for (const tool of tools) {
+    const { id, key, link } = tool;
+    if (await folder.writeOperation(key, operationSource(settings, tool, link.file))) report.imported.push(id);
     else report.edited.push(join(directory, `${operationPath(key)}.ts`));
     report.notes.push(...tool.notes.map((note) => `${id}: ${note}`));
   }
-  await folder.list([...tools.keys()].map(({ key }) => key));
-  await folder.writeOnce('connection.ts', connectionSource(connection));
+  await folder.list(tools.map(({ key }) => key));
+  const headers = boundHeadersOf(
+    settings.decisions,
+    tools.flatMap(({ names }) => names),
+  );
+  for (const link of used) {
+    const connection = added.get(link);
+    if (connection) await folder.writeOnce(`${link.file}.ts`, connectionSource(connection, headers));
+    else report.notes.push(noteOnEarlier(work, link, headers));
+  }
   await folder.writeOnce('index.ts', moduleSource(name));
-  if (isFirst) return { ...report, connection };
-  const scopes = ('scopes' in connection.auth ? connection.auth.scopes : undefined) ?? [];
-  const check = scopes.length > 0 ? ` Check that it has the scopes ${scopes.join(', ')}.` : '';
-  report.notes.push(`${join(directory, 'connection.ts')} is left as it is. Delete it to have it written anew.${check}`);
-  return report;
+  return { ...report, connections: [...added.values()] };
 }

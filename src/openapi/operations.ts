@@ -32,21 +32,28 @@ export interface Choice {
 
 const methods = ['get', 'put', 'post', 'delete', 'options', 'head', 'patch', 'trace'];
 
-/** A document's operations in its order, and the paths that cannot be read at all. */
+/** A document's operations in its order, and the paths and operations that cannot be read at all. */
 export function operationsOf(document: JsonObject): { operations: DocumentedOperation[]; unreadable: Skipped[] } {
   const operations: DocumentedOperation[] = [];
   const unreadable: Skipped[] = [];
   // Keys name files, and some file systems ignore letter case.
   const taken = new Set<string>();
-  for (const [path, item] of Object.entries(objectOf(document.paths)).filter(([name]) => !name.startsWith('x-'))) {
-    let pathFields: JsonObject = {};
+  function read(id: string, value: unknown): JsonObject | undefined {
     try {
-      pathFields = resolved(document, item);
+      if (!isObject(value)) throw new Error(`it is ${quote(value)}, where the document should describe it.`);
+      return resolved(document, value);
     } catch (error) {
-      unreadable.push({ id: path, cause: (error as Error).message });
+      unreadable.push({ id, cause: (error as Error).message });
+      return undefined;
     }
-    for (const [method, fields] of Object.entries(pathFields)) {
-      if (!methods.includes(method.toLowerCase()) || !isObject(fields)) continue;
+  }
+  const paths = Object.entries(read('paths', document.paths ?? {}) ?? {});
+  for (const [path, item] of paths.filter(([name]) => !name.startsWith('x-'))) {
+    const pathFields = read(path, item ?? {}) ?? {};
+    for (const [method, given] of Object.entries(pathFields)) {
+      const fields =
+        methods.includes(method.toLowerCase()) && given !== null && read(`${method.toUpperCase()} ${path}`, given);
+      if (!fields) continue;
       const id = textOf(fields.operationId);
       const wanted = identifierOf(
         /[A-Za-z\d]/.test(id) ? id : `${method.toLowerCase()} ${path.replaceAll('{', 'by ')}`,

@@ -1,4 +1,4 @@
-import { encodingOf } from '../connections/api/media-types.js';
+import { encodingOf, essenceOf } from '../connections/api/media-types.js';
 import { clip, isObject, objectOf, type JsonObject } from '../json/values.js';
 import { typesOf } from '../schema/subschemas.js';
 import { flagOf, isSwagger, listOf, resolved, textOf } from './document.js';
@@ -49,13 +49,20 @@ function outline(document: JsonObject, given: unknown, detail: Detail, isItem = 
   return { type, description, properties: Object.fromEntries(properties) };
 }
 
+function successesOf(document: JsonObject, { fields }: DocumentedOperation): JsonObject[] {
+  const all = Object.entries(resolved(document, fields.responses));
+  return all.filter(([status]) => status.startsWith('2')).map(([, response]) => resolved(document, response));
+}
+
 /** The schema of each media type that the operation answers a success with. */
-function answersOf(document: JsonObject, { fields }: DocumentedOperation): [string, unknown][] {
-  const successes = Object.entries(objectOf(fields.responses)).filter(([status]) => status.startsWith('2'));
-  return successes.flatMap(([, response]): [string, unknown][] => {
-    const { content, schema } = resolved(document, response);
+function answersOf(document: JsonObject, operation: DocumentedOperation): [string, unknown][] {
+  const { fields } = operation;
+  return successesOf(document, operation).flatMap(({ content, schema }): [string, unknown][] => {
     if (!isSwagger(document))
-      return Object.entries(objectOf(content)).map(([type, media]) => [type, objectOf(media).schema]);
+      return Object.entries(resolved(document, content)).map(([type, media]) => [
+        type,
+        resolved(document, media).schema,
+      ]);
     const types = listOf(fields.produces ?? document.produces).map(textOf);
     return (types.length > 0 ? types : ['application/json']).map((type) => [type, schema]);
   });
@@ -65,19 +72,24 @@ function answersOf(document: JsonObject, { fields }: DocumentedOperation): [stri
 export function outputOf(
   document: JsonObject,
   operation: DocumentedOperation,
-): { accept?: string; body?: JsonObject; fault?: string } {
+): { accept?: string; body?: JsonObject; headers?: string[]; fault?: string } {
   try {
     const answers = answersOf(document, operation).filter(([type]) => /^[ -~]+$/.test(type));
+    const named = successesOf(document, operation).flatMap((one) => Object.keys(resolved(document, one.headers)));
+    const headers = [...new Set(named.map((name) => name.toLowerCase()))];
     const json = answers.filter(([type]) => encodingOf(type) === 'json' || type === '*/*');
     const [type, schema] = json.find(([name]) => name === 'application/json') ?? json[0] ?? [];
-    if (type === undefined) return { accept: [...new Set(answers.map(([name]) => name))].join(', ') || '*/*' };
+    if (type === undefined) return { accept: [...new Set(answers.map(([name]) => name))].join(', ') || '*/*', headers };
     let body: JsonObject | undefined;
     for (const detail of isObject(schema) ? details : []) {
       body = outline(document, schema, detail);
       if (JSON.stringify(body ?? {}).length <= mostCharacters) break;
     }
-    if (type === 'application/json') return { body };
-    return { accept: type === '*/*' ? 'application/json, */*' : type, body };
+    // The lower weight keeps JSON the answer wherever the API has a choice.
+    const media = answers.filter(([name]) => /^(image|audio|video)\/|^application\/(pdf|zip|octet-stream)/i.test(name));
+    const others = [...new Set(media.map(([name]) => `${essenceOf(name)};q=0.9`))];
+    const accept = [type === '*/*' ? 'application/json, */*' : type, ...others].join(', ');
+    return { accept: accept === 'application/json' ? undefined : accept, body, headers };
   } catch (error) {
     return { accept: '*/*', fault: (error as Error).message };
   }

@@ -1,4 +1,4 @@
-import { isFitForCredentials, type ConnectionAuth } from '../core/connection.js';
+import { isFitForCredentials, type ConnectionAuth, type KeyPlace } from '../core/connection.js';
 import { objectOf, own, quote, type JsonObject } from '../json/values.js';
 import { listOf, resolved, textOf } from './document.js';
 import type { DocumentedOperation } from './operations.js';
@@ -26,7 +26,7 @@ export function schemesOf(document: JsonObject): Map<string, JsonObject> {
 }
 
 /** An operation's requirements, any of which is enough. Each has the scopes of the schemes that it needs. */
-function requirementsOf(document: JsonObject, { fields }: DocumentedOperation): JsonObject[] {
+export function requirementsOf(document: JsonObject, { fields }: DocumentedOperation): JsonObject[] {
   return listOf(fields.security ?? document.security).map(objectOf);
 }
 
@@ -62,46 +62,53 @@ function authOfScheme(scheme: JsonObject, scopes: readonly string[], baseUrl: st
     : { kind: 'secret', header: name };
 }
 
-const isOnly = (requirement: JsonObject, scheme: string): boolean =>
-  Object.keys(requirement).length === 1 && Object.hasOwn(requirement, scheme);
+/** Whether a parameter is where a scheme puts its key. */
+export const holdsKey = (scheme: JsonObject, parameter: JsonObject): boolean =>
+  scheme.in === parameter.in && textOf(scheme.name).toLowerCase() === textOf(parameter.name).toLowerCase();
 
-/** The scheme that serves the most of these operations, among those that a connection can follow. */
-export function commonestScheme(document: JsonObject, operations: readonly DocumentedOperation[]): string | undefined {
-  const usable = [...schemesOf(document)].filter(([, scheme]) => authOfScheme(scheme, [], 'https://api.example'));
-  const counted = usable.map(([name]) => ({
-    name,
-    count: operations.filter((one) => requirementsOf(document, one).some((needs) => isOnly(needs, name))).length,
-  }));
-  return counted.filter(({ count }) => count > 0).sort((a, b) => b.count - a.count)[0]?.name;
+/** Where a scheme's `auth` puts its credential. Cookies share a header. */
+function placeOf(auth: ConnectionAuth): string {
+  if ('query' in auth) return `?${auth.query}`;
+  if (!('header' in auth) || auth.header === undefined) return 'authorization';
+  return auth.header === 'cookie' ? `cookie ${auth.prefix}` : auth.header.toLowerCase();
 }
 
-/** Throws unless a connection with this scheme, or with none, can call the operation. */
-export function checkScheme(document: JsonObject, operation: DocumentedOperation, scheme: string | undefined): void {
-  const requirements = requirementsOf(document, operation);
-  const isMet = (needs: JsonObject): boolean => Object.keys(needs).every((name) => name === scheme);
-  if (requirements.length === 0 || requirements.some(isMet)) return;
-  const needed = requirements.map((needs) => Object.keys(needs).join(' and ')).join(', or ');
-  throw new Error(
-    `it needs the security scheme ${needed}, and the connection has ${scheme ?? 'none'}. ` +
-      'Import it under another --name, or choose a scheme with --security.',
-  );
-}
-
-/** A connection's `auth` for a scheme, with the scopes that these operations need. */
-export function authOf(
-  document: JsonObject,
-  name: string,
-  operations: readonly DocumentedOperation[],
-  baseUrl: string,
-): ConnectionAuth {
+/** Whether one connection can follow all these schemes at once: each is known, and has a place of its own. */
+export function canFollow(document: JsonObject, names: readonly string[]): boolean {
   const schemes = schemesOf(document);
+  const auths = names.flatMap((name) => authOfScheme(objectOf(schemes.get(name)), [], 'https://api.example') ?? []);
+  return new Set(auths.map(placeOf)).size === names.length;
+}
+
+/** The scopes of a scheme that these operations need. */
+export function scopesOf(document: JsonObject, name: string, operations: readonly DocumentedOperation[]): string[] {
   const scopes = operations.flatMap((one) => {
     const requirement = requirementsOf(document, one).find((needs) => Object.hasOwn(needs, name));
     return listOf(own(requirement, name)).map(textOf);
   });
-  const scheme = schemes.get(name);
-  const auth = scheme ? authOfScheme(scheme, [...new Set(scopes)].sort(), baseUrl) : own(plainSchemes, name);
-  if (auth) return auth;
-  const known = [...new Set([...schemes.keys(), ...Object.keys(plainSchemes)])].filter((one) => one !== name);
-  throw new Error(`No connection can follow the security scheme ${quote(name)}. Give one of: ${known.join(', ')}.`);
+  return [...new Set(scopes)].sort();
+}
+
+/** A connection's `auth` for the schemes that it uses at once, with the scopes that these operations need. */
+export function authOf(
+  document: JsonObject,
+  names: readonly string[],
+  operations: readonly DocumentedOperation[],
+  baseUrl: string,
+): ConnectionAuth {
+  const schemes = schemesOf(document);
+  const auths = names.map((name): [string, ConnectionAuth] => {
+    const scheme = schemes.get(name);
+    const auth = scheme ? authOfScheme(scheme, scopesOf(document, name, operations), baseUrl) : own(plainSchemes, name);
+    if (auth) return [name, auth];
+    const known = [...new Set([...schemes.keys(), ...Object.keys(plainSchemes)])].filter((one) => one !== name);
+    throw new Error(`No connection can follow the security scheme ${quote(name)}. Give one of: ${known.join(', ')}.`);
+  });
+  if (auths.length < 2) return auths[0]?.[1] ?? { kind: 'none' };
+  // A scheme's name ends up in a shell command that fills the secret.
+  const places = auths.flatMap(([name, { kind, ...place }]) =>
+    kind === 'secret' ? [[name.replace(/[^\w.-]/g, '_'), place as KeyPlace] as const] : [],
+  );
+  const oauth = auths.map(([, auth]) => auth).find((auth) => 'tokenUrl' in auth);
+  return { ...(oauth ?? { kind: 'secret' }), keys: Object.fromEntries(places) };
 }

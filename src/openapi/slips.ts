@@ -50,6 +50,8 @@ function withTypedChoices(schema: JsonObject): JsonObject {
 export function withoutSlips(given: JsonObject): JsonObject {
   const schema = withoutBlanks(given);
   if (schema.type === 'any') delete schema.type;
+  if (schema.type === 'file' || schema.format === 'file') Object.assign(schema, { type: 'string', format: 'binary' });
+  if (schema.type === 'long' || schema.format === 'uint64') schema.format = 'int64';
   if ('type' in schema)
     schema.type = isArray(schema.type) ? [...new Set(schema.type.map(typeNamed))] : typeNamed(schema.type);
   // A pattern that is written as a literal, such as `/^a$/i`, is left to the API.

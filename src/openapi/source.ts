@@ -2,6 +2,7 @@
 import type { Access } from '../core/access.js';
 import type { ConnectionDefinition } from '../core/connection.js';
 import { subschemasOf } from '../schema/subschemas.js';
+import type { Decisions } from './bindings.js';
 import { camelCase, kebabCase, shortToolName } from './names.js';
 import type { Tool } from './tool.js';
 
@@ -28,33 +29,54 @@ const argument = (value: object): string => `${literal(value)}${hasInheritedKey(
 
 const member = (name: string, value: unknown): string => (value === undefined ? '' : `${name}: ${literal(value)},\n`);
 
+/** The members of an object that gives each bound name the caller's value. */
+function boundMembers(decisions: Decisions): string {
+  const bound = Object.entries(decisions).filter(([, source]) => source !== 'argument');
+  return bound.map(([name, source]) => `${literal(name)}: caller.${source}`).join(', ');
+}
+
+/** The setting of a connection that sends these headers, if there are any. */
+export function headersSource(headers: Decisions): string | undefined {
+  const members = boundMembers(headers);
+  return members === '' ? undefined : `headers: (caller) => ({ ${members} })`;
+}
+
 /** The path of an operation's file in its module's folder, without an extension. */
 export const operationPath = (key: string): string => `operations/${kebabCase(key)}`;
 
 /** The source of one operation. */
-export function operationSource(module: string, access: Access, tool: Tool): string {
+export function operationSource(
+  { name: module, access, decisions }: { name: string; access: Access; decisions: Decisions },
+  tool: Tool,
+  connectionFile: string,
+): string {
   const { key, title, description, annotations, input, answer, endpoint } = tool;
   const isDeep = subschemasOf(input).some(({ via }) => via.length > deepestInferred);
   const imports = [answer && 'apiOutput', 'callApi', 'defineOperation'].filter(Boolean);
   const fields = { toolName: shortToolName(module, key), title, description, access, annotations };
   const name = camelCase(module);
+  const bound = boundMembers(decisions);
+  const sent =
+    bound === ''
+      ? argument(endpoint)
+      : argument(endpoint).replace(/\}( as const)?$/, (end) => `, bound: { ${bound} }${end}`);
   return `import { ${imports.join(', ')} } from 'gatehouse-mcp';
-    import { connection } from '../connection.js';
+    import { connection } from '../${connectionFile}.js';
 
     export const ${key} = defineOperation({
       ${Object.entries(fields)
         .map(([field, value]) => member(field, value))
         .join('')}connections: { ${name}: connection },
       input: ${literal(input)}${isDeep ? " as { type: 'object' }" : ''},${answer ? `\noutput: apiOutput(${argument(answer)}),` : ''}
-      run: (input, { connections }) => callApi(connections.${name}, input, ${argument(endpoint)}),
+      run: (input, { connections${bound && ', caller'} }) => callApi(connections.${name}, input, ${sent}),
     });`;
 }
 
-/** The source of the connection. */
-export function connectionSource(connection: ConnectionDefinition): string {
+/** The source of a connection, which sends the bound headers with every request. */
+export function connectionSource(connection: ConnectionDefinition, headers: Decisions): string {
   return `import { defineConnection } from 'gatehouse-mcp';
 
-    export const connection = defineConnection({\n${literal(connection).slice(1)});`;
+    export const connection = defineConnection({\n${literal(connection).slice(1, -1)}, ${headersSource(headers) ?? ''}});`;
 }
 
 /** The source of the module. */

@@ -42,11 +42,14 @@ function impliedType(schema: JsonObject): string | undefined {
 export function tidy(written: JsonObject): JsonObject {
   const given = withoutSlips(written);
   const { format, pattern, examples } = given;
+  // Some APIs mean base64url by it, or take either, so the API is left to judge.
+  const isBase64 = format === 'byte' || format === 'base64';
   const schema: JsonObject = {
     type: undefined,
     ...writable(given),
     description: descriptionOf(given),
-    format: own(formats, textOf(format)) === undefined ? undefined : format,
+    format: isBase64 || own(formats, textOf(format)) === undefined ? undefined : format,
+    contentEncoding: isBase64 ? 'base64' : given.contentEncoding,
     // A pattern in another language's syntax is left to the API.
     pattern: typeof pattern === 'string' && isUnicodePattern(pattern) ? pattern : undefined,
     examples: isArray(examples) && isBrief(examples) ? examples : undefined,

@@ -2,6 +2,7 @@ import { addressOf } from '../connections/address.js';
 import type { ApiEndpoint } from '../connections/api/endpoint.js';
 import type { ToolAnnotations } from '../core/operation.js';
 import { clip, quote, type JsonObject } from '../json/values.js';
+import { isBound, type Decisions, type Named } from './bindings.js';
 import { flagOf, listOf, textOf } from './document.js';
 import { inputOf } from './input.js';
 import type { DocumentedOperation } from './operations.js';
@@ -19,9 +20,14 @@ export interface Tool {
   /** An outline of the API's answer. */
   readonly answer: JsonObject | undefined;
   readonly endpoint: ApiEndpoint;
+  /** The API's names in its input, the bound ones too. */
+  readonly names: readonly Named[];
   /** What was left out of it. */
   readonly notes: readonly string[];
 }
+
+/** Headers of an answer that have a field of their own in the result, frame the answer, or can hold a credential. */
+const shownOtherwise = /^(link|location|content-(type|encoding)|set-cookie|authorization|access-control-.*)$/;
 
 // A POST counts as destructive, as many APIs update and delete with one.
 function annotationsOf(method: string): ToolAnnotations {
@@ -45,6 +51,10 @@ function withPlaceholders(path: string, parameters: readonly JsonObject[]): stri
       // RFC 6570's `{?page,size}` only repeats the query's parameters.
       .replace(/\{[?&][^{}]*\}/g, '')
       .replace(/\{(\{[^{}]+\})\}/g, '$1')
+      // AWS's `{key+}`, and Google's `{name=projects/*}`, take slashes as RFC 6570's `{+name}` does.
+      .replace(/\{([\w.-]+)(\+|=[^{}]*(\/|\*\*)[^{}]*)\}/g, (written, name: string) =>
+        names.includes(written.slice(1, -1)) ? written : `{+${name}}`,
+      )
       // `:id` and `<int:id>` can also be meant as they stand, so only a declared name counts.
       .replace(/(?<=\/)(?::([\w-]+)|<(?:\w+:)?([\w-]+)>)/g, (written, colon?: string, angled?: string) => {
         const name = colon ?? angled ?? '';
@@ -62,14 +72,21 @@ function pathOf(documented: string, parameters: readonly JsonObject[]): string {
 }
 
 /** Makes a tool of an operation, or throws an error that gives the cause. */
-export function toolOf(document: JsonObject, operation: DocumentedOperation): Tool {
+export function toolOf(document: JsonObject, operation: DocumentedOperation, decisions: Decisions): Tool {
   const { key, method, fields } = operation;
   if (method === 'TRACE') throw new Error('it is a TRACE, which fetch cannot send.');
-  const declared = parametersOf(document, operation);
+  const declared = parametersOf(document, operation, (name) => isBound(decisions, name));
   const path = pathOf(operation.path, declared);
   const body = requestBodyOf(document, operation, declared);
-  const { schema, parameters, isCut } = inputOf(document, method, parameterFields(document, path, declared), body);
-  const { accept, body: answer, fault } = outputOf(document, operation);
+  const { accept, body: answer, headers = [], fault } = outputOf(document, operation);
+  const request = {
+    method,
+    fields: parameterFields(document, path, declared),
+    body,
+    documentsLink: headers.includes('link'),
+  };
+  const { schema, parameters, isCut, names } = inputOf(document, request, decisions);
+  const answerHeaders = headers.filter((name) => !shownOtherwise.test(name));
   const isOutsideBody = (name: unknown): boolean => {
     const parameter = parameters[String(name)] ?? 'path';
     return !(typeof parameter === 'string' ? parameter : parameter.in).endsWith('body');
@@ -83,12 +100,14 @@ export function toolOf(document: JsonObject, operation: DocumentedOperation): To
     answer,
     endpoint: {
       method,
-      path,
+      path: path.replaceAll('{+', '{'),
       parameters: Object.keys(parameters).length > 0 ? parameters : undefined,
       contentType: body?.contentType === 'application/json' ? undefined : body?.contentType,
       sendsEmptyBody: (body?.required === true && listOf(schema.required).every(isOutsideBody)) || undefined,
       accept,
+      answerHeaders: answerHeaders.length > 0 ? answerHeaders : undefined,
     },
+    names,
     notes: [
       ...(isCut ? ['its input is very large, so its deepest objects are not described.'] : []),
       ...(fault === undefined ? [] : [`it has no output schema, as ${fault}`]),

@@ -14,7 +14,7 @@ describe('choosing', () => {
     badType: { at: 'GET /c', parameters: [{ name: 'n', in: 'query', schema: { type: 'money' } }] },
     getWithBody: { at: 'GET /d', requestBody: json(text) },
     climbs: { at: 'GET /../admin' },
-    elsewhere: { at: 'GET /e', servers: [{ url: 'https://uploads.example' }] },
+    elsewhere: { at: 'GET /e', servers: [{ url: 'http://uploads.example' }] },
     certified: { at: 'GET /f', security: [{ tls: [] }] },
   });
 
@@ -46,7 +46,7 @@ describe('choosing', () => {
       badType: expect.stringContaining('#/properties/n/type'),
       getWithBody: expect.stringContaining('GET with a body'),
       climbs: expect.stringContaining('does not stay under'),
-      elsewhere: expect.stringContaining('https://uploads.example'),
+      elsewhere: expect.stringContaining('http://uploads.example'),
       certified: expect.stringContaining('security scheme tls'),
     });
   });
@@ -128,7 +128,7 @@ describe('the connection', () => {
     ],
     [{ type: 'oauth2', flows: { implicit: urls } }, bearer],
   ])('follows the scheme %j, with only the scopes that are needed', async (scheme, auth) => {
-    expect((await write(secured(scheme), only('read'))).connection?.auth).toEqual(auth);
+    expect((await write(secured(scheme), only('read'))).connections[0]?.auth).toEqual(auth);
   });
 
   test('keeps a key in a cookie, and then takes no operation with a cookie of its own', async () => {
@@ -140,14 +140,14 @@ describe('the connection', () => {
       },
     );
     expect(await write(document)).toMatchObject({
-      connection: { auth: { kind: 'secret', header: 'cookie', prefix: 'sid=' } },
+      connections: [{ auth: { kind: 'secret', header: 'cookie', prefix: 'sid=' } }],
       skipped: [{ id: 'themed', cause: expect.stringContaining('own cookie') }],
     });
   });
 
   test('follows --security where the document names no scheme', async () => {
-    expect((await write(two)).connection?.auth).toEqual({ kind: 'none' });
-    expect((await write(two, { security: 'bearer' })).connection?.auth).toEqual(bearer);
+    expect((await write(two)).connections[0]?.auth).toEqual({ kind: 'none' });
+    expect((await write(two, { security: 'bearer' })).connections[0]?.auth).toEqual(bearer);
     await expect(write(two, { security: 'key' })).rejects.toThrow('Give one of: bearer, basic, none.');
   });
 
@@ -155,7 +155,7 @@ describe('the connection', () => {
     const servers = [
       { url: 'https://{region}.crm.example/{v}', variables: { region: { default: 'eu' }, v: { default: 2 } } },
     ];
-    expect((await write({ ...two, servers })).connection?.baseUrl).toBe('https://eu.crm.example/2');
+    expect((await write({ ...two, servers })).connections[0]?.baseUrl).toBe('https://eu.crm.example/2');
   });
 
   test.each([[[]], [[{ url: '/v2' }]], [[{ url: 'http://crm.example' }]]])(
@@ -164,7 +164,7 @@ describe('the connection', () => {
       const directory = newFolder();
       await expect(write({ ...two, servers }, { directory })).rejects.toThrow('--base-url');
       expect(readdirSync(directory)).toEqual([]);
-      expect((await write({ ...two, servers }, { baseUrl: 'https://b.example' })).connection?.baseUrl).toBe(
+      expect((await write({ ...two, servers }, { baseUrl: 'https://b.example' })).connections[0]?.baseUrl).toBe(
         'https://b.example',
       );
     },

@@ -33,7 +33,9 @@ test.each([
   [{ host: 'https://api.example', basePath: '/v1' }, 'https://api.example/v1'],
   [{ host: 'api.example/', basePath: '/v1/' }, 'https://api.example/v1'],
 ])('Swagger’s %j leads to the host that was meant', async (where, baseUrl) => {
-  const { connection } = await write({ swagger: '2.0', ...where, paths: { '/a': { get: {} } } });
+  const {
+    connections: [connection],
+  } = await write({ swagger: '2.0', ...where, paths: { '/a': { get: {} } } });
   expect(connection?.baseUrl).toBe(baseUrl);
 });
 

@@ -5,7 +5,7 @@ import { subschemasOf } from '../../schema/subschemas.js';
 import type { DeclaredSchema } from '../declared-schemas.js';
 
 /** The longest text on which a pattern that takes quadratic time still ends in tens of milliseconds. */
-const modestLength = 10_000;
+export const modestLength = 10_000;
 
 const atMost = (bound: unknown, most: number): boolean => typeof bound === 'number' && bound <= most;
 
@@ -27,14 +27,19 @@ function withoutHarmlessNesting(pattern: string): string {
 }
 
 /** Whether a pattern has a repetition with no bound, or a group that repeats ten times or more. */
-function repeatsFreely(pattern: string): boolean {
+export function repeatsFreely(pattern: string): boolean {
   return /[*+]|\{\d+,\}|\)\{(\d+,)?\d\d/.test(pattern.replace(/\\.|\[(\\.|[^\]])*\]/g, 'x'));
+}
+
+/** Whether a pattern repeats a repetition, so that its time can grow exponentially. */
+export function isNested(pattern: string): boolean {
+  return repeatsFreely(pattern) && !safeRegex(withoutHarmlessNesting(pattern), { limit: Infinity });
 }
 
 function* patternWarning(pattern: string, at: string, maxLength: unknown, fix: string): Generator<string> {
   if (!repeatsFreely(pattern)) return;
   const subject = `the pattern ${quote(pattern)} at ${at}`;
-  if (!safeRegex(withoutHarmlessNesting(pattern), { limit: Infinity })) {
+  if (isNested(pattern)) {
     yield `${subject} repeats a repetition, so a short text may take hours to refuse. Rewrite it without the nesting.`;
   } else if (!atMost(maxLength, modestLength)) yield `${subject} can be run on megabytes of text. ${fix}`;
 }

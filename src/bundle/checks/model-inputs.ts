@@ -7,7 +7,8 @@ import type { DeclaredSchema } from '../declared-schemas.js';
 const narrowing = ['if', 'then', 'else', 'not', 'dependentSchemas', 'dependencies', 'contains', 'allOf'];
 const describing = ['properties', '$ref', 'allOf', 'anyOf', 'oneOf'];
 
-function unportablePart(pattern: string): string | undefined {
+/** What in a pattern some clients refuse, if anything. */
+export function unportablePart(pattern: string): string | undefined {
   // Escapes and character classes are matched whole, so that nothing inside one is taken for a group.
   for (const [part] of pattern.matchAll(/\\.|\[(?:\\.|[^\\\]])*\]|\(\?<?[=!]/gs)) {
     if (/^\\[1-9k]$/.test(part)) return 'a backreference';

@@ -17,7 +17,7 @@ export async function callApi(
   const all = settled(endpoint, argumentsOf(endpoint, input));
   const { path, ...request } = requestOf(endpoint, all);
   const response = await connection.fetch(path, request);
-  return resultOf(response, { endpoint, all, path, isFailure: connection.isFailure });
+  return resultOf(response, { endpoint, all, path });
 }
 
 export type { ApiResult };

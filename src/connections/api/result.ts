@@ -1,4 +1,3 @@
-import type { ConnectionDefinition } from '../../core/connection.js';
 import { content, type Content, type ContentBlock } from '../../core/content.js';
 import { objectOf, tryParse } from '../../json/values.js';
 import type { ConnectionResponse } from '../answer.js';
@@ -42,7 +41,6 @@ interface Sent {
   readonly endpoint: ApiEndpoint;
   readonly all: readonly Argument[];
   readonly path: string;
-  readonly isFailure: ConnectionDefinition['isFailure'];
 }
 
 function refuseFailure(response: ConnectionResponse, bytes: Buffer, body: unknown, sent: Sent): void {
@@ -55,7 +53,7 @@ function refuseFailure(response: ConnectionResponse, bytes: Buffer, body: unknow
   const fails =
     status >= 400 ||
     reportsFailure(json, isWrite) ||
-    sent.isFailure?.({
+    response.isFailure?.({
       status,
       headers,
       body: objectOf(json),
