@@ -127,12 +127,17 @@ async function take(call: AwsClient, key: Key, limit: number, windowMs: number):
 }
 
 async function query(call: AwsClient, ...[partition, range]: Parameters<Table['query']>): Promise<Item[]> {
-  const { prefix = '', after = '', limit = Infinity } = range;
+  const { prefix = '', after = '', limit = Infinity, descending = false } = range;
   // DynamoDB refuses a start key outside the range. Such a key sorts before all of the range, or after all of it.
   const inside = after !== '' && after.startsWith(prefix);
-  if (!inside && Buffer.compare(Buffer.from(after), Buffer.from(prefix)) > 0) return [];
+  const isPast = Buffer.compare(Buffer.from(after), Buffer.from(prefix)) > 0 !== descending;
+  if (!inside && after !== '' && isPast) return [];
   const KeyConditionExpression = `#${pk} = :partition${prefix ? ` AND begins_with(#${sk}, :prefix)` : ''}`;
-  const input = { ConsistentRead: true, ...expressions({ KeyConditionExpression }, { partition, prefix }) };
+  const input = {
+    ConsistentRead: true,
+    ...(descending && { ScanIndexForward: false }),
+    ...expressions({ KeyConditionExpression }, { partition, prefix }),
+  };
   const items: Item[] = [];
   let start: unknown = inside ? keyOf({ partition, sort: after }) : undefined;
   // Each further page asks for more, so that a long stretch of expired items takes few requests.

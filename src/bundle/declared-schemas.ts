@@ -1,7 +1,7 @@
 import type { Catalog } from '../catalog/catalog.js';
 import type { AnyEntry } from '../catalog/entry.js';
 import type { Question } from '../core/asks.js';
-import { readResultTool } from '../mcp/results/tool.js';
+import { ownToolsOf } from '../mcp/methods/with-own-tools.js';
 import { protocolSchemas } from '../schema/protocol-schemas.js';
 
 /** A schema that the function may validate against, and where it was declared. */
@@ -61,6 +61,5 @@ export function declaredSchemas(catalog: Catalog): DeclaredSchema[] {
     use: 'protocol',
     schema,
   }));
-  const own = catalog.limits.resultCharacters ? [readResultTool] : [];
-  return [...[...catalog.entries.values(), ...own].flatMap(schemasOfEntry), ...fixed];
+  return [...[...catalog.entries.values(), ...ownToolsOf(catalog)].flatMap(schemasOfEntry), ...fixed];
 }

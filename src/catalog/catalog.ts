@@ -14,6 +14,7 @@ import type { AnyEntry, OperationEntry, Place, PlaceableEvent, PromptEntry, Reso
 import { renamesOf } from './former-names.js';
 import { checkGateSettings } from './gate-settings.js';
 import { refuseUnknownKeys } from './known-keys.js';
+import { asksUser, pendingCallTools } from './pending-calls.js';
 import { plainPath } from './rest-route.js';
 import { staffApisOf, type StaffApi } from './staff-apis.js';
 
@@ -52,7 +53,9 @@ export interface Catalog {
   /** What the stack must create. Disabled modules count, so that switching one off deletes nothing. */
   readonly needs: Readonly<
     Record<'table' | 'queue' | 'secretKey' | 'page', boolean> &
-      Partial<Record<'events' | 'watches' | 'audit' | 'auditLog' | 'consent', boolean>> & {
+      Partial<Record<'events' | 'watches' | 'audit' | 'auditLog' | 'consent' | 'pendingCalls', boolean>> & {
+        /** Whether something is asked on a hosted page for every client, and not only for one that cannot ask it. */
+        pageForAll?: boolean;
         /** Whether the hosted pages get their visitor's access token, and read it as any caller's. It needs the table. */
         pageCaller?: boolean;
       }
@@ -129,7 +132,7 @@ function publicNames(entry: AnyEntry): string[] {
   return entry.surfaces.includes('mcp') ? [`the tool name ${entry.label}`, ...route] : route;
 }
 
-function checkNames(app: App, entries: readonly AnyEntry[], reserved: readonly string[]): void {
+function checkNames({ app, needs }: Catalog, entries: readonly AnyEntry[], reserved: readonly string[]): void {
   const owners = new Map<string, string>();
   const claim = (name: string, owner: string): void => {
     const first = owners.get(name);
@@ -139,6 +142,8 @@ function checkNames(app: App, entries: readonly AnyEntry[], reserved: readonly s
   for (const { name } of app.modules) claim(`the name ${settingName(name)}`, `the module ${name}`);
   for (const path of reserved) claim(`the path ${path}`, path === app.path ? 'MCP' : 'Gatehouse');
   if (app.limits?.resultCharacters) claim(`the tool name ${readResultName}`, 'limits.resultCharacters');
+  for (const name of needs.pendingCalls ? Object.values(pendingCallTools) : [])
+    claim(`the tool name ${name}`, 'Gatehouse, in an app with tasks or questions,');
   for (const entry of entries) {
     for (const name of publicNames(entry)) claim(name, entry.id);
     const path = entry.kind === 'operation' ? entry.rest?.path : undefined;
@@ -191,6 +196,9 @@ function build(app: App): Catalog {
   const stores = (entry: AnyEntry): boolean =>
     isDurable(entry) || Boolean(entry.idempotent) || Boolean(entry.rateLimit);
   const consent = entries.some(needsConsent);
+  const tools = entries.filter((entry) => entry.kind === 'operation' && entry.surfaces.includes('mcp'));
+  const pageForAll = consent || questions.some((question) => 'page' in question || 'approval' in question);
+  const page = pageForAll || tools.some(({ asks }) => asksUser(asks));
   const catalog = index(app, entries, {
     table:
       entries.some(stores) ||
@@ -200,12 +208,14 @@ function build(app: App): Catalog {
     audit: Boolean(app.audit),
     auditLog: app.audit === true,
     queue: entries.some(({ task }) => task),
-    secretKey: consent || questions.some((question) => 'page' in question || 'url' in question),
-    page: consent || questions.some((question) => 'page' in question),
+    secretKey: page || questions.some((question) => 'url' in question),
+    page,
+    ...(pageForAll && { pageForAll }),
+    ...(tools.some(({ task, asks }) => task ?? asks) && { pendingCalls: true }),
     ...(consent && { consent, pageCaller: true }),
     ...(entries.some(({ kind }) => kind === 'event') && { events: true, table: true, queue: true, secretKey: true }),
     ...(entries.some((one) => one.kind === 'resource' && one.definition.subscribe) && { watches: true, table: true }),
-    ...(questions.some((question) => 'approval' in question) && { secretKey: true, page: true, pageCaller: true }),
+    ...(questions.some((question) => 'approval' in question) && { pageCaller: true }),
   });
   const mounts = catalog.rpcPath === undefined ? [catalog.path] : [catalog.path, catalog.rpcPath];
   const badPath = mounts.find((path) => !plainPath.test(path));
@@ -221,7 +231,7 @@ function build(app: App): Catalog {
   }
   const staffPaths = catalog.staffApis.map(({ path }) => path);
   const pages = consent ? [paths.page, paths.connections] : [paths.page];
-  checkNames(app, entries, [...mounts, ...staffPaths, paths.health, paths.tasks, ...pages, '/.well-known']);
+  checkNames(catalog, entries, [...mounts, ...staffPaths, paths.health, paths.tasks, ...pages, '/.well-known']);
   return catalog;
 }
 

@@ -41,6 +41,8 @@ export interface Entry extends Pick<Definition<unknown, Questions>, 'check' | 'r
   readonly door?: Door;
   readonly formerly?: readonly string[];
   readonly idempotent?: boolean;
+  /** Whether a repeat on MCP that has no key joins the first call's run. Such a tool takes a key there too. */
+  readonly joinsRepeats?: boolean;
   readonly connections?: Connections;
   readonly task?: Required<TaskOptions>;
   readonly prepare?: (input: unknown, context: Context<Questions>) => unknown;
@@ -181,6 +183,7 @@ export function operationEntry(place: Place, { definition }: Operation): Operati
     throw new Error(`Gatehouse adds the argument "${idempotencyArgument}" itself. Read it from the context instead.`);
   }
   if (connections) checkConnections(connections, task !== undefined);
+  const taskOptions = task === undefined ? undefined : taskOf(task);
   const common = shared(place, id, definition);
   return {
     kind: 'operation',
@@ -195,7 +198,8 @@ export function operationEntry(place: Place, { definition }: Operation): Operati
     idempotent,
     prepare,
     connections,
-    task: task === undefined ? undefined : taskOf(task),
+    task: taskOptions,
+    joinsRepeats: taskOptions?.mode === 'optional' && definition.annotations?.readOnlyHint !== true,
     rest: rest === undefined ? undefined : restBindingOf(rest, input),
     // Node 20 is slow to add members after a spread, which an app of many tools pays for at start-up.
     ...common,

@@ -28,6 +28,9 @@ export async function connect(flags: Flags): Promise<Post> {
 
 function exchangeOf({ answers, idempotencyKey }: Flags, tool: JsonObject, input: JsonObject): ExchangeOptions {
   let shown = '';
+  function show(line: string): void {
+    if (line !== shown) console.error(printable((shown = line)));
+  }
   return {
     headers: {
       ...parameterHeaders(objectOf(tool.inputSchema), input),
@@ -49,8 +52,10 @@ function exchangeOf({ answers, idempotencyKey }: Flags, tool: JsonObject, input:
       throw new Error(printable(`The tool asks: ${String(message).replace(/\n+/g, ' ')} ${advice}`));
     },
     onTask({ taskId, status, statusMessage }) {
-      const line = `Task ${String(taskId)}: ${String(status)}${typeof statusMessage === 'string' ? `, ${statusMessage}` : ''}`;
-      if (line !== shown) console.error(printable((shown = line)));
+      show(`Task ${String(taskId)}: ${String(status)}${typeof statusMessage === 'string' ? `, ${statusMessage}` : ''}`);
+    },
+    onPending({ id, status, link }) {
+      show(`Call ${String(id)}: ${String(status)}${typeof link === 'string' ? `. Open ${link}` : ''}`);
     },
   };
 }

@@ -1,3 +1,4 @@
+import { pendingCallTools } from '../catalog/pending-calls.js';
 import { bodyOf, createMcpClient, type ExchangeOptions, type Post } from '../client/mcp.js';
 import { isObject, objectOf, type JsonObject } from '../json/values.js';
 
@@ -7,13 +8,19 @@ const echoMs = 1000;
 /** The exit code of a command that Ctrl-C ended. */
 export const interruptedCode = 130;
 
-/** Carries a tool call through. On Ctrl-C it cancels the call's task or its open questions, and waits for the end. */
+/** Carries a tool call through. On Ctrl-C it cancels the call's task, its pending call or its open questions, and waits for the end. */
 export async function callUntilInterrupted(
   post: Post,
   params: JsonObject,
   options: ExchangeOptions,
 ): Promise<{ readonly result: JsonObject | undefined; readonly interrupted: boolean }> {
-  const seen = { interruptedAt: 0, task: {} as JsonObject, round: {} as JsonObject, keys: new Set<string>() };
+  const seen = {
+    interruptedAt: 0,
+    task: {} as JsonObject,
+    round: {} as JsonObject,
+    pending: {} as JsonObject,
+    keys: new Set<string>(),
+  };
   const cancel = { action: 'cancel' };
   const cancelling = { ...options, answer: () => cancel };
 
@@ -24,7 +31,10 @@ export async function callUntilInterrupted(
     const { requestState } = seen.round;
     const inputResponses = Object.fromEntries([...seen.keys].map((key) => [key, cancel]));
     const failed = (error: unknown): void => console.error(`The call was not cancelled: ${(error as Error).message}`);
-    if (taskId !== undefined) client.request('tasks/cancel', { taskId }).catch(failed);
+    const { id } = seen.pending;
+    if (id !== undefined)
+      client.request('tools/call', { name: pendingCallTools.cancel, arguments: { id } }).catch(failed);
+    else if (taskId !== undefined) client.request('tasks/cancel', { taskId }).catch(failed);
     else if (requestState !== undefined)
       client.request('tools/call', { ...params, requestState, inputResponses }, cancelling).catch(failed);
   }
@@ -52,6 +62,11 @@ export async function callUntilInterrupted(
     const result = await createMcpClient(watched).request('tools/call', params, {
       ...options,
       answer: (key, request) => (seen.interruptedAt ? cancel : options.answer?.(key, request)),
+      onPending(pending) {
+        seen.pending = pending;
+        if (seen.interruptedAt) sendCancellation();
+        options.onPending?.(pending);
+      },
       onTask(task) {
         const isNew = seen.task.taskId === undefined;
         seen.task = task;

@@ -3,7 +3,7 @@ import type { Entry, OperationEntry } from '../catalog/entry.js';
 import { objectOf, throughJson, type JsonObject } from '../json/values.js';
 import { describePrompt } from '../mcp/methods/prompts.js';
 import { describeResource } from '../mcp/methods/resources.js';
-import { listedTool, toolsOf } from '../mcp/results/listing.js';
+import { listedTool, toolsOf } from '../mcp/methods/with-own-tools.js';
 import { versions } from '../mcp/versions.js';
 import { openApiOf, type OpenApiOptions } from '../rest/openapi.js';
 import { openRpcOf } from '../rpc/openrpc.js';

@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { pendingCallTools } from '../catalog/pending-calls.js';
 import { isArray, isObject, objectOf, own, tryParse, type JsonObject } from '../json/values.js';
 import { viewMimeType } from '../mcp/views/built-view.js';
+import { isRunId } from '../runs/run.js';
 import { headerParametersOf } from '../schema/header-parameters.js';
 import type { HttpResponse } from '../wire/http.js';
 
@@ -23,13 +25,15 @@ export interface ExchangeOptions {
   readonly answer?: (key: string, request: JsonObject) => unknown;
   /** Hears each state of a task. */
   readonly onTask?: (task: JsonObject) => void;
+  /** Hears each notice of a pending call. */
+  readonly onPending?: (pendingCall: JsonObject) => void;
   /** Replaces the interval that a task asks for. */
   readonly pollMs?: number;
 }
 
 /** A client of MCP 2026-07-28. */
 export interface McpClient {
-  /** Gives the final result, after any questions and any task. */
+  /** Gives the final result, after any questions, task or pending call. */
   request(method: string, params: JsonObject, options?: ExchangeOptions): Promise<JsonObject>;
   /** Every page of a list. */
   list(method: string, member: string): Promise<JsonObject[]>;
@@ -70,6 +74,12 @@ async function responsesTo({ inputRequests }: JsonObject, { answer }: ExchangeOp
     responses.push([key, await answer?.(key, objectOf(request))]);
   }
   return Object.fromEntries(responses);
+}
+
+/** The notice that a tool's result is, if it is one. A tool's own data could have the same name, but not such an id. */
+function pendingCallIn({ structuredContent }: JsonObject): JsonObject | undefined {
+  const { pendingCall } = objectOf(structuredContent);
+  return isObject(pendingCall) && isRunId(String(pendingCall.id)) ? pendingCall : undefined;
 }
 
 /** The client behind `testClient` and `gatehouse call`. The official ones are too heavy to make users install. */
@@ -117,14 +127,24 @@ export function createMcpClient(post: Post): McpClient {
     }
   }
 
+  async function exchange(method: string, params: JsonObject, options: ExchangeOptions): Promise<JsonObject> {
+    let result = await send(method, params, options);
+    while (result.resultType === 'input_required') {
+      const round = { requestState: result.requestState, inputResponses: await responsesTo(result, options) };
+      result = await send(method, { ...params, ...round }, options);
+    }
+    return result.resultType === 'task' ? follow(result, options) : result;
+  }
+
   return {
     async request(method, params, options = {}) {
-      let result = await send(method, params, options);
-      while (result.resultType === 'input_required') {
-        const round = { requestState: result.requestState, inputResponses: await responsesTo(result, options) };
-        result = await send(method, { ...params, ...round }, options);
+      let result = await exchange(method, params, options);
+      for (let pending = pendingCallIn(result); pending; pending = pendingCallIn(result)) {
+        options.onPending?.(pending);
+        const awaiting = { name: pendingCallTools.await, arguments: { id: pending.id } };
+        result = await exchange('tools/call', awaiting, { ...options, headers: undefined });
       }
-      return result.resultType === 'task' ? follow(result, options) : result;
+      return result;
     },
     async list(method, member) {
       const listed: JsonObject[] = [];

@@ -12,7 +12,7 @@ export interface Limits {
   readonly responseBytes: number;
   /** Time for one request. Default 28. */
   readonly requestSeconds: number;
-  /** Entries on a page of an MCP list. Default 200. */
+  /** Entries on a page of an MCP list. By default, as many as fit in a response: some clients read only the first. */
   readonly pageSize: number;
   /** How long an idempotency key is kept. Default one day. */
   readonly idempotencySeconds: number;
@@ -51,7 +51,7 @@ const defaults: Limits = {
   validationErrors: 20,
   responseBytes: 6 * MiB - 16 * 1024,
   requestSeconds: 28,
-  pageSize: 200,
+  pageSize: Number.MAX_SAFE_INTEGER,
   idempotencySeconds: 86_400,
   runSeconds: 3600,
   runRounds: 25,

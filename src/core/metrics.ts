@@ -6,6 +6,7 @@ export const metrics = {
   'mcp.tools.call.count': ['tool_name', 'success'],
   'mcp.tools.call.duration_ms': ['tool_name', 'success'],
   'mcp.tools.result.characters': ['tool_name', 'success'],
+  'mcp.calls.wait_ms': [],
   'mcp.tools.list.count': [],
   'mcp.initialize.count': [],
   'mcp.discover.count': [],

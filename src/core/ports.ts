@@ -81,10 +81,15 @@ export interface Table {
   put(item: Item, expected?: string | null): Promise<boolean>;
   /** False only if an item with a revision other than `expected` is there. */
   delete(key: Key, expected?: string): Promise<boolean>;
-  /** A partition's items in key order. */
+  /** A partition's items in key order, or the other way round. `after` is the last key of the page before. */
   query(
     partition: string,
-    range: { readonly prefix?: string; readonly after?: string; readonly limit?: number },
+    range: {
+      readonly prefix?: string;
+      readonly after?: string;
+      readonly limit?: number;
+      readonly descending?: boolean;
+    },
   ): Promise<Item[]>;
   /** Flags an item, erases its `sealed` and changes its revision, in one write that a busy writer cannot crowd out. */
   flag(key: Key): Promise<Item | undefined>;

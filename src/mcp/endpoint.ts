@@ -105,8 +105,8 @@ export async function refuseMcp(
   { method, headers }: RoutedRequest,
   denial: Failed,
 ): Promise<HttpResponse | undefined> {
-  const eventId = method === 'GET' ? headers.get('last-event-id') : undefined;
-  return eventId === undefined ? undefined : (await polling()).refusePoll(invocation, eventId, denial);
+  const isPoll = method === 'GET' && headers.has('last-event-id');
+  return isPoll ? (await polling()).refusePoll(invocation, headers, denial) : undefined;
 }
 
 /** Serves the MCP path, in both eras. */

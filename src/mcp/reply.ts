@@ -22,17 +22,18 @@ export function reply(request: McpRequest, result: object, cacheSeconds?: number
   );
 }
 
+/** A result with what the era adds to each, and with the author's `_meta` kept. */
+export function resultPayload(request: McpRequest, fields: McpResult, cacheSeconds?: number): Payload {
+  const added = request.era.resultFields(request, cacheSeconds);
+  return { result: { ...added, ...fields, _meta: fields._meta ? { ...fields._meta, ...added?._meta } : added?._meta } };
+}
+
 /** A settled call as the method that made it answers: a tool's failure is a result, any other's a JSON-RPC error. */
 export function payloadFor(request: McpRequest, called: Entry, outcome: Settled, metadata: CallMetadata): Payload {
   const { invocation, version, era, method, params } = request;
   const { app } = invocation.runtime.catalog;
   const entry = called as AnyEntry;
-  const result = (fields: McpResult, cacheSeconds?: number): Payload => {
-    const added = era.resultFields(request, cacheSeconds);
-    return {
-      result: { ...added, ...fields, _meta: fields._meta ? { ...fields._meta, ...added?._meta } : added?._meta },
-    };
-  };
+  const result = (fields: McpResult, cacheSeconds?: number): Payload => resultPayload(request, fields, cacheSeconds);
   if (entry.kind === 'operation') return result(toolResult(app, version, outcome, metadata));
   if (outcome.kind === 'failed') {
     const { problem } = outcome;

@@ -4,6 +4,8 @@ import type { Failed } from '../core/outcome.js';
 import type { JsonObject } from '../json/values.js';
 import type { Call } from '../pipeline/call.js';
 import type { CallerInvocation } from '../pipeline/runtime.js';
+import type { RunStore } from '../runs/run-store.js';
+import type { Run } from '../runs/run.js';
 import type { HttpResponse } from '../wire/http.js';
 import type { RequestId, MessageSlot } from '../wire/json-rpc.js';
 import { invalidParams } from '../wire/rpc-error.js';
@@ -29,8 +31,18 @@ export interface McpRequest extends Message {
   readonly abilities: readonly Ability[];
   /** Whether the client has MCP Apps. Of a 2025 client that sends no session id, it is not known. */
   readonly showsViews: boolean | undefined;
+  /** Whether the client holds a tool's error against its output schema, and so must not be told that schema. */
+  readonly checksErrorsAsOutput?: boolean;
   /** The least severe level that the client wants, if it wants log messages. It may read the table. */
   logLevel(): Promise<NoticeLevel | undefined>;
+}
+
+/** How a request came to wait for a run, in place of polling for it. */
+export interface Following {
+  /** Whether it repeats the call that started the run, and must be told so. */
+  readonly joined?: boolean;
+  /** Whether its client has been given the links of the questions that are open, so that they are no news. */
+  readonly hasLinks?: boolean;
 }
 
 /** Answers one method. */
@@ -46,6 +58,8 @@ export interface Era {
   errorFor(failure: Failed): Error | undefined;
   /** Serves a call that may ask questions or become a task. */
   serveRun(request: McpRequest, call: Call): Promise<HttpResponse>;
+  /** Serves `await_call`, once its run has passed the gate. */
+  awaitRun(request: McpRequest, store: RunStore, run: Run): Promise<HttpResponse>;
   readonly resourceNotFound: number;
 }
 

@@ -1,7 +1,9 @@
 import type { Settled } from '../core/outcome.js';
 import { clip } from '../json/values.js';
 import { withinResponseSize } from '../pipeline/response-size.js';
+import type { Runtime } from '../pipeline/runtime.js';
 import { progressOf } from '../runs/outbox.js';
+import { linkTo } from '../runs/questions/link.js';
 import type { RunStore } from '../runs/run-store.js';
 import type { Run } from '../runs/run.js';
 import { findTask } from '../runs/tasks.js';
@@ -29,24 +31,32 @@ export async function withTask(
   return stepUpResponse(invocation, id, refusal) ?? json(200, responseTo(id, errorPayload(invocation, id, refusal)));
 }
 
-function statusMessageOf({ end, outbox, questions }: Run): string | undefined {
+/** A run's latest progress, in words. */
+export function progressTextOf({ outbox }: Run): string | undefined {
+  const latest = progressOf(outbox);
+  return latest && (latest.message ?? [latest.progress, latest.total ?? []].flat().join(' of '));
+}
+
+function statusMessageOf(runtime: Runtime, run: Run): string | undefined {
+  const { end, questions } = run;
   if (end) {
     if (!('value' in end.outcome && 'problem' in end.outcome.value)) return undefined;
     // Untyped code can have stored a problem with no detail, or with one that is not text.
     const { detail, title }: { detail: unknown; title: string } = end.outcome.value.problem;
     return typeof detail === 'string' ? clip(detail, 1000) : title;
   }
+  const linked = questions.find((question) => question.linked);
+  if (linked) return `Waiting for the user to answer at ${linkTo(runtime, run, linked)}`;
   if (questions.some(({ approval }) => approval)) return "Waiting for a second person's approval.";
-  const latest = progressOf(outbox);
-  return latest && (latest.message ?? [latest.progress, latest.total ?? []].flat().join(' of '));
+  return progressTextOf(run);
 }
 
 /** What both eras say of a task, but for its status and its durations. */
-export function sharedTaskFields(run: Run): object {
+export function sharedTaskFields(runtime: Runtime, run: Run): object {
   const time = (at: number): string => new Date(at).toISOString();
   return {
     taskId: run.id,
-    statusMessage: statusMessageOf(run),
+    statusMessage: statusMessageOf(runtime, run),
     createdAt: time(run.createdAt),
     lastUpdatedAt: time(run.updatedAt),
   };

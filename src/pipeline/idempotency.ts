@@ -20,6 +20,12 @@ export interface RunLink {
   readonly id: string;
   /** Where an earlier call's run stands: `absent` if there is none, `spent` if it ended with nothing to keep. */
   rejoin(id: string): Promise<Result | 'absent' | 'spent'>;
+  /** Gives a call without a key the run of an earlier one with its input. Otherwise it gives what `begin` gives. */
+  readonly join?: (
+    execution: Execution,
+    admitted: Admitted,
+    begin: (admitted: Admitted) => Promise<Result>,
+  ) => Promise<Result>;
 }
 
 /** A call that has passed every check, as the handler's side of the pipeline gets it. */
@@ -76,7 +82,7 @@ export function inFlight(): Error {
 }
 
 /** Lets middleware refuse a repeat. The first result has been through middleware already, so it is sent as it is. */
-async function unlessRefused(execution: Execution, input: unknown, first: Result): Promise<Result> {
+export async function unlessRefused(execution: Execution, input: unknown, first: Result): Promise<Result> {
   if (execution.call.entry.middleware.length === 0) return first;
   const copy = (): Promise<Outcome> => Promise.resolve(first.kind === 'ok' ? structuredClone(first) : { ...first });
   const verdict = await throughMiddleware(execution, input, copy, 'repeat');

@@ -36,6 +36,11 @@ export function performRound(call: Call, work: (execution: Execution) => Promise
   });
 }
 
+/** Whether an idempotency key counts for this call. */
+export function takesKey({ entry, surface }: Call): boolean {
+  return entry.idempotent === true || (entry.joinsRepeats === true && surface === 'mcp');
+}
+
 /** Validate, check, rate limit, idempotency and audit, then `proceed`. A call that may become a run has a `link` to it. */
 export function performFirstRound(
   call: Call,
@@ -43,7 +48,7 @@ export function performFirstRound(
   link?: RunLink,
 ): Promise<TimedResult> {
   const { entry, invocation } = call;
-  const hasKey = entry.idempotent && call.idempotencyKeys?.length;
+  const hasKey = takesKey(call) && call.idempotencyKeys?.length;
   const start: typeof proceed = async (execution, admitted) => {
     if (invocation.attempt && !isReadOnly(entry)) {
       await auditAhead(invocation, { id: link?.id });
@@ -51,6 +56,8 @@ export function performFirstRound(
     } else audit(invocation, { id: link?.id });
     return proceed(execution, admitted);
   };
+  const joinOrStart: typeof proceed = (execution, admitted) =>
+    link?.join?.(execution, admitted, (claimed) => start(execution, claimed)) ?? start(execution, admitted);
   return performRound(call, async (execution) => {
     // Validation fills in defaults and `check` may change the input, so a repeat is known by what the caller sent.
     const sentDigest = hasKey || link ? digest(call.input) : '';
@@ -61,8 +68,8 @@ export function performFirstRound(
     await check(execution, input);
     if (entry.rateLimit) await (await import('./rate-limit.js')).takeQuota(invocation, entry.id, entry.rateLimit);
     requireTimeLeft(call);
-    if (!hasKey) return start(execution, admitted);
-    return (await import('./idempotency.js')).onceForKey(execution, admitted, start, link);
+    if (!hasKey) return joinOrStart(execution, admitted);
+    return (await import('./idempotency.js')).onceForKey(execution, admitted, joinOrStart, link);
   });
 }
 

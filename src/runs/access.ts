@@ -111,14 +111,15 @@ async function withoutRefused(invocation: CallerInvocation, runs: readonly Run[]
   return allowed;
 }
 
-/** A page of the caller's runs, oldest first, less those that the gate refuses. `next` is where the next page starts. */
+/** A page of the caller's runs, less those that the gate refuses. `next` is where the next page starts. */
 export async function accessRuns(
   invocation: CallerInvocation,
   after: string | undefined,
   size: number,
+  { newestFirst = false } = {},
 ): Promise<{ store: RunStore; runs: Run[]; next: string | undefined }> {
   const store = await runsOf(invocation);
-  const read = await listRuns(store, after, size + 1);
+  const read = await listRuns(store, after, size + 1, newestFirst);
   const page = read.slice(0, size);
   const allowed = await withoutRefused(invocation, page);
   const acknowledged = await Promise.all(allowed.map((run) => wasAcknowledged(store, run)));

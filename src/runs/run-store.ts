@@ -3,18 +3,20 @@ import type { AuditRecord } from '../core/audit.js';
 import { ownerOf } from '../core/caller.js';
 import type { Limits } from '../core/limits.js';
 import type { MetricName } from '../core/metrics.js';
-import type { Settled } from '../core/outcome.js';
+import { failed, type Failed, type Settled } from '../core/outcome.js';
 import { ownerBeforeTenants } from '../core/owners.js';
 import type { Item, Key, Table } from '../core/ports.js';
 import { faults } from '../core/problems.js';
 import { tenantIn } from '../core/tenant.js';
 import { count, describeError } from '../pipeline/observe.js';
 import { signalOf, type CallerInvocation, type Runtime } from '../pipeline/runtime.js';
+import { withStepsDone } from '../pipeline/steps-done.js';
 import { keepOutcome, recallOutcome } from '../pipeline/stored-outcome.js';
 import { readKept, type ChunkGroup } from '../storage/chunks.js';
 import { revisionAfter, wasWritten } from '../storage/revisions.js';
 import { recordsOfChange } from './audit-change.js';
-import { closed, hasLapsed, isRunId, logFieldsOf, type Run } from './run.js';
+import { interrupting } from './interruption.js';
+import { closed, hasLapsed, isRunId, logFieldsOf, unheardSeconds, type Run } from './run.js';
 
 /** One owner's runs. Their key holds the owner, so that another's run looks like one that does not exist. */
 export interface RunStore {
@@ -89,26 +91,26 @@ function itemOf(run: Run & { readonly revision: string }): Item {
   };
 }
 
-function cancelled(run: Run): Run {
-  return closed(run, {
-    as: 'cancelled',
-    outcome: { value: { problem: faults.cancelled('The task was cancelled.').record } },
-  });
+const cancellation = (): Failed => failed(faults.cancelled('The task was cancelled.'));
+
+function cancelled(run: Run, { problem }: Failed): Run {
+  return closed(run, { as: 'cancelled', outcome: { value: { problem: problem.record } } });
 }
 
 /** Closes a run that is flagged but still open, as its canceller may have died before it cleared the item. */
 async function runOf(store: RunStore, item: Item): Promise<Run> {
   const run = await withTenant(store, asStored(store, item));
   if (!item.flagged || run.end) return run;
+  const stopped = cancelled(run, await interrupting(chunkGroupOf(store, run), run, cancellation()));
   try {
-    return (await saveRun(store, run, cancelled(run))) ?? cancelled(run);
+    return (await saveRun(store, run, stopped)) ?? stopped;
   } catch (error) {
     // The flag alone makes the run cancelled, so the reader can go on. The next one tries the write again.
     store.runtime.telemetry.log('warn', 'cancelled run not closed', {
       ...logFieldsOf(run),
       error: describeError(error),
     });
-    return cancelled(run);
+    return stopped;
   }
 }
 
@@ -138,16 +140,21 @@ export async function findRun(store: RunStore, id: string): Promise<Run | undefi
   return run && !hasLapsed(run) ? run : undefined;
 }
 
-/** The runs that began after the one with this id, oldest first. */
-export async function listRuns(store: RunStore, afterId: string | undefined, limit: number): Promise<Run[]> {
+/** The runs that follow the one with this id, oldest first unless told otherwise. */
+export async function listRuns(
+  store: RunStore,
+  afterId: string | undefined,
+  limit: number,
+  newestFirst = false,
+): Promise<Run[]> {
   function read(from: RunStore, most: number | undefined): Promise<Item[]> {
     const { partition, sort } = keyOf(from, afterId ?? '');
-    return from.table.query(partition, { prefix, after: afterId && sort, limit: most });
+    return from.table.query(partition, { prefix, after: afterId && sort, limit: most, descending: newestFirst });
   }
   // The adopted ones are read with no limit, as any number of them may be another tenant's. They only grow fewer.
   const [items, earlier] = await Promise.all([read(store, limit), adopted(store, (from) => read(from, undefined))]);
   const runs = [...earlier, ...(await Promise.all(items.map((item) => runOf(store, item))))];
-  return runs.sort((a, b) => (a.id < b.id ? -1 : 1)).slice(0, limit);
+  return runs.sort((a, b) => (a.id < b.id === newestFirst ? 1 : -1)).slice(0, limit);
 }
 
 function measure({ runtime }: RunStore, before: Run, after: Run): void {
@@ -249,7 +256,7 @@ export async function cancelRun(store: RunStore, id: string): Promise<Run | unde
   if (earlier) return cancelRun({ ...store, owner: earlier.owner, adopts: undefined }, id);
   const run = item && (await runOf(store, item));
   if (!run || !store.onlyToCancel) return run;
-  return run.end?.as === 'cancelled' ? cancelled(withoutNews(run)) : undefined;
+  return run.end?.as === 'cancelled' ? cancelled(withoutNews(run), withStepsDone(cancellation(), [], true)) : undefined;
 }
 
 /** A run with nothing in it that tells how far its work has got. */
@@ -266,7 +273,10 @@ export function withoutNews(run: Run): Run {
 }
 
 /** The run, ended with this outcome. It is not saved yet. */
-export async function ended(store: RunStore, run: Run, outcome: Settled): Promise<Run> {
+export async function ended(store: RunStore, open: Run, given: Settled): Promise<Run> {
+  const expiresAt = Math.max(open.expiresAt, open.unheard ? Date.now() + unheardSeconds * 1000 : 0);
+  const run = { ...open, expiresAt };
+  const outcome = given.kind === 'failed' ? await interrupting(chunkGroupOf(store, run), run, given) : given;
   const kept = await keepOutcome(chunkGroupOf(store, run), outcome, store.limits);
   const replaced = 'value' in kept && 'problem' in kept.value ? kept.value.problem : undefined;
   const slug = outcome.kind === 'failed' ? outcome.problem.slug : replaced?.slug;

@@ -63,10 +63,14 @@ export interface RunRecord {
   readonly correlationId: string;
   readonly trace?: TraceContext;
   readonly abilities: readonly Ability[];
+  /** Set if a question that its client cannot take goes behind a link: always, or only once the worker has it. */
+  readonly links?: 'always' | 'worker';
   /** Whether it goes to the worker once `prepare` is done. */
   readonly background: boolean;
   /** Whether its caller asked for a task, and so finds it in their list. */
   readonly listed: boolean;
+  /** Set while its client, which has no task to ask for, has not been sent its outcome. */
+  readonly unheard?: true;
   /** Set if its client collects notices by polling. */
   readonly listener?: { readonly progressToken?: string | number };
   /** Who plays its rounds. */
@@ -135,6 +139,9 @@ export interface Run extends RunRecord {
 
 /** How long a call stays readable after it lapses, so that a client that polls, or a page, can say how it ended. */
 export const lapsedSeconds = 600;
+
+/** How long after its end a run waits for a client that has not had its outcome. */
+export const unheardSeconds = 3600;
 
 /** A run's id starts with its time, so that an owner's runs sort by age. */
 export function newRunId(): string {

@@ -8,6 +8,7 @@ import '../aws/secrets.js';
 import '../aws/sqs.js';
 import '../mcp/2026/runs.js';
 import '../mcp/2026/tasks.js';
+import '../mcp/pending/calls.js';
 import '../pipeline/idempotency.js';
 import '../pipeline/policy.js';
 import '../pipeline/switches.js';

@@ -73,3 +73,11 @@ export function* textWarnings({ app, tools }: Catalog): Generator<string> {
     }
   }
 }
+
+/** The tools that most agents cannot call. */
+export function* lockedOutWarnings({ tools }: Catalog): Generator<string> {
+  for (const entry of tools.values()) {
+    if (entry.task?.mode !== 'required') continue;
+    yield `${nameOf(entry)}: task: 'required' locks out every client without MCP tasks, such as Codex, Gemini CLI, OpenCode, Copilot CLI and headless Claude Code. With 'optional' the worker does it for them too.`;
+  }
+}

@@ -7,7 +7,7 @@ import { defaultErrors, defaultWarnings } from './defaults.js';
 import { ignoredKeyWarnings } from './ignored-keys.js';
 import { metaErrors } from './meta.js';
 import { modelInputWarnings } from './model-inputs.js';
-import { portabilityWarnings, textWarnings } from './portability.js';
+import { lockedOutWarnings, portabilityWarnings, textWarnings } from './portability.js';
 import { protocolErrors } from './protocol-rules.js';
 import { uncheckedKeywordWarnings } from './unchecked-keywords.js';
 import { viewOutputWarnings } from './view-output.js';
@@ -29,6 +29,7 @@ export function review(catalog: Catalog): { sources: ReadonlyMap<string, string>
     warnings: [
       ...ignoredKeyWarnings(catalog),
       ...textWarnings(catalog),
+      ...lockedOutWarnings(catalog),
       ...viewOutputWarnings(catalog),
       ...findings(uncheckedKeywordWarnings),
       ...findings(defaultWarnings),

@@ -1,3 +1,4 @@
+// `notifications/cancelled` names only a request. So while a request waits for a run, an item leads from one to the other.
 import type { Key } from '../../core/ports.js';
 import { digest, randomId } from '../../json/identifiers.js';
 import { objectOf } from '../../json/values.js';
@@ -6,46 +7,84 @@ import type { CallerInvocation } from '../../pipeline/runtime.js';
 import { accessRun } from '../../runs/access.js';
 import { runsOf, cancelRun, type RunStore } from '../../runs/run-store.js';
 import type { Run } from '../../runs/run.js';
+import { setUnheard } from '../../runs/unheard.js';
 import { empty, type HttpResponse } from '../../wire/http.js';
 import { acknowledgement } from '../refusal.js';
 import type { McpRequest } from '../request.js';
-import { sessionOf, type Session } from './session.js';
+import { sessionOf } from './session.js';
 
-/** A request's id is unique only within its session. */
-function keyOf({ owner }: RunStore, session: Session, requestId: unknown): Key {
-  return { partition: `session#${owner}`, sort: `${session.id}#${digest(requestId)}` };
+type Waiting = Pick<McpRequest, 'invocation' | 'headers' | 'id'>;
+
+/** How clients say that they have only stopped waiting: the official SDKs' "Request timed out", and Go's deadline. */
+const timedOut = /time(d|s)?[ _-]?out|deadline/i;
+
+/** Takes the place of the run's id once the client has given the request up, and so will drop its answer. */
+const givenUp = { givenUp: true };
+
+/** A request's id is unique only within its session, so without a session there is no key. */
+function keyOf({ owner }: RunStore, { headers, id }: Waiting): Key | undefined {
+  const session = sessionOf(headers);
+  return session && { partition: `session#${owner}`, sort: `${session.id}#${digest(id)}` };
 }
 
-/** Notes which run a request is waiting for, as a cancellation names only the request. The call goes on if that fails. */
+/** Notes which run a request is waiting for, until a time. The call goes on if that fails. */
 export async function rememberRequest(
-  { invocation, headers, id }: McpRequest,
+  request: Waiting,
   store: RunStore,
   run: Run,
+  until = run.expiresAt,
 ): Promise<void> {
-  const session = sessionOf(headers);
-  if (!session) return;
-  const item = { ...keyOf(store, session, id), data: run.id, revision: randomId(), expiresAt: run.expiresAt };
-  await store.table.put(item).catch((error: unknown) => reportException(invocation, error));
+  const key = keyOf(store, request);
+  if (!key) return;
+  const item = { ...key, data: run.id, revision: randomId(), expiresAt: until };
+  await store.table.put(item).catch((error: unknown) => reportException(request.invocation, error));
 }
 
-/** `notifications/cancelled`: cancels the run that the request is waiting for, if there is one. It never rejects. */
+/** Notes that a request is being answered while its run goes on. OpenCode cancels requests that it has the answer to. */
+export async function forgetRequest(request: Waiting): Promise<void> {
+  try {
+    const store = await runsOf(request.invocation);
+    const key = keyOf(store, request);
+    if (key) await store.table.delete(key);
+  } catch (error) {
+    reportException(request.invocation, error);
+  }
+}
+
+/** Notes that a remembered request is being answered. The official clients go on polling for one that they have given up. */
+export async function closeRequest(request: Waiting, store: RunStore, run: Run): Promise<void> {
+  if (!run.end) return forgetRequest(request);
+  if (!run.unheard) return;
+  const key = keyOf(store, request);
+  try {
+    if (!key || !objectOf((await store.table.get(key))?.data).givenUp) await setUnheard(store, run, false);
+  } catch (error) {
+    reportException(request.invocation, error);
+  }
+}
+
+/** `notifications/cancelled`: stops the run that the request waits for, unless it only timed out. It never rejects. */
 export async function cancelRequest(
   invocation: CallerInvocation,
   headers: McpRequest['headers'],
   params: unknown,
 ): Promise<HttpResponse> {
-  const session = sessionOf(headers);
-  const { requestId } = objectOf(params);
-  if (!session || (typeof requestId !== 'string' && typeof requestId !== 'number')) return empty(202);
+  const { requestId: id, reason } = objectOf(params);
+  if (typeof id !== 'string' && typeof id !== 'number') return empty(202);
   try {
     const store = await runsOf(invocation);
-    const runId = (await store.table.get(keyOf(store, session, requestId)))?.data;
-    if (typeof runId !== 'string') return empty(202);
-    const { run, refusal } = await accessRun(invocation, runId, { evenLapsed: true, toCancel: true });
-    if (run) await cancelRun(store, run.id);
-    return acknowledgement(invocation, refusal);
+    const key = keyOf(store, { invocation, headers, id });
+    const item = key && (await store.table.get(key));
+    if (typeof item?.data !== 'string') return empty(202);
+    const { run, refusal } = await accessRun(invocation, item.data, { evenLapsed: true, toCancel: true });
+    if (!run) return acknowledgement(invocation, refusal);
+    const isTimeout = typeof reason === 'string' && timedOut.test(reason);
+    if (!isTimeout && !run.end) await cancelRun(store, run.id);
+    await store.table.put({ ...item, data: givenUp, revision: randomId(), expiresAt: run.expiresAt });
+    // The result may have crossed this message on its way.
+    if (isTimeout) await setUnheard(store, run, true);
   } catch (error) {
     reportException(invocation, error);
-    return empty(202);
   }
+  return empty(202);
 }

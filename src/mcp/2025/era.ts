@@ -10,7 +10,7 @@ import { levelOf } from '../notices.js';
 import { reply } from '../reply.js';
 import type { Era, McpRequest, Message, Method } from '../request.js';
 import { versionOf, type Version } from '../versions.js';
-import { asksForTask, canPoll, latest } from './client-support.js';
+import { askable, asksForTask, latest } from './client-support.js';
 import { sessionIdFor, sessionOf, storedLevel, storeLevel } from './session.js';
 
 const era: Era = {
@@ -29,6 +29,7 @@ const era: Era = {
   },
   errorFor: () => undefined,
   serveRun: async (request, call) => (await import('./runs.js')).serveRun(request, call),
+  awaitRun: async (...awaited) => (await import('./follow.js')).followRun(...awaited, { hasLinks: true }),
   resourceNotFound: -32002,
 };
 
@@ -88,12 +89,14 @@ const methods: Readonly<Record<string, Method>> = {
 /** A message of this era, with what its session id says about the client. */
 export function request2025(message: Message, version: Version): McpRequest {
   const session = sessionOf(message.headers);
-  const abilities = session && canPoll({ version, streams: message.streams }) ? session.abilities : [];
   return {
     ...message,
     era,
     version,
-    abilities,
+    abilities: askable({ version, streams: message.streams }, session?.abilities ?? []),
+    // Gemini CLI wraps the official transport in one that copies any JSON text into `structuredContent`. That wrapper
+    // also loses the version header, which every other client of these revisions sends.
+    checksErrorsAsOutput: session !== undefined && !message.headers.has('mcp-protocol-version'),
     showsViews: session?.showsViews,
     logLevel: () => storedLevel(message.invocation, session),
   };

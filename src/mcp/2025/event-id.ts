@@ -3,6 +3,7 @@ import { digest, randomId } from '../../json/identifiers.js';
 import { objectOf, tryParse } from '../../json/values.js';
 import { isRunId, type Run } from '../../runs/run.js';
 import type { RequestId } from '../../wire/json-rpc.js';
+import type { Following } from '../request.js';
 
 /** Where a client is in a stream. It travels in the event id, as no instance remembers a stream. */
 export interface Position {
@@ -12,6 +13,10 @@ export interface Position {
   readonly progressToken?: string | number;
   /** The last of the run's notices and questions that the client has. */
   readonly sequence: number;
+  /** The last value of progress that it was sent. */
+  readonly progress?: number;
+  /** Set if it polls only while it has questions. After them it gets the result within one wait, or a pending call. */
+  readonly following?: Following;
 }
 
 /** What an event id says. Anyone can write one, so trust it only after `isSignedBy`. */

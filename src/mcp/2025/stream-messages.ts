@@ -1,7 +1,8 @@
+import type { Notice } from '../../core/context.js';
 import type { RunStore } from '../../runs/run-store.js';
 import type { Run } from '../../runs/run.js';
 import { notifier } from '../notices.js';
-import { requestFor, unanswered } from '../questions.js';
+import { questionId, requestFor, unanswered } from '../questions.js';
 import type { McpRequest } from '../request.js';
 import { reserved } from '../versions.js';
 import type { Position } from './event-id.js';
@@ -11,8 +12,25 @@ export function relatedTask({ id }: Run): object {
   return { [reserved.relatedTask]: { taskId: id } };
 }
 
-/** The JSON-RPC id of a question, by which its answer finds the run on any instance. */
-const questionId = (run: Run, key: string): string => `${run.id}:${key}`;
+type ProgressNotice = Extract<Notice, { kind: 'progress' }>;
+
+/** A number that is higher than this one, by too little to show. */
+const justAbove = (value: number): number => value + Math.max(1e-6, Math.abs(value) * 1e-9);
+
+/**
+ * The progress for one body of a stream, if it has any. A poll has some even without news, as that keeps clients from
+ * timing out. MCP wants each value to be higher than the last.
+ */
+export function progressFor(run: Run, position: Position, isPoll: boolean): ProgressNotice | undefined {
+  // A task's progress must stop when it ends. A call's may go on until its response.
+  if (position.progressToken === undefined || (run.end && position.awaits !== 'call')) return undefined;
+  const item = run.outbox.items.find(({ news }) => news.kind === 'progress');
+  const latest = item?.news.kind === 'progress' ? item.news : ({ kind: 'progress', progress: 0 } as const);
+  const isNew = item !== undefined && item.sequence > position.sequence;
+  if (!isNew && (!isPoll || run.end)) return undefined;
+  const last = position.progress ?? (isNew || !item ? -Infinity : latest.progress);
+  return { ...latest, progress: latest.progress > last ? latest.progress : justAbove(last) };
+}
 
 /** The notices and questions that the client does not have yet, in order. */
 export async function messagesSince(
@@ -20,12 +38,16 @@ export async function messagesSince(
   store: RunStore,
   run: Run,
   position: Position,
+  progress: ProgressNotice | undefined,
 ): Promise<{ sequence: number; message: object }[]> {
   const _meta = position.awaits === 'result' ? relatedTask(run) : undefined;
   const isNew = ({ sequence }: { sequence: number }): boolean => sequence > position.sequence;
-  // A task's progress must stop when it ends. A call's may go on until its response.
-  const taskHasEnded = run.end !== undefined && position.awaits !== 'call';
-  const items = run.outbox.items.filter((item) => isNew(item) && !(taskHasEnded && item.news.kind === 'progress'));
+  const fresh = run.outbox.items.filter(isNew);
+  const { sequence: progressAt } = fresh.find(({ news }) => news.kind === 'progress') ?? position;
+  const items = [
+    ...fresh.filter(({ news }) => news.kind !== 'progress'),
+    ...(progress ? [{ sequence: progressAt, news: progress }] : []),
+  ];
   const notices = items.flatMap(({ news }) => (news.kind === 'page-completed' ? [] : [news]));
   const write = await notifier(request, notices, position.progressToken, _meta);
   const completion = (key: string): object => ({
@@ -39,9 +61,8 @@ export async function messagesSince(
   const asked = unanswered(run)
     .filter(isNew)
     .map(async (question) => {
-      const id = questionId(run, question.key);
-      const { method, params } = await requestFor(store, run, question);
-      const message = { jsonrpc: '2.0', id, method, params: { ...params, elicitationId: question.token && id, _meta } };
+      const { method, params } = await requestFor(store, run, question, request.version);
+      const message = { jsonrpc: '2.0', id: questionId(run, question.key), method, params: { ...params, _meta } };
       return { sequence: question.sequence, message };
     });
   return [...told, ...(await Promise.all(asked))].sort((a, b) => a.sequence - b.sequence);

@@ -6,16 +6,19 @@ import { statusOf } from '../../runs/tasks.js';
 import type { HttpResponse } from '../../wire/http.js';
 import { responseTo, type Payload } from '../../wire/json-rpc.js';
 import { eventStream, type ServerEvent } from '../../wire/sse.js';
+import { callResult } from '../pending/result.js';
+import { unanswered, waitsForLink } from '../questions.js';
 import { errorPayload } from '../refusal.js';
 import type { McpRequest } from '../request.js';
 import { endResult, sharedTaskFields } from '../task-fields.js';
+import { closeRequest } from './cancellation.js';
 import { eventIdFor, lastEventId, type Position } from './event-id.js';
-import { messagesSince, relatedTask, withdrawalsOf } from './stream-messages.js';
+import { messagesSince, progressFor, relatedTask, withdrawalsOf } from './stream-messages.js';
 
 /** A task of 2025-11-25, where a tool's own error makes it `failed`. */
-export function taskFields(run: Run): object {
+export function taskFields({ runtime }: RunStore, run: Run): object {
   return {
-    ...sharedTaskFields(run),
+    ...sharedTaskFields(runtime, run),
     status: statusOf(run),
     ttl: run.expiresAt - run.createdAt,
     pollInterval: run.pollIntervalMs,
@@ -34,11 +37,14 @@ async function finalPayload(
   request: McpRequest,
   store: RunStore,
   run: Run,
-  { awaits, requestId }: Position,
+  { awaits, requestId, following }: Position,
   given?: Settled,
 ): Promise<Payload | undefined> {
-  if (awaits === 'task' && run.stage === 'worker' && !given) return { result: { task: taskFields(run) } };
+  if (awaits === 'task' && run.stage === 'worker' && !given) return { result: { task: taskFields(store, run) } };
   const outcome = given ?? (await outcomeOf(store, run));
+  const isPending = following ? unanswered(run).length === 0 : waitsForLink(run);
+  if (awaits === 'call' && (outcome ?? isPending))
+    return { result: await callResult(request, run, outcome, following ?? {}) };
   if (!outcome) return undefined;
   // A client that asked for a task cannot read a tool's result in its place.
   if (awaits === 'task' && outcome.kind === 'failed') return errorPayload(request.invocation, requestId, outcome);
@@ -55,17 +61,20 @@ export async function streamOf(
   store: RunStore,
   run: Run,
   position: Position,
-  outcome?: Settled,
+  { outcome, isPoll = false }: { readonly outcome?: Settled; readonly isPoll?: boolean } = {},
 ): Promise<HttpResponse> {
-  const at = (sequence: number): string => eventIdFor(run, { ...position, sequence });
+  const progress = progressFor(run, position, isPoll);
+  const at = (sequence: number): string =>
+    eventIdFor(run, { ...position, sequence, progress: progress?.progress ?? position.progress });
   const [news, payload] = await Promise.all([
-    messagesSince(request, store, run, position),
+    messagesSince(request, store, run, position, progress),
     finalPayload(request, store, run, position, outcome),
   ]);
   // Every body has an event id, even one with no messages, because clients forget the id from the previous body.
   const priming: ServerEvent = { id: at(position.sequence), retry: retryMs(run) };
   const events = [priming, ...news.map(({ sequence, message }) => ({ id: at(sequence), message }))];
   if (!payload) return eventStream(events);
+  if (position.awaits === 'call') await closeRequest(request, store, run);
   const notifications = events.filter(({ message = {} }) => !('id' in message));
   // A task can be acknowledged with questions open. Those stay open for `tasks/result`.
   const isOver = run.end !== undefined || outcome !== undefined;

@@ -15,7 +15,7 @@ const mostListed = 50;
 
 /** `tasks/get`. */
 export function getTask(request: McpRequest): Promise<HttpResponse> {
-  return withTask(request, (_store, run) => reply(request, taskFields(run)));
+  return withTask(request, (store, run) => reply(request, taskFields(store, run)));
 }
 
 /** `tasks/result`. It waits by SSE polling, which also carries the task's questions. */
@@ -47,7 +47,7 @@ export async function listTasks(request: McpRequest): Promise<HttpResponse> {
   const size = Math.min(invocation.runtime.catalog.limits.pageSize, mostListed);
   const { store, runs, next } = await accessRuns(invocation, cursor, size);
   const shown = runs.filter((run) => run.listed && run.stage === 'worker');
-  const tasks = await Promise.all(shown.map(async (run) => taskFields(await rescueIfStalled(store, run))));
+  const tasks = await Promise.all(shown.map(async (run) => taskFields(store, await rescueIfStalled(store, run))));
   return reply(request, { tasks, nextCursor: next });
 }
 
@@ -58,6 +58,6 @@ export function cancelTask(request: McpRequest): Promise<HttpResponse> {
     if (!run) throw noSuchTask();
     if (found.end || run.end?.as !== 'cancelled')
       throw invalidParams(`The task cannot be cancelled: it is already ${statusOf(run)}.`);
-    return reply(request, taskFields(run));
+    return reply(request, taskFields(store, run));
   });
 }

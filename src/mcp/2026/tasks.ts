@@ -14,10 +14,15 @@ import { endResult, sharedTaskFields, withTask } from '../task-fields.js';
 import { requireTasks } from './client-support.js';
 
 /** A task of the extension. A tool's own error is a result there, so only an exception makes it `failed`. */
-export function taskFields(run: Run): object {
+export function taskFields({ runtime }: RunStore, run: Run): object {
   const waitsForPage = run.questions.length > 0 && unanswered(run).length === 0;
   const status = run.end?.as === 'refused' ? 'completed' : waitsForPage ? 'working' : statusOf(run);
-  return { ...sharedTaskFields(run), status, ttlMs: run.expiresAt - run.createdAt, pollIntervalMs: run.pollIntervalMs };
+  return {
+    ...sharedTaskFields(runtime, run),
+    status,
+    ttlMs: run.expiresAt - run.createdAt,
+    pollIntervalMs: run.pollIntervalMs,
+  };
 }
 
 /** A run's `inputRequests`, if it has any. */
@@ -54,7 +59,7 @@ async function detailsFor(request: McpRequest, store: RunStore, run: Run): Promi
 export function getTask(request: McpRequest): Promise<HttpResponse> {
   requireTasks(request);
   return withTask(request, async (store, run) => {
-    return reply(request, { ...taskFields(run), ...(await detailsFor(request, store, run)) });
+    return reply(request, { ...taskFields(store, run), ...(await detailsFor(request, store, run)) });
   });
 }
 

@@ -7,8 +7,8 @@ import { invalidParams } from '../../wire/rpc-error.js';
 import type { McpRequest } from '../request.js';
 import type { Version } from '../versions.js';
 
-/** Caches each definition as it is listed, for each revision. Definitions never change. */
-const written = new WeakMap<Entry, Partial<Record<Version, string>>>();
+/** Caches each definition as it is listed, for each revision and sort of client. Definitions never change. */
+const written = new WeakMap<Entry, Partial<Record<string, string>>>();
 
 const cursorOf = ({ id }: Entry): string => Buffer.from(id).toString('base64url');
 
@@ -43,10 +43,15 @@ export function answerList<E extends Entry>(
   const { app, limits } = invocation.runtime.catalog;
   const visible = [...all].filter((entry) => isShown(invocation, entry));
   const start = startOf(visible, params.cursor);
+  const hidesOutputs = request.checksErrorsAsOutput === true;
+  const form = hidesOutputs ? `${version} without outputs` : version;
   const page = visible.slice(start, start + limits.pageSize).map((entry) => {
     const texts = written.get(entry) ?? {};
-    if (texts[version] === undefined) written.set(entry, texts);
-    return (texts[version] ??= JSON.stringify(describe(entry, version, app)));
+    if (texts[form] === undefined) written.set(entry, texts);
+    return (texts[form] ??= JSON.stringify({
+      ...describe(entry, version, app),
+      ...(hidesOutputs && { outputSchema: undefined }),
+    }));
   });
   const bodyOf = (texts: readonly string[], next: Entry | undefined): string => {
     const others = JSON.stringify({

@@ -10,7 +10,7 @@ const keyProperty = {
   type: 'string',
   maxLength: 255,
   description:
-    'Optional. A unique value for this action, such as a UUID. Send the same one when retrying, so that it happens only once.',
+    'Optional. A unique value for this action, such as a UUID. Send the same one when retrying, so that it happens only once, and a new one to do it again.',
 };
 
 /** A schema that allows the key. Each part of a combinator at the root may refuse other keys, so it names the key too. */
@@ -26,9 +26,16 @@ function withKey(schema: JsonObject, property: object): JsonObject {
   return keyed;
 }
 
+/** Whether Gatehouse adds the key to a tool's arguments. An argument of that name that is the tool's own stays its own. */
+export function listsKey({ idempotent, joinsRepeats, input }: OperationEntry): boolean {
+  return (
+    idempotent === true || (joinsRepeats === true && !(idempotencyArgument in objectOf(objectOf(input).properties)))
+  );
+}
+
 function inputSchemaOf(entry: OperationEntry): object {
   const input = listingOf(entry.input);
-  return entry.idempotent ? withKey(objectOf(input), keyProperty) : input;
+  return listsKey(entry) ? withKey(objectOf(input), keyProperty) : input;
 }
 
 /** A tool as the client's revision lists it. */

@@ -1,5 +1,6 @@
 import { readResultName } from '../../catalog/budget.js';
-import { idempotencyArgument } from '../../catalog/entry.js';
+import { idempotencyArgument, type OperationEntry } from '../../catalog/entry.js';
+import { pendingCallTools } from '../../catalog/pending-calls.js';
 import { isObject, quote } from '../../json/values.js';
 import { count } from '../../pipeline/observe.js';
 import { audit } from '../../pipeline/trail.js';
@@ -13,16 +14,27 @@ import { callFor, serveCall } from '../call.js';
 import { hasViews } from '../identity.js';
 import { textParam, type McpRequest } from '../request.js';
 import { answerList } from './list.js';
-import { toolFor } from './tool-listing.js';
+import { listsKey, toolFor } from './tool-listing.js';
 
 /** `tools/list`. */
 export async function listTools(request: McpRequest): Promise<HttpResponse> {
   const { catalog } = request.invocation.runtime;
   count(request.invocation, 'mcp.tools.list.count');
   if (hasViews(catalog)) return (await import('../views/list.js')).listToolsWithViews(request);
-  if (!catalog.limits.resultCharacters) return answerList(request, 'tools', catalog.tools.values(), toolFor);
-  const { toolsFor, listedTool } = await import('../results/listing.js');
+  if (!catalog.limits.resultCharacters && !catalog.needs.pendingCalls)
+    return answerList(request, 'tools', catalog.tools.values(), toolFor);
+  const { toolsFor, listedTool } = await import('./with-own-tools.js');
   return answerList(request, 'tools', toolsFor(request.invocation), listedTool);
+}
+
+/** One of Gatehouse's own tools, if the app has one of this name. */
+async function ownToolNamed(request: McpRequest, name: string): Promise<OperationEntry | undefined> {
+  const { limits, needs } = request.invocation.runtime.catalog;
+  if (name === readResultName && limits.resultCharacters)
+    return (await import('../results/read-result.js')).readResultFor(request);
+  if (!needs.pendingCalls) return undefined;
+  const { awaitCallTool, cancelCallTool } = await import('../pending/tools.js');
+  return [awaitCallTool, cancelCallTool].find(({ label }) => label === name);
 }
 
 /** `tools/call`. */
@@ -30,10 +42,7 @@ export async function callTool(request: McpRequest): Promise<HttpResponse> {
   const { invocation, params, meta, headers, position } = request;
   const { catalog } = invocation.runtime;
   const name = textParam(request, 'name');
-  const entry =
-    name === readResultName && catalog.limits.resultCharacters
-      ? (await import('../results/read-result.js')).readResultFor(request)
-      : catalog.tools.get(name);
+  const entry = catalog.tools.get(name) ?? (await ownToolNamed(request, name));
   if (!entry) {
     audit(invocation, { verdict: 'unknown', details: { name } });
     throw invalidParams(`There is no tool ${quote(name)}. Call tools/list for the names.`);
@@ -46,10 +55,14 @@ export async function callTool(request: McpRequest): Promise<HttpResponse> {
       ? fromText(given.trim() || '{}', shapeOf(entry.input), catalog.limits.nesting)
       : given;
   // A client's own keys, such as `toolCallId`, pass an open schema and would make each retry look like different input.
-  if (repairs && entry.idempotent) input = withoutClientKeys(input, entry.input, catalog);
+  if (repairs && (entry.idempotent || entry.joinsRepeats)) input = withoutClientKeys(input, entry.input, catalog);
   let argumentKey: unknown;
-  if (entry.idempotent && isObject(input)) ({ [idempotencyArgument]: argumentKey, ...input } = input);
+  if (listsKey(entry) && isObject(input)) ({ [idempotencyArgument]: argumentKey, ...input } = input);
   const idempotencyKeys = idempotencyKeysOf(headers, position, meta[idempotencyArgument], argumentKey);
   const repair = repairs ? (invalid: unknown): unknown => repairArguments(invalid, entry.input, catalog) : undefined;
-  return serveCall(request, callFor(request, entry, { input, repair, idempotencyKeys }));
+  const call = callFor(request, entry, { input, repair, idempotencyKeys });
+  const isOnPendingCall = entry.id === pendingCallTools.await || entry.id === pendingCallTools.cancel;
+  return isOnPendingCall
+    ? (await import('../pending/calls.js')).servePendingCallTool(request, call)
+    : serveCall(request, call);
 }

@@ -1,6 +1,5 @@
 import { readResultName } from '../../catalog/budget.js';
-import type { OperationEntry } from '../../catalog/entry.js';
-import { defineOperation } from '../../core/operation.js';
+import { ownTool } from '../methods/own-tool.js';
 
 const input = {
   type: 'object',
@@ -22,34 +21,10 @@ const input = {
   additionalProperties: false,
 } as const;
 
-const { definition } = defineOperation({
-  description:
-    'Reads part of a result that another tool kept because it was too large to show. Gives as much of the value at the pointer as fits, and nextOffset if there is more. Read only the parts that you need.',
-  access: 'authenticated',
-  annotations: {
-    title: 'Read a large result',
-    readOnlyHint: true,
-    destructiveHint: false,
-    idempotentHint: true,
-    openWorldHint: false,
-  },
+/** `read_result` as it is listed. */
+export const readResultTool = ownTool(
+  readResultName,
+  'Reads part of a result that another tool kept because it was too large to show. Gives as much of the value at the pointer as fits, and nextOffset if there is more. Read only the parts that you need.',
+  { title: 'Read a large result' },
   input,
-  run: () => undefined,
-});
-
-/** `read_result` as it is listed. It belongs to no module, so a policy is asked only about the tool whose result is read. */
-export const readResultTool: OperationEntry = {
-  kind: 'operation',
-  definition,
-  id: readResultName,
-  label: readResultName,
-  module: { name: 'gatehouse' },
-  rule: { roles: [], scopes: [] },
-  target: undefined,
-  input,
-  output: undefined,
-  surfaces: ['mcp'],
-  rest: undefined,
-  middleware: [],
-  run: definition.run,
-};
+);

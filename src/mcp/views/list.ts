@@ -3,7 +3,7 @@ import { objectOf } from '../../json/values.js';
 import type { HttpResponse } from '../../wire/http.js';
 import { answerList } from '../methods/list.js';
 import type { McpRequest } from '../request.js';
-import { listedTool, toolsFor } from '../results/listing.js';
+import { listedTool, toolsFor } from '../methods/with-own-tools.js';
 import type { BuiltViews } from './built-view.js';
 import { builtViews } from './built-views.js';
 

@@ -13,7 +13,7 @@ export interface Field {
   readonly name: string;
   /** The field's name in the HTML form. It is made from its position, so that it cannot clash with `csrf` or `nonce`. */
   readonly id: string;
-  readonly control: 'secret' | 'number' | 'checkbox' | 'one' | 'many';
+  readonly control: 'secret' | 'text' | 'number' | 'checkbox' | 'one' | 'many';
   readonly label: string;
   readonly description: string | undefined;
   readonly required: boolean;
@@ -35,16 +35,17 @@ function choicesOf(schema: JsonObject): Choice[] {
   return branches.every((branch) => 'const' in branch) ? branches.map((one) => titled(one.const, one.title)) : [];
 }
 
-function controlOf(shape: Shape | undefined, hasChoices: boolean): Field['control'] {
+function controlOf(shape: Shape | undefined, hasChoices: boolean, isSecret: boolean): Field['control'] {
+  const typed = isSecret ? 'secret' : 'text';
   const has = (type: string): boolean => shape?.types?.has(type) ?? false;
   if (hasChoices) return has('array') ? 'many' : 'one';
-  if (has('string')) return 'secret';
+  if (has('string')) return typed;
   if (has('boolean')) return 'checkbox';
-  return has('number') || has('integer') ? 'number' : 'secret';
+  return has('number') || has('integer') ? 'number' : typed;
 }
 
-/** The fields of a page's schema, in its order. */
-export function fieldsOf(root: object): Field[] {
+/** The fields of a page's schema, in its order. On a page for secrets, no text is shown as it is typed. */
+export function fieldsOf(root: object, forSecrets: boolean): Field[] {
   const whole = shapeOf(root);
   return Object.entries(propertiesOf(root)).map(([name, schema], index) => {
     const shape = whole.member(name);
@@ -52,7 +53,7 @@ export function fieldsOf(root: object): Field[] {
     return {
       name,
       id: `field-${index}`,
-      control: controlOf(shape, choices.length > 0),
+      control: controlOf(shape, choices.length > 0, forSecrets || schema.format === 'password'),
       label: textOf(schema.title) ?? name,
       description: textOf(schema.description),
       required: whole.requires(name) && !('default' in schema),
@@ -91,4 +92,11 @@ export function choicesIn(fields: readonly Field[], form: URLSearchParams): Reco
   });
   const chosen = Object.fromEntries(entries.filter(([, positions]) => positions.length > 0));
   return JSON.stringify(chosen).length > maxChoicesText ? undefined : chosen;
+}
+
+/** What was typed in the fields that are no secret, by the field's id, unless it is too long to travel back in a URL. */
+export function textsIn(fields: readonly Field[], form: URLSearchParams): Record<string, string> | undefined {
+  const shown = fields.filter(({ control }) => control === 'text' || control === 'number');
+  const texts = Object.fromEntries(shown.map(({ id }) => [id, form.get(id) ?? '']));
+  return Buffer.byteLength(JSON.stringify(texts)) > maxChoicesText ? undefined : texts;
 }

@@ -5,19 +5,27 @@ import type { Visit } from '../flow.js';
 import { htmlPage, markup, type Markup } from '../html.js';
 import { accountOf } from '../notices.js';
 import { moment, timeUntil } from '../time.js';
+import { visibleMessage } from '../visible.js';
 import { fieldsOf, type Field } from './fields.js';
 import { adviceFor, limitsOf } from './rules.js';
 
-/** Why a post was refused. Of its values, only choices and ticks are shown again. */
+/** Why a post was refused. Of a page for secrets, only choices and ticks are shown again. */
 export interface Refusal {
   /** The keyword that each wrong field broke, by the field's id. */
   readonly broken: Readonly<Record<string, string>>;
   /** A fault that belongs to no one field. */
   readonly general?: string;
   readonly choices?: Readonly<Record<string, readonly number[]>>;
+  readonly texts?: Readonly<Record<string, string>>;
 }
 
-function control(field: Field, focused: boolean, refused: Refusal | undefined): Markup {
+/** The `type` of a field's input. A browser has a picker or a keyboard for some formats. */
+function typeOf({ control, schema: { format } }: Field): string {
+  if (control !== 'text') return control === 'number' ? 'number' : 'password';
+  return format === 'date' || format === 'email' ? format : 'text';
+}
+
+function control(field: Field, focused: boolean, refused: Refusal | undefined, forSecrets: boolean): Markup {
   const { id, label, required, schema } = field;
   const broken = refused?.broken[id];
   const hints = [field.description, broken === undefined ? limitsOf(field) : undefined];
@@ -40,10 +48,12 @@ function control(field: Field, focused: boolean, refused: Refusal | undefined): 
   const options = field.choices.map(
     ({ value, title }, index) => markup`<option value="${index}" ${isOn(index, value) && 'selected'}>${title}</option>`,
   );
+  const preset = typeof schema.default === 'string' || typeof schema.default === 'number' ? schema.default : undefined;
+  const value = forSecrets || field.control === 'secret' ? undefined : (refused?.texts?.[id] ?? preset);
   const input =
     field.control === 'one'
       ? markup`<select ${named} ${required && 'required'}><option value="">Choose…</option>${options}</select>`
-      : markup`<input type="${field.control === 'number' ? 'number' : 'password'}" ${
+      : markup`<input type="${typeOf(field)}" ${value !== undefined && markup`value="${value}" `}${
           field.control === 'number' && markup`step="any"`
         } ${named} autocomplete="off" ${required && 'required'}>`;
   const optional = !required && markup` <span class="note">(optional)</span>`;
@@ -52,26 +62,26 @@ function control(field: Field, focused: boolean, refused: Refusal | undefined): 
 
 /** The form. */
 export function formPage({ service, visitor, path, csrf }: Visit, open: OpenPage, refused?: Refusal): HttpResponse {
-  const { page, message, deadline, needsClient } = open;
-  const fields = fieldsOf(page.fields);
+  const { page, message, deadline, needsClient, forSecrets } = open;
+  const fields = fieldsOf(page.fields, forSecrets);
   const focused = fields.find(({ id }) => refused?.broken[id] !== undefined) ?? fields[0];
   const alert = [
     'That was not accepted.',
     refused?.general,
-    'Typed values are never shown again, so enter them once more.',
+    forSecrets && 'Typed values are never shown again, so enter them once more.',
   ];
   const content = markup`<p class="note">${service}</p>
 <h1>${page.title}</h1>
-<p>${message}</p>
+<p>${forSecrets ? message : visibleMessage(message)}</p>
 <p class="note">Answer within ${timeUntil(deadline)} (by ${moment(deadline)})${needsClient && ', and while your client is still waiting'}.</p>
 ${refused && markup`<p class="error" role="alert">${alert.filter(Boolean).join(' ')}</p>`}
 <form method="post" action="${path}">
 <input type="hidden" name="csrf" value="${csrf}">
 <input type="hidden" name="nonce" value="${randomId()}">
-${fields.map((field) => control(field, field === focused, refused))}
+${fields.map((field) => control(field, field === focused, refused, forSecrets))}
 <button>Send</button>
 <button class="quiet" name="decline" value="true" formnovalidate>Decline</button>
 </form>
-<p class="note">You are signed in as ${accountOf(visitor)}. What you enter goes to ${service} only. It does not pass through your MCP client or its model.</p>`;
+<p class="note">You are signed in as ${accountOf(visitor)}.${forSecrets && markup` What you enter goes to ${service} only. It does not pass through your MCP client or its model.`}</p>`;
   return htmlPage(200, page.title, content);
 }

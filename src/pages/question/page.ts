@@ -5,7 +5,7 @@ import { completeQuestion, readQuestion } from '../../runs/questions/page-questi
 import type { HttpResponse } from '../../wire/http.js';
 import type { Page, Visit } from '../flow.js';
 import { noticePage, notices, type Posted } from '../notices.js';
-import { choicesIn, contentOf, fieldsOf } from './fields.js';
+import { choicesIn, contentOf, fieldsOf, textsIn } from './fields.js';
 import { formPage, type Refusal } from './form.js';
 import { outcomeNotice } from './outcome.js';
 import { brokenRules } from './rules.js';
@@ -37,8 +37,8 @@ async function show(ticket: string, visit: Visit, feedback: Feedback | undefined
 async function submit(ticket: string, visit: Visit, form: URLSearchParams): Promise<Feedback> {
   const { runtime, visitor, signal } = visit;
   const state = await readQuestion(runtime, ticket, visitor, signal);
-  const schema = state && 'page' in state ? state.page.fields : {};
-  const fields = fieldsOf(schema);
+  const open = state && 'page' in state ? state : undefined;
+  const fields = fieldsOf(open?.page.fields ?? {}, open?.forSecrets ?? true);
   const content = contentOf(fields, form);
   const answer = form.has('decline') ? ({ action: 'decline' } as const) : ({ action: 'accept', content } as const);
   // The form's random `nonce` is stored nowhere, so this digest cannot be used to guess the answer.
@@ -51,8 +51,11 @@ async function submit(ticket: string, visit: Visit, form: URLSearchParams): Prom
   auditVisit(visit, ticket, state !== undefined);
   if (typeof result === 'string') return { unused: result === 'closed' };
   const general = result.find(({ pointer }) => pointer === '')?.detail;
-  const broken = result.some(({ pointer }) => pointer !== '') ? await brokenRules(schema, fields, content) : {};
-  return { unused: true, refused: { broken, general, choices: choicesIn(fields, form) } };
+  const broken = result.some(({ pointer }) => pointer !== '')
+    ? await brokenRules(open?.schema ?? {}, fields, content)
+    : {};
+  const texts = open?.forSecrets === false ? textsIn(fields, form) : undefined;
+  return { unused: true, refused: { broken, general, choices: choicesIn(fields, form), texts } };
 }
 
 /** The page behind a question's link. */

@@ -42,7 +42,7 @@ export function adviceFor(field: Field, keyword: string): string {
   if (control === 'checkbox') return 'Change this.';
   if (rule) return `Enter ${rule}.`;
   if (keyword === 'required') return 'Fill this in.';
-  if (control === 'secret' || keyword !== 'type') return 'Enter another value.';
+  if (control !== 'number' || keyword !== 'type') return 'Enter another value.';
   return shape?.types?.has('number') ? 'Enter a number.' : 'Enter a whole number.';
 }
 

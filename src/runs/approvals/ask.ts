@@ -1,7 +1,5 @@
 import type { ApprovalOptions, ApprovalRule } from '../../core/approval.js';
 import { displayNameOf } from '../../core/caller.js';
-import { failed } from '../../core/outcome.js';
-import { faults } from '../../core/problems.js';
 import { clip } from '../../json/values.js';
 import type { Execution } from '../../pipeline/context/execution.js';
 import { count, describeError } from '../../pipeline/observe.js';
@@ -13,13 +11,11 @@ import { approvalId, approvalPages, type Approval } from './approval.js';
 
 /** Puts a round's approvals to their approvers. */
 export interface Approvals {
-  /** Whether this call can wait for one. */
-  readonly canWait: boolean;
   pose(question: Posed, rule: ApprovalRule, notify: ApprovalOptions['notify']): Promise<void>;
 }
 
 /** What asking for approval needs of a run. */
-export type ApprovingRun = Pick<Run, 'id' | 'owner' | 'background' | 'stage' | 'listener' | 'approvals'>;
+export type ApprovingRun = Pick<Run, 'id' | 'owner' | 'background' | 'stage' | 'approvals'>;
 
 /** With growing pauses, these tries take a little over an hour. */
 const mostNotifyTries = 18;
@@ -31,8 +27,6 @@ export function createApprovals(
   replay: Replay,
 ): Approvals {
   const { caller, runtime } = call.invocation;
-  // A 2026 client without tasks waits by sending its call again. A 2025 client that has no task cannot poll either.
-  const canWait = run.background || run.listener === undefined;
 
   /** Calls `notify`. After a failure it is left to a later round, unless the approval will have expired by then. */
   async function tell(
@@ -59,10 +53,6 @@ export function createApprovals(
   }
 
   async function pose(question: Posed, { seconds }: ApprovalRule, notify: ApprovalOptions['notify']): Promise<void> {
-    if (!canWait) {
-      const needed = 'an MCP client on 2025-11-25 that accepts text/event-stream, or on a later revision';
-      return void replay.stop(failed(faults.capability(`This waits for a person's approval, which needs ${needed}.`)));
-    }
     // Asked for in `prepare`, an approval moves the task to the worker, so that it outlives its client.
     if (run.background && run.stage === 'request') return void replay.wait('worker');
     const { subject, clientId, tenant } = caller;
@@ -83,5 +73,5 @@ export function createApprovals(
     if (!replay.isOver()) replay.pose({ ...question, request: { ...request, ...told } });
   }
 
-  return { canWait, pose };
+  return { pose };
 }

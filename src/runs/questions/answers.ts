@@ -31,7 +31,7 @@ async function withReplies(store: RunStore, run: Run, byKey: ReadonlyMap<string,
   const opened = new Set<OpenQuestion>();
   for (const question of run.questions) {
     const reply = byKey.get(question.key);
-    if (!reply || question.approval) continue;
+    if (!reply || question.approval || question.linked) continue;
     if (question.token === undefined || !('result' in reply)) replies.set(question, reply);
     else {
       // A client can agree to open a page, or refuse to. The content comes from the page alone.

@@ -26,6 +26,8 @@ import { sample, type Conversation, type Turn } from './sampling.js';
 export interface Asking {
   readonly questions: Questions;
   readonly abilities: readonly Ability[];
+  /** Whether a question for the user can go behind a link, if their client cannot take it. */
+  readonly canLink?: boolean;
   /** Whether the hosted page has a way to sign its visitor in. */
   readonly hostsPages: boolean;
   readonly replay: Replay;
@@ -79,6 +81,8 @@ async function pose(asking: Asking, asked: Asked, wording: Wording, fingerprint:
   const result = wording.kind === 'form' && replay.isAtStart() ? own(volunteered, checkpoint.key) : undefined;
   if (result !== undefined) replay.record({ ...checkpoint, answer: { fingerprint, reply: { result } } });
   else if (abilities.includes(ability)) replay.pose({ ...checkpoint, name, wording, fingerprint });
+  else if (asking.canLink && (ability === 'form' || ability === 'url'))
+    replay.pose({ ...checkpoint, name, wording, fingerprint, linked: true, opened: true });
   else {
     const detail = `This asks the question "${name}", which needs an MCP client that declares ${needs[ability]}, on 2025-11-25 or later (2026-07-28 for a resource or a prompt).`;
     void replay.stop({ ...failed(faults.capability(detail)), missingAbility: ability });
@@ -134,8 +138,7 @@ export function createAsk(asking: Asking): Ask<Questions> {
   const ask = {
     can(name: string): boolean {
       const question = own(asking.questions, name);
-      if (question && 'approval' in question) return asking.approvals.canWait;
-      return question !== undefined && asking.abilities.includes(abilityFor(question));
+      return question !== undefined && ('approval' in question || asking.abilities.includes(abilityFor(question)));
     },
     async form(name: string, { message, fields = {} }: { message: string; fields?: Fields }): Promise<Answer<unknown>> {
       const asked = begin(asking, name, 'form');

@@ -1,9 +1,8 @@
 import { timingSafeEqual } from 'node:crypto';
-import { paths } from '../../catalog/catalog.js';
 import { pageSchemaOf, type Answer, type Question } from '../../core/asks.js';
 import type { FieldError } from '../../core/problem.js';
 import { invalid } from '../../core/problems.js';
-import { own, throughJson } from '../../json/values.js';
+import { objectOf, throughJson, type JsonObject } from '../../json/values.js';
 import type { CallerInvocation, Runtime } from '../../pipeline/runtime.js';
 import { errorsIn } from '../../pipeline/validate.js';
 import { readKept } from '../../storage/chunks.js';
@@ -14,6 +13,7 @@ import { queueIfDue } from '../queue.js';
 import { changeRun, openRuns, chunkGroupOf, type RunStore } from '../run-store.js';
 import { hasLapsed, type PageReceipt, type Run } from '../run.js';
 import { answered } from './answers.js';
+import { declaredQuestion, linkTokenOf } from './link.js';
 import { pageOutcomeOf, withReceipt, type PageOutcome } from './page-outcome.js';
 import { connectionAskedBy, type OpenQuestion, type Reply } from './question.js';
 
@@ -29,6 +29,10 @@ interface Found {
 /** A question that its hosted page can still answer. */
 export interface OpenPage {
   readonly page: Extract<Question, { page: unknown }>['page'];
+  /** What the answer must pass. A form's `fields` also have the choices and defaults that it was asked with. */
+  readonly schema: object;
+  /** False for a form, which is here only because its client cannot show it. */
+  readonly forSecrets: boolean;
   readonly message: string;
   readonly deadline: number;
   /** Whether the call goes on only if its client is still there. */
@@ -37,22 +41,6 @@ export interface OpenPage {
 
 /** Sealed answers stay in the run's one item, which must not outgrow DynamoDB's 400 KB. */
 const mostSealedText = 200_000;
-
-function declared({ catalog }: Runtime, run: Run, { name }: OpenQuestion): Question | undefined {
-  return own(catalog.entries.get(run.entry)?.asks, name);
-}
-
-/** The link to a question's page. Its ticket finds the question, and grants nothing. */
-export function linkTo(runtime: Runtime, run: Run, open: OpenQuestion): string {
-  const ticket = [run.owner, run.id, open.token].join('.');
-  const connection = connectionAskedBy(open.key);
-  if (connection !== undefined) return `${runtime.deployment.origin}${paths.connections}/${connection}/${ticket}`;
-  const question = declared(runtime, run, open);
-  if (!question || !('url' in question)) return `${runtime.deployment.origin}${paths.page}/${ticket}`;
-  const link = new URL(question.url, runtime.deployment.origin);
-  link.searchParams.set('ticket', ticket);
-  return link.href;
-}
 
 async function find(
   runtime: Runtime,
@@ -68,10 +56,8 @@ async function find(
   if (refusal?.temporary || (refusal?.refusedBy === 'policy' && !('runtime' in visitor))) throw refusal.problem;
   if (!run) return undefined;
   if (hasLapsed(run)) return { store, run, token };
-  const open = run.questions.find(
-    (one) => one.token !== undefined && timingSafeEqual(Buffer.from(one.token), Buffer.from(token)),
-  );
-  return { store, run, token, open, question: open && declared(runtime, run, open) };
+  const open = run.questions.find((one) => timingSafeEqual(Buffer.from(linkTokenOf(run, one)), Buffer.from(token)));
+  return { store, run, token, open, question: open && declaredQuestion(runtime, run, open) };
 }
 
 /** Calls a worker for a question that has been answered, as the queue may have refused the message that went with that. */
@@ -97,9 +83,10 @@ async function record(
   const { key } = open;
   const attempt = { wasOpen: false };
   const saved = await changeRun(store, run, async (latest) => {
-    attempt.wasOpen = latest.questions.some((one) => one.token === token);
+    attempt.wasOpen = latest.questions.some((one) => one.key === key);
     if (!attempt.wasOpen) return undefined;
-    const outbox = post(latest.outbox, { kind: 'page-completed', key });
+    // Only a client that was sent the link can be told that its page is complete.
+    const outbox = open.token && !open.linked ? post(latest.outbox, { kind: 'page-completed', key }) : latest.outbox;
     const noted = withReceipt(latest, { token, action, at: Date.now(), submission });
     return answered(store, { ...noted, outbox, sealed: { ...latest.sealed, ...sealed } }, new Map([[open, reply]]));
   });
@@ -131,6 +118,37 @@ async function complete(
   return record(found, open, { action: answer.action, reply, sealed, submission });
 }
 
+/** The form as it was asked, with the choices and defaults of that moment. */
+async function formOf({ store, run }: Found, open: OpenQuestion): Promise<JsonObject> {
+  const wording = await readKept(chunkGroupOf(store, run), open.wording);
+  return wording.kind === 'form' ? wording.schema : {};
+}
+
+/** Takes a form's answer as its client would have sent it. It is no secret, and the handler's round checks it again. */
+async function completeForm(
+  found: Found,
+  schema: object,
+  answer: Answer<unknown>,
+  submission?: string,
+): Promise<'done' | 'closed' | FieldError[]> {
+  const { store, open } = found;
+  if (!open) return 'closed';
+  if (answer.action !== 'accept') return record(found, open, { ...answer, reply: { result: answer }, submission });
+  const fields = Object.entries(objectOf((await formOf(found, open)).properties));
+  const defaults = Object.fromEntries(fields.map(([name, field]) => [name, objectOf(field).default]));
+  const content = throughJson({ ...defaults, ...objectOf(answer.content) });
+  const errors = await errorsIn(content, schema);
+  if (errors.length > 0) return errors.slice(0, store.limits.validationErrors);
+  return record(found, open, { action: 'accept', reply: { result: { action: 'accept', content } }, submission });
+}
+
+/** What people know a run's tool as. */
+function titleOf({ catalog }: Runtime, { entry, label }: Run): string {
+  const { title, annotations } = objectOf(catalog.entries.get(entry)?.definition);
+  const given = title ?? objectOf(annotations).title;
+  return typeof given === 'string' ? given : label;
+}
+
 /** The hosted page's question, or what became of it. Undefined unless the run was started by this visitor. */
 export async function readQuestion(
   runtime: Runtime,
@@ -144,14 +162,13 @@ export async function readQuestion(
   if (!found?.open) return found && pageOutcomeOf(found.run, found.token);
   const { store, run, open, question } = found;
   const wording = await readKept(chunkGroupOf(store, run), open.wording);
-  if (wording.kind !== 'url' || !question || !('page' in question)) return undefined;
   const needsClient = run.stage === 'request';
-  return {
-    page: question.page,
-    message: wording.message,
-    needsClient,
-    deadline: needsClient ? run.answerBy : run.expiresAt,
-  };
+  const time = { needsClient, deadline: needsClient ? run.answerBy : run.expiresAt };
+  if (wording.kind === 'url' && question && 'page' in question)
+    return { page: question.page, schema: question.page.fields, forSecrets: true, message: wording.message, ...time };
+  if (wording.kind !== 'form' || !question || !('form' in question)) return undefined;
+  const page = { title: titleOf(runtime, run), fields: wording.schema };
+  return { page, schema: question.form, forSecrets: false, message: wording.message, ...time };
 }
 
 /** Takes the hosted page's answer, once. A repeat of the `submission` that was taken is `done` too. */
@@ -166,6 +183,7 @@ export async function completeQuestion(
   const found = await find(runtime, ticket, visitor, signal);
   await passOnAgain(found);
   if (!found?.question) return found && isRepeat(found.run, found.token, submission) ? 'done' : 'closed';
+  if ('form' in found.question) return completeForm(found, found.question.form, answer, submission);
   return 'page' in found.question ? complete(found, answer, submission) : 'closed';
 }
 

@@ -22,6 +22,10 @@ export interface Posed {
   readonly fingerprint: string;
   /** Format 1 has none. */
   readonly origin?: Origin;
+  /** Set if its client cannot take it, so that its user is given a link. It is `opened` from the start. */
+  readonly linked?: true;
+  /** Whether the client has agreed to open the page, so that only the page is still awaited. */
+  readonly opened?: boolean;
   /** Set for an approval. */
   readonly request?: ApprovalRequest;
 }
@@ -35,8 +39,6 @@ export interface OpenQuestion extends Omit<Posed, 'wording' | 'request'> {
   readonly round?: number;
   /** The secret in a page's link. */
   readonly token?: string;
-  /** Whether the client has agreed to open the page, so that only the page is still awaited. */
-  readonly opened?: boolean;
   /** Set if only an approver can answer it. It is `opened` from the start, as its client has no part in it. */
   readonly approval?: true;
 }

@@ -14,20 +14,27 @@ import { resume } from './resume.js';
 
 /** Whether the run waits for a page or for another request, so that nothing its client could send would help. */
 function waitsForOthers(run: Run): boolean {
-  return !run.end && run.stage === 'request' && !isDue(run) && run.questions.every(({ opened }) => opened);
+  // A client must first be given a question's link.
+  const isLeftToPages = run.questions.every(({ opened, linked }) => opened && !linked);
+  return !run.end && run.stage === 'request' && !isDue(run) && isLeftToPages;
 }
 
-async function waitWhile(
+/** Reads a run again and again, at growing intervals, until it is no longer busy or the time has come. */
+export async function waitWhile(
   store: RunStore,
   read: Run,
   until: number,
   isBusy: (run: Run) => boolean,
 ): Promise<Run | undefined> {
+  const began = Date.now();
   let run: Run | undefined = read;
   for (let pause = 100; run && isBusy(run) && Date.now() + pause < until; pause = Math.min(pause * 1.5, 1000)) {
     await sleep(pause);
     run = await findRun(store, read.id);
   }
+  // The alarm on latency leaves out the requests that were held on purpose.
+  const waited = Date.now() - began;
+  if (waited >= 1000) store.runtime.telemetry.measure({ 'mcp.calls.wait_ms': waited });
   return run;
 }
 

@@ -1,10 +1,10 @@
-import { failed, isFinal, type Settled } from '../../core/outcome.js';
-import { faults } from '../../core/problems.js';
+import { isFinal, type Settled } from '../../core/outcome.js';
 import type { Result } from '../../pipeline/call.js';
 import { inFlight } from '../../pipeline/idempotency.js';
+import { lapseOf } from '../interruption.js';
 import { queueIfDue } from '../queue.js';
 import { resultOf } from '../result.js';
-import { loadRun, outcomeOf, type RunStore } from '../run-store.js';
+import { chunkGroupOf, loadRun, outcomeOf, type RunStore } from '../run-store.js';
 import { hasLapsed, hasWorked, type Run } from '../run.js';
 
 type Client = Pick<Run, 'background' | 'abilities'>;
@@ -34,10 +34,8 @@ export async function rejoinRun(
 ): Promise<{ result: Result; run?: Run } | 'absent' | 'spent'> {
   const run = await loadRun(store, id);
   if (!run) return 'absent';
-  if (hasLapsed(run)) {
-    const problem = faults.runLimit('The questions were not answered in time (limits.runSeconds).');
-    return hasWorked(run) ? { result: { ...failed(problem), runId: id } } : 'spent';
-  }
+  if (hasLapsed(run))
+    return hasWorked(run) ? { result: { ...(await lapseOf(chunkGroupOf(store, run), run)), runId: id } } : 'spent';
   const outcome = await outcomeOf(store, run);
   if (outcome && mayPass(outcome) && !hasWorked(run)) return 'spent';
   if (!canFollow(run, client)) {

@@ -1,14 +1,15 @@
-import { needsConsent } from '../../catalog/connections.js';
-import { ownerOf, personOf } from '../../core/caller.js';
+import { isMachine, ownerOf, personOf } from '../../core/caller.js';
 import { failed, type Outcome } from '../../core/outcome.js';
 import { digest, randomId } from '../../json/identifiers.js';
 import { clip, type JsonObject } from '../../json/values.js';
 import type { Call, Result } from '../../pipeline/call.js';
 import type { Execution } from '../../pipeline/context/execution.js';
 import type { Admitted, RunLink } from '../../pipeline/idempotency.js';
-import { performFirstRound } from '../../pipeline/pipeline.js';
+import { performFirstRound, takesKey } from '../../pipeline/pipeline.js';
+import { withStepsDone } from '../../pipeline/steps-done.js';
 import { keepValue } from '../../storage/chunks.js';
 import { keepSource } from '../input/source.js';
+import { stepsDoneIn } from '../interruption.js';
 import { createPendingNotices, post } from '../outbox.js';
 import { queueNewTask } from '../queue.js';
 import { append, type JournalEntry } from '../replay/journal.js';
@@ -17,11 +18,12 @@ import { resultOf, type CallWithRun } from '../result.js';
 import { runsOf, saveRun, chunkGroupOf, type RunStore } from '../run-store.js';
 import { lapsedSeconds, newRunId, type Run } from '../run.js';
 import { afterRound } from './after-round.js';
+import { joinOrStart } from './join.js';
 import { rejoinRun } from './rejoin.js';
 import { playRound } from './round.js';
 
 /** What a surface knows about the client that starts a run. */
-export interface Start extends Pick<Run, 'abilities' | 'background' | 'listed' | 'listener'> {
+export interface Start extends Pick<Run, 'abilities' | 'links' | 'background' | 'listed' | 'listener'> {
   /** Answers that came with the first request, by key. */
   readonly volunteered?: JsonObject;
 }
@@ -35,14 +37,10 @@ async function newRun(
 ): Promise<Run> {
   const { entry, invocation, requestId } = call;
   const { limits } = store;
-  const { abilities, background, listed, listener } = start;
-  const idempotencyKey = entry.idempotent ? context.idempotencyKey : undefined;
+  const { abilities, links, background, listed, listener } = start;
+  const idempotencyKey = takesKey(call) ? context.idempotencyKey : undefined;
   const now = Date.now();
-  const hasPage =
-    needsConsent(entry) ||
-    Object.values(entry.asks ?? {}).some((question) => 'page' in question || 'approval' in question);
-  const callSeconds = limits.runSeconds + (listener || hasPage ? lapsedSeconds : 0);
-  const lifetime = background && entry.task ? entry.task.retentionSeconds : callSeconds;
+  const lifetime = background && entry.task ? entry.task.retentionSeconds : limits.runSeconds + lapsedSeconds;
   // The run holds the outcome for its key, so it must last as long.
   const expiresAt = now + Math.max(lifetime, idempotencyKey === undefined ? 0 : limits.idempotencySeconds) * 1000;
   const chunkGroup = chunkGroupOf(store, { id, expiresAt });
@@ -57,7 +55,8 @@ async function newRun(
       rule: entry.rule,
       revision: null,
     },
-    ...{ abilities, background, listed, listener, idempotencyKey, correlationId: invocation.correlationId },
+    ...{ abilities, links, background, listed, listener, idempotencyKey, correlationId: invocation.correlationId },
+    unheard: (background && !listed) || undefined,
     trace: invocation.trace,
     // It is only shown in results, and a caller's id can be larger than an item of the table.
     requestId: clip(requestId, 1024),
@@ -112,7 +111,8 @@ async function firstRound(
     notify: notices.add,
   }).ended;
   if (round.beganStep && lacksAnswer(round.outcome)) await admitted.keepKey?.();
-  if (round.outcome.kind === 'ok' || round.outcome.kind === 'failed') return { result: round.outcome };
+  if (round.outcome.kind === 'ok') return { result: round.outcome };
+  if (round.outcome.kind === 'failed') return { result: withStepsDone(round.outcome, stepsDoneIn(entries), false) };
   if (round.outcome.kind === 'deferred' && !start.background)
     throw new Error('Middleware gave the outcome "deferred", which only a task can give.');
   const store = await runsOf(invocation);
@@ -132,9 +132,14 @@ async function firstRound(
 }
 
 /** Takes a call that may ask questions or become a task through the pipeline, as far as this request can. */
-export async function startRun(call: Call, start: Start): Promise<CallWithRun> {
+export async function startRun(call: Call, given: Start): Promise<CallWithRun> {
+  const { caller, runtime } = call.invocation;
+  // A link is of use only to a person, and only if the hosted page can sign them in.
+  const canLink = runtime.deployment.pageClientId !== undefined && !isMachine(caller, runtime.deployment);
+  const start = canLink ? given : { ...given, links: undefined };
   const id = newRunId();
   let run: Run | undefined;
+  let joined: true | undefined;
   async function rejoin(earlier: string): ReturnType<RunLink['rejoin']> {
     const found = await rejoinRun(await runsOf(call.invocation), earlier, start);
     if (typeof found === 'string') return found;
@@ -146,6 +151,9 @@ export async function startRun(call: Call, start: Start): Promise<CallWithRun> {
     run = first.run;
     return first.result;
   }
-  const performed = await performFirstRound(call, proceed, { id, rejoin });
-  return { ...performed, run: performed.outcome.runId === undefined ? undefined : run };
+  const onJoin = (earlier: Run): void => void ([run, joined] = [earlier, true]);
+  const join: RunLink['join'] = (execution, admitted, begin) => joinOrStart({ execution, id, onJoin }, admitted, begin);
+  const joins = call.entry.joinsRepeats === true && !start.listed;
+  const performed = await performFirstRound(call, proceed, { id, rejoin, join: joins ? join : undefined });
+  return { ...performed, joined, run: performed.outcome.runId === undefined ? undefined : run };
 }
