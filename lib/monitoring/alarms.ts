@@ -5,6 +5,7 @@ import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Duration } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
 import type { Manifest } from '../../src/catalog/manifest.js';
+import { approvalsApi } from '../../src/catalog/staff-apis.js';
 import type { McpServiceProps } from '../props.js';
 import { stagedNameOf } from '../stage.js';
 import { workerTimeout, type TaskQueues } from '../storage.js';
@@ -88,6 +89,16 @@ function auditRules({ appMetrics }: MonitoredService): Rules {
   };
 }
 
+function approvalRules({ appMetrics }: MonitoredService): Rules {
+  return {
+    ApproversNotNotified: {
+      metric: appMetrics.sum('mcp.approvals.unnotified.count', {}),
+      threshold: 1,
+      meaning: 'An approval waits, and its notify kept failing. Look for "approvers not notified" in the log.',
+    },
+  };
+}
+
 function eventRules({ appMetrics }: MonitoredService): Rules {
   return {
     WebhookGaps: {
@@ -111,6 +122,7 @@ export function createAlarms(service: Construct, props: McpServiceProps, monitor
     ...requestRules(monitored, latencyThreshold),
     ...(queues && worker && queueRules(queues, worker, monitored.manifest)),
     ...(monitored.manifest.needs.events && eventRules(monitored)),
+    ...(monitored.manifest.staffScopes.includes(approvalsApi.scope) && approvalRules(monitored)),
     ...(monitored.manifest.needs.audit && auditRules(monitored)),
   };
   return Object.entries(rules).map(([id, { meaning, ...rule }]) => {

@@ -1,9 +1,10 @@
 import { failed } from '../core/outcome.js';
 import { faults } from '../core/problems.js';
-import { objectOf } from '../json/values.js';
+import { objectOf, tryParse } from '../json/values.js';
 import { count, describeError } from '../pipeline/observe.js';
+import { signalOf, type Invocation } from '../pipeline/runtime.js';
 import { acknowledge } from './acknowledged.js';
-import { ended, saveRun, type RunStore } from './run-store.js';
+import { changeRun, ended, saveRun, settleAudit, type RunStore } from './run-store.js';
 import { isAsleep, isDue, isRunId, logFieldsOf, released, type Run } from './run.js';
 
 /** The leases' worth of silence after which a task's message counts as lost. */
@@ -12,15 +13,31 @@ const nudgeLeases = 20;
 /** The same just after an answer. If the queue refused its message, a 2025 client does not send the answer again. */
 const nudgeLeasesAfterAnswer = 2;
 
-/** The run and turn that a queue message names, or undefined if the message is not one of ours. */
-export function readMessage(body: string): Pick<Run, 'owner' | 'id' | 'turn'> | undefined {
-  try {
-    const { owner, run, turn } = objectOf(JSON.parse(body));
-    if (typeof owner !== 'string' || typeof run !== 'string' || typeof turn !== 'number') return undefined;
-    return /^[0-9a-f]{32}$/.test(owner) && isRunId(run) ? { owner, id: run, turn } : undefined;
-  } catch {
-    return undefined;
-  }
+/** A message has had about half an hour of an outage when it is copied, so its copies outlast more than a day. */
+const mostCopies = 100;
+
+/** What a queue message says. A copy has the id of the first message that it stands for, and counts the copies so far. */
+export interface TaskMessage extends Pick<Run, 'owner' | 'id' | 'turn'> {
+  readonly copyOf?: string;
+  readonly copies?: number;
+}
+
+/** The message in a body, or undefined if it is not one of ours. */
+export function readMessage(body: string): TaskMessage | undefined {
+  const { owner, run, turn, copyOf, copies } = objectOf(tryParse(body));
+  if (typeof owner !== 'string' || typeof run !== 'string' || typeof turn !== 'number') return undefined;
+  const copy = typeof copyOf === 'string' && typeof copies === 'number' && { copyOf, copies };
+  return /^[0-9a-f]{32}$/.test(owner) && isRunId(run) ? { owner, id: run, turn, ...copy } : undefined;
+}
+
+/** Sends a copy of a message, which SQS counts from its first delivery again. It needs no table. False after too many. */
+export async function sendCopy(invocation: Invocation, message: TaskMessage, messageId: string): Promise<boolean> {
+  const { owner, id, turn, copyOf = messageId, copies = 0 } = message;
+  if (copies >= mostCopies) return false;
+  const body = JSON.stringify({ owner, run: id, turn, copyOf, copies: copies + 1 });
+  const queue = await invocation.runtime.queue(signalOf(invocation));
+  await queue.send(body, 60, { group: invocation.tenant ?? owner });
+  return true;
 }
 
 const awaitsWorker = (run: Run): boolean => run.stage === 'worker' && isDue(run);
@@ -32,8 +49,12 @@ async function send({ runtime, signal }: RunStore, { owner, tenant, id, turn, wa
 }
 
 /** Calls a worker to a run that is waiting for one. A message too many does no harm. */
-export async function queueIfDue(store: RunStore, run: Run): Promise<void> {
-  if (awaitsWorker(run)) await send(store, run);
+export async function queueIfDue(store: RunStore, read: Run): Promise<void> {
+  // Whoever reaches a withheld task has its id or its key, and so has not started the work again elsewhere.
+  const run = read.withheld
+    ? await changeRun(store, read, (latest) => Promise.resolve(latest.withheld && { ...latest, withheld: undefined }))
+    : read;
+  if (run && awaitsWorker(run)) await send(store, run);
 }
 
 /** As `queueIfDue`, for a reader of a run whose message may be lost. A failure is only logged. */
@@ -49,19 +70,18 @@ export async function queueNextRound(store: RunStore, run: Run): Promise<void> {
   if (isAsleep(run) || awaitsWorker(run)) await send(store, run);
 }
 
-/** Queues a new task. If that fails its caller is told so, and the task must not run after all. */
+/** Queues a new task. If that fails its caller is told so, and the task is withheld, as its message may have arrived. */
 export async function queueNewTask(store: RunStore, run: Run): Promise<void> {
   try {
     await queueIfDue(store, run);
   } catch (error) {
-    const unqueued = failed(faults.internal('The task could not be queued, and has not run.'));
     // If the run has changed, a worker has it: the message arrived, and only the reply was lost.
-    const isWithdrawn = await saveRun(store, run, await ended(store, { ...run, listed: false }, unqueued)).then(
+    const isWithheld = await saveRun(store, run, { ...run, withheld: true }).then(
       (saved) => saved !== undefined,
-      // The task can no longer be stopped. If its message may have arrived, its caller must hear of it and not call again.
+      // The task may run now, so its caller must hear of it and not call again. Reading it queues it.
       () => objectOf(error).uncertain === false,
     );
-    if (isWithdrawn) throw error;
+    if (isWithheld) throw error;
   }
   if (awaitsWorker(run)) await acknowledge(store, run);
 }
@@ -95,7 +115,10 @@ async function nudge(store: RunStore, run: Run): Promise<Run> {
 export async function rescueIfStalled(store: RunStore, run: Run): Promise<Run> {
   const { queueSeconds, leaseSeconds } = store.limits;
   const secondsSince = (time: number): number => (Date.now() - time) / 1000;
+  // A task that a request has ended may have no message left, to bring a worker to its audit record.
+  if (run.end) await settleAudit(store, run).catch(() => false);
   if (!awaitsWorker(run)) return run;
+  if (run.withheld) return queueAgain(store, run).then(() => run);
   const dueSince = Math.max(run.updatedAt, run.wakeAt ?? 0);
   const { nudgedAt = 0 } = run;
   const wasNudged = nudgedAt > dueSince;

@@ -103,6 +103,8 @@ export interface RunRecord {
   readonly pauses?: number;
   /** Set from when it is stored as a task until a worker first sees it. Its caller may have been told that it failed. */
   readonly unseen?: true;
+  /** Set if it could not be queued. No worker takes it, unless its caller comes back with its id or its key. */
+  readonly withheld?: true;
   /** Audit records that the trail has yet to take. Until `claimedUntil`, whoever stored one is writing it. */
   readonly unaudited?: readonly { readonly record: AuditRecord; readonly claimedUntil: number }[];
   /** Since when workers have lacked its operation. */

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Entry } from '../../catalog/entry.js';
 import { failed, isFault, type Failed } from '../../core/outcome.js';
-import type { Delivery } from '../../core/ports.js';
+import { isPassing, type Delivery } from '../../core/ports.js';
 import { faults } from '../../core/problems.js';
 import type { Call } from '../../pipeline/call.js';
 import { gate } from '../../pipeline/gate.js';
@@ -11,7 +11,7 @@ import { signalOf, type CallerInvocation, type Invocation } from '../../pipeline
 import { expiryOf, timeRanOut, workEndOf } from '../last-moment.js';
 import { takeLease, type LeasedRun } from '../lease.js';
 import { paused, wakeAfter } from '../pauses.js';
-import { queueNextRound, readMessage, queueIfDue } from '../queue.js';
+import { queueNextRound, readMessage, queueIfDue, sendCopy } from '../queue.js';
 import { resume, type Timing } from '../rounds/resume.js';
 import { ended, loadRun, openRuns, saveRun, settleAudit, type RunStore } from '../run-store.js';
 import { isAsleep, isDue, isLeased, logFieldsOf, released, type Run } from '../run.js';
@@ -23,7 +23,7 @@ type Verdict = 'done' | 'again';
 
 const deliveriesPerMessage = 3;
 
-/** A message that an outage has had delivered more often than this is too near the dead-letter queue to hold a lease. */
+/** A message that an outage has had delivered more often than this is too near the dead-letter queue, and is replaced. */
 const mostReceives = 10;
 
 /** How a worker waits for an operation that it lacks, as it may be the older half of a deploy. */
@@ -124,7 +124,7 @@ async function workOn(
 ): Promise<Verdict> {
   const { messageId } = delivery;
   if (run.end) return verdictOn(store, run);
-  if (run.stage !== 'worker' || (run.lease && run.lease.messageId !== messageId)) return 'done';
+  if (run.stage !== 'worker' || run.withheld || (run.lease && run.lease.messageId !== messageId)) return 'done';
   // The holder's own message must stay in the queue, in case the holder dies.
   if (isLeased(run)) return 'again';
   // The last turn's worker may have died before it sent the next message.
@@ -151,16 +151,21 @@ async function workOn(
 export async function work(host: Omit<Invocation, 'correlationId'>, delivery: Delivery): Promise<Verdict> {
   let invocation: Invocation = { ...host, correlationId: randomUUID() };
   const message = readMessage(delivery.body);
+  let mayPass = true;
   try {
     if (!message) throw new Error('A queue message names no task. It will go to the dead-letter queue.');
     const store = await openRuns(invocation.runtime, message.owner, signalOf(invocation));
     const run = await loadRun(store, message.id);
     if (!run) return 'done';
     invocation = { ...invocation, correlationId: run.correlationId, tenant: run.tenant, trace: run.trace };
-    if ((await workOn(invocation, store, run, message.turn, delivery)) === 'done') return 'done';
+    const original = { ...delivery, messageId: message.copyOf ?? delivery.messageId };
+    if ((await workOn(invocation, store, run, message.turn, original)) === 'done') return 'done';
   } catch (error) {
     reportException(invocation, error);
+    mayPass = isPassing(error);
   }
+  const isWorn = message && mayPass && (delivery.receives ?? 1) > mostReceives;
+  if (isWorn && (await sendCopy(invocation, message, delivery.messageId).catch(() => false))) return 'done';
   await (message ? putMessageBack(invocation, delivery) : hideMessage(invocation, delivery, 1));
   return 'again';
 }
