@@ -12,7 +12,8 @@ function expressionOf({ ajv, check }: Compilation): string {
   const [, name, body] =
     /^"use strict";module\.exports = (\w+);[^;]*;(.*)$/s.exec(standalone.default(ajv, check)) ?? [];
   if (name === undefined || body === undefined) throw new Error('This version of ajv writes code in an unknown form.');
-  return `(() => {${body};return ${name}})()`;
+  // ajv writes a schema as an object literal, where only a computed key makes a member named `__proto__`.
+  return `(() => {${body.replaceAll(/(?<=[{,])"__proto__":/g, '["__proto__"]:')};return ${name}})()`;
 }
 
 /** The source of a schema's chunk, to be resolved from src/schema. */

@@ -25,7 +25,8 @@ function requireWithinLimits({ limits }: RunStore, run: Run, fresh: readonly Pos
 export async function withQuestions(store: RunStore, run: Run, fresh: readonly Posed[]): Promise<Run> {
   if (fresh.length === 0) return run;
   // Parallel branches that are answered one by one thus use no more rounds than if they were answered together.
-  const round = (run.answeredRound ?? run.rounds) + 1;
+  // An approval is no round for the client, and approvals have a limit of their own.
+  const round = (run.answeredRound ?? run.rounds) + (fresh.every(({ request }) => request) ? 0 : 1);
   requireWithinLimits(store, run, fresh, round);
   const chunkGroup = chunkGroupOf(store, run);
   let room = mostInlineWording - JSON.stringify(run.questions).length;

@@ -1,8 +1,8 @@
 import { isProblem } from '../../core/problem.js';
 import type { LeasedRun } from '../lease.js';
 import { withQuestions } from '../questions/open.js';
-import { append } from '../replay/journal.js';
-import type { Recorder } from '../replay/replay.js';
+import { append, type JournalEntry } from '../replay/journal.js';
+import type { Recorder, Unfinished } from '../replay/replay.js';
 import { chunkGroupOf } from '../run-store.js';
 import { isLeased } from '../run.js';
 import { ifSmall } from './after-round.js';
@@ -25,15 +25,27 @@ export function createLeasedRecorder(
       if (!isProblem(error)) broken(error);
       throw error;
     });
+  /** The entries that wait for the write before theirs to end. */
+  let batch: { readonly entries: JournalEntry[]; readonly saved: Promise<void> } | undefined;
+
+  async function write(entries: readonly JournalEntry[], unfinished: () => Unfinished): Promise<void> {
+    await save(async (run) => {
+      // A change is made again if the run was changed by another, and by then the next batch may have begun.
+      if (batch?.entries === entries) batch = undefined;
+      const journal = await append(chunkGroupOf(store, run), run.journal, entries, store.limits);
+      const { begun, sleeps } = unfinished();
+      const kept = sleeps.length === 0 ? undefined : ifSmall(sleeps) ? { value: sleeps } : run.sleeps;
+      return { ...run, attempts: 0, journal, begun: ifSmall(begun), sleeps: kept };
+    });
+    recorded = true;
+  }
+
   return {
-    async record(entry, unfinished) {
-      await save(async (run) => {
-        const journal = await append(chunkGroupOf(store, run), run.journal, [entry], store.limits);
-        const { begun, sleeps } = unfinished();
-        const kept = sleeps.length === 0 ? undefined : ifSmall(sleeps) ? { value: sleeps } : run.sleeps;
-        return { ...run, attempts: 0, journal, begun: ifSmall(begun), sleeps: kept };
-      });
-      recorded = true;
+    record(entry, unfinished) {
+      const entries = batch?.entries ?? [];
+      entries.push(entry);
+      batch ??= { entries, saved: write(entries, unfinished) };
+      return batch.saved;
     },
     async mayStart() {
       // Only a new round can give the handler an answer that has come during this one.
