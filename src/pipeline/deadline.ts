@@ -26,6 +26,9 @@ export function requireTimeLeft({ invocation }: Call): void {
     throw faults.deadline('Time ran out before the handler began (limits.requestSeconds).');
 }
 
+/** Made once, as making an error would slow every call. */
+let callEnded: Error | undefined;
+
 /** Gives `work` the call's context and its time, then runs the call's cleanups. It never rejects. */
 export async function withinDeadline(call: Call, work: (execution: Execution) => Promise<Result>): Promise<Result> {
   const { deadline } = call.invocation;
@@ -37,6 +40,8 @@ export async function withinDeadline(call: Call, work: (execution: Execution) =>
     execution.abort(problem);
     return failed(problem);
   });
+  // A step that the handler left behind must not go on trying, as the caller may now repeat the call.
+  execution.abort((callEnded ??= faults.cancelled('The call has ended.')));
   const cleaningUp = execution.finish();
   if (cleaningUp)
     await until(deadline + cleanupGraceMs, cleaningUp, () => execution.context.logger.warn('release timed out'));

@@ -1,7 +1,7 @@
 // The validation of a library such as zod (https://standardschema.dev). Loaded only by a call whose schema came from one.
 import type { FieldError } from '../core/problem.js';
 import type { StandardIssue } from '../core/schema.js';
-import { clip, pointerTo } from '../json/values.js';
+import { clip, pointerTo, throughJson } from '../json/values.js';
 import { enoughErrors } from './checks.js';
 import { originOf, standardOf } from './origins.js';
 import { shapeOf, type Shape } from './shape.js';
@@ -39,9 +39,11 @@ function declaredPath(issue: StandardIssue, schema: object): string {
   return path;
 }
 
-/** What the schema's library makes of a handler's result. Throws if it refuses it. */
+/** What the schema's library makes of a handler's result. Throws if it refuses both that and its JSON, in which a date is text. */
 export async function parseResultWithLibrary(result: unknown, schema: object): Promise<unknown> {
-  const verdict = await verdictOn(result, schema);
+  // The result goes first, as a member that the library drops need have no JSON.
+  const first = await verdictOn(result, schema);
+  const verdict = first.issues ? await verdictOn(throughJson(result), schema) : first;
   if (!verdict.issues) return verdict.value;
   // A library's messages may quote the value, and the log must hold nothing of a result.
   const places = Array.from(verdict.issues.slice(0, 3), (issue) => declaredPath(issue, schema));

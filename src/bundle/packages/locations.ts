@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { pathToFileURL } from 'node:url';
 import { build as compile, type Plugin } from 'esbuild';
+import { hasClassToName } from '../class-names.js';
 
 /** A module that asks where it is. */
 export interface LocatedModule {
@@ -32,7 +33,7 @@ const locationSource = (url: string): string =>
     };
   })(${chunkMeta}, globalThis)`.replace(/\n */g, ' ');
 
-async function locate(file: string, url: string): Promise<LocatedModule | undefined> {
+async function locate(file: string, url: string, keepNames: boolean): Promise<LocatedModule> {
   const variable = `__location_${createHash('sha256').update(url).digest('hex').slice(0, 12)}`;
   const { outputFiles } = await compile({
     entryPoints: [file],
@@ -42,6 +43,7 @@ async function locate(file: string, url: string): Promise<LocatedModule | undefi
     logLevel: 'silent',
     sourcemap: 'inline',
     sourcesContent: false,
+    keepNames,
     banner: { js: `var ${variable} = ${locationSource(url)};` },
     define: {
       'import.meta': variable,
@@ -50,14 +52,13 @@ async function locate(file: string, url: string): Promise<LocatedModule | undefi
       'require.resolve': `${variable}.requireResolve`,
     },
   });
-  const source = outputFiles[0]?.text ?? '';
-  // The words may have been in a comment, or be the module's own variables.
-  return source.indexOf(variable) === source.lastIndexOf(variable) ? undefined : { file, variable, source };
+  return { file, variable, source: outputFiles[0]?.text ?? '' };
 }
 
 /**
  * Gives each module its own `__dirname`, `__filename`, `require.resolve` and `import.meta`, through esbuild's `define`.
- * `placeOf` gives a file's path in the bundle. Without it, a module is told its real path.
+ * `placeOf` gives a file's path in the bundle. Without it, a module is told its real path. The same pass keeps the
+ * names of classes, as only one plugin can load a module.
  */
 export function moduleLocations(placeOf?: (file: string) => string): { plugin: Plugin; modules: LocatedModule[] } {
   const modules: LocatedModule[] = [];
@@ -68,12 +69,17 @@ export function moduleLocations(placeOf?: (file: string) => string): { plugin: P
     setup(build) {
       build.initialOptions.define = { ...build.initialOptions.define, [chunkMeta]: 'import.meta' };
       build.onLoad({ filter: /\.[cm]?[jt]sx?$/, namespace: 'file' }, async ({ path, with: attributes }) => {
-        if (attributes.type !== undefined || !mayAsk.test(await readFile(path, 'utf8'))) return undefined;
+        const text = attributes.type === undefined ? await readFile(path, 'utf8') : '';
+        const keepNames = hasClassToName(path, text);
+        if (!keepNames && !mayAsk.test(text)) return undefined;
         // A module that does not parse is left to the bundler, which shows the line at fault.
-        const located = await locate(path, urlOf(path).replaceAll('%40', '@')).catch(() => undefined);
+        const located = await locate(path, urlOf(path).replaceAll('%40', '@'), keepNames).catch(() => undefined);
         if (!located) return undefined;
-        modules.push(located);
-        return { contents: located.source, loader: 'js' };
+        const { source, variable } = located;
+        // The words may have been in a comment, or be the module's own variables.
+        const asks = source.indexOf(variable) !== source.lastIndexOf(variable);
+        if (asks) modules.push(located);
+        return asks || keepNames ? { contents: source, loader: 'js' } : undefined;
       });
     },
   };
