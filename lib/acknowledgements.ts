@@ -36,6 +36,12 @@ export function acknowledgeRotationByOwner(secret: IConstruct): void {
   Validations.of(secret).acknowledge({ id: 'AwsSolutions-SMG4', reason });
 }
 
+/** The same for the secret that holds long lists. */
+export function acknowledgeNothingToRotate(secret: IConstruct): void {
+  const reason = 'It holds settings that are too long for a variable, and no credential.';
+  Validations.of(secret).acknowledge({ id: 'AwsSolutions-SMG4', reason });
+}
+
 /** Keeps CDK's own validation from refusing a type that is newer than its schemas. */
 export function acknowledgeNewerThanCdk(resource: IConstruct): void {
   const reason = 'CloudFormation has this type, but CDK 2.278 does not.';

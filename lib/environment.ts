@@ -20,16 +20,21 @@ export function switchesKnownAtSynth(environment: Readonly<Record<string, string
   );
 }
 
-function checkSize(scope: Construct, environment: Readonly<Record<string, string>>): void {
-  const text = Object.entries(environment).flat().join('');
+/** A text's bytes: those that are known at synth, and the likely number once its tokens have their values. */
+export function sizeOf(text: string): { readonly known: number; readonly likely: number } {
   const { tokens } = Tokenization.reverseString(text);
   const known = tokens.reduce((bytes, token) => bytes - Token.asString(token).length, Buffer.byteLength(text));
-  const advice = 'Keep large values in Parameter Store or a secret, or list fewer machineClients or allowedOrigins.';
+  return { known, likely: known + tokens.length * bytesPerToken };
+}
+
+function checkSize(scope: Construct, environment: Readonly<Record<string, string>>): void {
+  const { known, likely } = sizeOf(Object.entries(environment).flat().join(''));
+  const advice = 'Keep large values in Parameter Store or a secret, or list fewer allowedOrigins.';
   if (known > mostEnvironmentBytes)
     throw new Error(
       `The functions' variables take over ${known} bytes, and Lambda allows ${mostEnvironmentBytes}. ${advice}`,
     );
-  if (known + tokens.length * bytesPerToken > mostEnvironmentBytes) {
+  if (likely > mostEnvironmentBytes) {
     const warning = `Once deployed, the functions' variables may pass Lambda's ${mostEnvironmentBytes} bytes. ${advice}`;
     Annotations.of(scope).addWarningV2('gatehouse:environment-size', warning);
   }

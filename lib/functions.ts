@@ -46,6 +46,12 @@ function concurrencyOf({ workerConcurrency: count = 5 }: McpServiceProps): numbe
   throw new Error(`workerConcurrency is ${count}. Give a whole number from 2 to 1000, as SQS requires.`);
 }
 
+/** The worker gets no reservation: its queues limit it, and a message that Lambda throttles waits for 16 minutes. */
+function checkedReservation(count: number | undefined): number | undefined {
+  if (count === undefined || Token.isUnresolved(count) || (Number.isInteger(count) && count >= 0)) return count;
+  throw new Error(`functionSettings.reservedConcurrentExecutions is ${JSON.stringify(count)}. Give a whole number.`);
+}
+
 /** Has Lambda poll a queue. CDK's `SqsEventSource` would also let the role decrypt anything with the queue's key. */
 function feed(worker: IFunction, queue: IQueue, maxConcurrency: number): void {
   const actions = ['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes'];
@@ -66,7 +72,7 @@ export function createFunctions(
   props: McpServiceProps,
   { role, queues }: { role: IRole; queues: TaskQueues | undefined },
 ): Functions {
-  const { functionSettings: settings = {} } = props;
+  const { reservedConcurrentExecutions: reserved, ...settings } = props.functionSettings ?? {};
   const { vpc, ipv6AllowedForDualStack: allowAllIpv6Outbound } = settings;
   const maxConcurrency = concurrencyOf(props);
   const logs = createLogGroup(scope, 'Logs', props);
@@ -99,7 +105,10 @@ export function createFunctions(
 
   // The timeout is just under the gateway's 30 seconds, so that a slow call ends in a problem and not in the
   // gateway's bare 503.
-  const handler = create('Function', { timeout: Duration.seconds(29) });
+  const handler = create('Function', {
+    timeout: Duration.seconds(29),
+    reservedConcurrentExecutions: checkedReservation(reserved),
+  });
   if (!queues) return { handler, logs, worker: undefined };
   // The worker continues a long task by queueing a message to itself, which Lambda would stop as a recursive loop.
   // The limits of a run end a task that never finishes.

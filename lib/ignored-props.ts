@@ -55,6 +55,7 @@ const cognitoKeys: KeysOf<CognitoProps> = {
   clientMetadataUrls: true,
   serveIssuerMetadata: true,
   mfa: true,
+  identityProviders: true,
 };
 const domainKeys: KeysOf<DomainProps> = { name: true, certificate: true, hostedZone: true };
 const canaryKeys: KeysOf<CanaryProps> = { percent: true, minutes: true, errors: true };
@@ -68,6 +69,7 @@ const throttleKeys: KeysOf<ThrottleSettings> = { rateLimit: true, burstLimit: tr
 const functionKeys: KeysOf<FunctionSettings> = {
   memorySize: true,
   ephemeralStorageSize: true,
+  reservedConcurrentExecutions: true,
   layers: true,
   environmentEncryption: true,
   vpc: true,

@@ -5,5 +5,6 @@ export type {
   DomainProps,
   FirewallProps,
   FunctionSettings,
+  IdentityProviderProps,
   McpServiceProps,
 } from './props.js';

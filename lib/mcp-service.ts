@@ -7,6 +7,7 @@ import type { Connections, IConnectable } from 'aws-cdk-lib/aws-ec2';
 import { Role, ServicePrincipal, type IGrantable, type IPrincipal } from 'aws-cdk-lib/aws-iam';
 import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import type { ILogGroup } from 'aws-cdk-lib/aws-logs';
+import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import { manifestOf } from '../src/catalog/manifest.js';
 import type { Deployment } from '../src/core/deployment.js';
@@ -18,6 +19,7 @@ import { configureEnvironment, switchesKnownAtSynth, namespaceVariable } from '.
 import { createFunctions } from './functions.js';
 import { createGateway } from './gateway.js';
 import { warnOfIgnoredProps } from './ignored-props.js';
+import { storeLongLists } from './long-lists.js';
 import { createAlarms } from './monitoring/alarms.js';
 import { createDashboard } from './monitoring/dashboard.js';
 import { appMetricsOf } from './monitoring/metrics.js';
@@ -29,6 +31,7 @@ import { createCognito, servesIssuerMetadata } from './sign-in/cognito.js';
 import { outsideIssuer } from './sign-in/outside-issuer.js';
 import { dashboardNameOf, metricNamespaceOf } from './stage.js';
 import { createStorage } from './storage.js';
+import { warnOfDeadEnds } from './vpc.js';
 
 /** An app on Lambda behind an HTTP API, with sign-in, what storage it needs, a dashboard and alarms. */
 export class McpService extends Construct implements IGrantable, IConnectable {
@@ -43,6 +46,8 @@ export class McpService extends Construct implements IGrantable, IConnectable {
   readonly worker: LambdaFunction | undefined;
   /** The table, if the app stores anything. */
   readonly table: ITable | undefined;
+  /** Where the worker's messages go when it has given up on them, if there is a worker. */
+  readonly deadLetterQueue: IQueue | undefined;
   /** The audit trail's log group, if the app has `audit: true`. */
   readonly auditLog: ILogGroup | undefined;
   /** The pool, unless there is an outside issuer. */
@@ -56,7 +61,7 @@ export class McpService extends Construct implements IGrantable, IConnectable {
   constructor(scope: Construct, id: string, props: McpServiceProps) {
     super(scope, id);
     warnOfIgnoredProps(this, props);
-    const { app, allowedOrigins, allScopesAtSignIn, documentationUrl, modules, environment = {} } = props;
+    const { app, allowedOrigins, allScopesAtSignIn = true, documentationUrl, modules, environment = {} } = props;
     const homePage = props.homePage ?? (props.httpApi ? false : undefined);
     const manifest = manifestOf(app, {
       homePage,
@@ -84,14 +89,17 @@ export class McpService extends Construct implements IGrantable, IConnectable {
 
     const verify = props.verifyInFunction ? { audiences: signIn.audiences } : undefined;
     const settings = { allowedOrigins, allScopesAtSignIn, documentationUrl, homePage, modules, verify };
-    const deployment: Deployment = { origin, ...signIn.deployment, ...settings };
+    const whole: Deployment = { origin, ...signIn.deployment, ...settings };
+    const { deployment, environment: lists } = storeLongLists(this, props, { deployment: whole, role });
     const secrets = createConnectionSecrets(this, props, { manifest, role, origin });
     const serviceVariables = {
       ...storage.environment,
       ...secrets,
+      ...lists,
       ...firewall?.environment,
       [namespaceVariable]: namespace,
     };
+    warnOfDeadEnds(this, props, { manifest, environment: serviceVariables });
     this.setVariable = configureEnvironment(this, worker ? [handler, worker] : [handler], {
       app,
       deployment,
@@ -110,6 +118,7 @@ export class McpService extends Construct implements IGrantable, IConnectable {
     this.handler = handler;
     this.worker = worker;
     this.table = storage.table;
+    this.deadLetterQueue = storage.queues?.deadLetters;
     this.auditLog = storage.auditLog;
     this.userPool = signIn.userPool;
     addOutput(this, 'Url', this.url, 'The URL to give an MCP client');

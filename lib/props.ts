@@ -7,7 +7,7 @@ import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { IHostedZone } from 'aws-cdk-lib/aws-route53';
 import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
-import type { Duration } from 'aws-cdk-lib/core';
+import type { Duration, SecretValue } from 'aws-cdk-lib/core';
 import type { App } from '../src/core/app.js';
 import type { Deployment } from '../src/core/deployment.js';
 
@@ -88,7 +88,7 @@ export interface CognitoProps {
   readonly loginUrl?: string;
   /** The first label of a new pool's login domain, unique in the region. By default it is made from the stack's id. */
   readonly domainPrefix?: string;
-  /** Redirect URIs of the public client, besides those of Claude, VS Code and Cursor. */
+  /** Redirect URIs of the public client, besides those of the well-known MCP clients. */
   readonly redirectUris?: readonly string[];
   /** Accepts Client ID Metadata Documents at these HTTPS URLs, each with one `*` at most. */
   readonly clientMetadataUrls?: readonly string[];
@@ -99,6 +99,18 @@ export interface CognitoProps {
   readonly serveIssuerMetadata?: boolean;
   /** With `required`, a new pool's login has each person set up an authenticator app. With the default, it asks nobody. */
   readonly mfa?: 'optional' | 'required';
+  /** Customers' own sign-in. A key is the tenant of all who sign in through that provider. The app needs `tenant`. */
+  readonly identityProviders?: Readonly<Record<string, IdentityProviderProps>>;
+}
+
+/** A customer's identity provider. It needs either `oidc` or `saml`. */
+export interface IdentityProviderProps {
+  /** The service's registration at an OpenID Connect provider. Give the secret as `SecretValue.secretsManager(…)`. */
+  readonly oidc?: { readonly issuer: string; readonly clientId: string; readonly clientSecret: SecretValue | string };
+  /** A SAML 2.0 provider. */
+  readonly saml?: { readonly metadataUrl: string };
+  /** The email domains by which Cognito's login finds this provider. They grant nothing. */
+  readonly domains?: readonly string[];
 }
 
 /** A custom domain. */
@@ -133,11 +145,15 @@ export interface FirewallProps {
   readonly secretVersion?: number;
 }
 
-/** The Lambda settings that are yours to choose. `memorySize` is 1,024 by default. */
+/**
+ * The Lambda settings that are yours to choose. `memorySize` is 1,024 by default. `reservedConcurrentExecutions` limits
+ * the request function, as `workerConcurrency` does the worker.
+ */
 export type FunctionSettings = Pick<
   FunctionOptions,
   | 'memorySize'
   | 'ephemeralStorageSize'
+  | 'reservedConcurrentExecutions'
   | 'layers'
   | 'environmentEncryption'
   | 'vpc'

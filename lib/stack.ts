@@ -65,8 +65,7 @@ export class ReferenceStack extends Stack {
       cognito: cognitoOf(context),
       routeScopes: flag('routeScopes'),
       verifyInFunction: flag('verifyInFunction'),
-      // Stepping up needs the function's challenge, whose header API Gateway may rename.
-      allScopesAtSignIn: flag('allScopesAtSignIn') ?? true,
+      allScopesAtSignIn: flag('allScopesAtSignIn'),
       documentationUrl: text('documentationUrl'),
       allowedOrigins: list('allowedOrigins'),
       domain: domainOf(this, context),

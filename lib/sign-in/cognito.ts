@@ -6,6 +6,7 @@ import { staffRedirect } from '../../src/catalog/staff-apis.js';
 import { objectOf } from '../../src/json/values.js';
 import { addOutput } from '../outputs.js';
 import type { CognitoProps, McpServiceProps } from '../props.js';
+import { createIdentityProviders } from './identity-providers.js';
 import { acceptClientMetadata, createMachineClient, createPublicClient, redirectUrisWith } from './pool-clients.js';
 import { machineClientsOf, type SignIn } from './sign-in.js';
 import { useOwnUserPool, createUserPool } from './user-pool.js';
@@ -66,9 +67,11 @@ export function createCognito(
   const scopePrefix = `${resource}/`;
   const prefixed = (name: string): string => `${scopePrefix}${name}`;
   const scopes = manifest.scopes.map(prefixed);
-  const { userPool, loginUrl } = cognito.userPool
+  const pool = cognito.userPool
     ? useOwnUserPool(cognito.userPool, cognito)
     : createUserPool(scope, props, manifest.roles);
+  const { userPool, loginUrl } = pool;
+  const login = { userPool, providers: createIdentityProviders(scope, cognito, { pool, manifest }) };
   const issuer = cognito.issuer ?? `https://${userPool.userPoolProviderName}`;
   const server = new CfnUserPoolResourceServer(scope, 'ResourceServer', {
     userPoolId: userPool.userPoolId,
@@ -78,7 +81,7 @@ export function createCognito(
   });
 
   const redirects = redirectUrisWith(cognito.redirectUris);
-  const client = createPublicClient(scope, 'Client', { userPool, redirects, scopes: [...identityScopes, ...scopes] });
+  const client = createPublicClient(scope, 'Client', { ...login, redirects, scopes: [...identityScopes, ...scopes] });
   client.node.addDependency(server);
   acceptClientMetadata(client, userPool, cognito.clientMetadataUrls ?? []);
   addOutput(scope, 'ClientId', client.userPoolClientId, 'The OAuth client id to give an MCP client');
@@ -87,7 +90,7 @@ export function createCognito(
   if (manifest.staffScopes.length > 0) {
     const staffScopes = [manifest.baseScope, ...manifest.staffScopes].map(prefixed);
     const staff = createPublicClient(scope, 'StaffClient', {
-      userPool,
+      ...login,
       redirects: [staffRedirect],
       scopes: staffScopes,
     });
@@ -112,7 +115,7 @@ export function createCognito(
 
   const { page: hasPages, pageCaller } = manifest.needs;
   const pageScopes = pageCaller ? ['openid', prefixed(manifest.baseScope)] : ['openid'];
-  const page = { userPool, scopes: pageScopes, redirects: [`${origin}${paths.pageCallback}`] };
+  const page = { ...login, scopes: pageScopes, redirects: [`${origin}${paths.pageCallback}`] };
   const pageClient = hasPages ? createPublicClient(scope, 'PageClient', page) : undefined;
   if (pageCaller) pageClient?.node.addDependency(server);
   return {
@@ -126,6 +129,10 @@ export function createCognito(
       machineClients: machines.length > 0 ? Object.fromEntries(machines) : undefined,
       issuerMetadata: servesIssuerMetadata(props) ? issuerMetadataOf(issuer, loginUrl, cognito) : undefined,
       pageClientId: pageClient?.userPoolClientId,
+      federation: cognito.identityProviders && {
+        userPoolId: userPool.userPoolId,
+        providers: Object.keys(cognito.identityProviders),
+      },
       refusesRegisteredClients: cognito.userPool ? undefined : true,
     },
   };

@@ -1,4 +1,5 @@
 import { CfnManagedLoginBranding, OAuthScope, UserPoolClient, type IUserPool } from 'aws-cdk-lib/aws-cognito';
+import { UserPoolClientIdentityProvider } from 'aws-cdk-lib/aws-cognito';
 import { CfnResource, Duration, Token } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
 import { acknowledgeNewerThanCdk } from '../acknowledgements.js';
@@ -37,16 +38,26 @@ export function redirectUrisWith(own: readonly string[] = []): string[] {
   return [...new Set([...knownClientRedirects, ...own])];
 }
 
+interface PublicClient {
+  readonly userPool: IUserPool;
+  /** The customers' providers that its login offers, besides the pool's own accounts. */
+  readonly providers: readonly string[];
+  readonly scopes: readonly string[];
+  readonly redirects: string[];
+}
+
 /** A client without a secret, for the code flow with PKCE. */
 export function createPublicClient(
   scope: Construct,
   id: string,
-  { userPool, scopes, redirects }: { userPool: IUserPool; scopes: readonly string[]; redirects: string[] },
+  { userPool, providers, scopes, redirects }: PublicClient,
 ): UserPoolClient {
+  const offered = ['COGNITO', ...providers].map((name) => UserPoolClientIdentityProvider.custom(name));
   const client = new UserPoolClient(scope, id, {
     userPool,
     generateSecret: false,
     preventUserExistenceErrors: true,
+    supportedIdentityProviders: providers.length > 0 ? offered : undefined,
     // The flows are named, as Cognito's defaults include one that it does not allow with refresh token rotation.
     authFlows: { userSrp: true },
     // A public client's refresh tokens must be rotated (OAuth 2.1, section 4.3.1).

@@ -70,7 +70,7 @@ export function createUserPool(scope: Construct, service: McpServiceProps, roles
   acknowledgeNagRules(userPool, 'COG8');
   if (props.mfa !== 'required') acknowledgeNagRules(userPool, 'COG2');
   const resource = userPool.node.defaultChild as CfnUserPool;
-  warnOfMissingTenantClaim(resource, service.app);
+  warnOfMissingTenantClaim(resource, service);
   if (service.encryptionKey) {
     resource.keyConfiguration = { keyType: 'CUSTOMER_MANAGED_KEY', kmsKeyArn: service.encryptionKey.keyArn };
     // CloudFormation and CDK have this property, but cfn-lint 1.47 does not.

@@ -2,6 +2,7 @@ import type { Catalog } from '../catalog/catalog.js';
 import { actsAlone, createCaller, type Caller } from '../core/caller.js';
 import { claimAt, type Claims } from '../core/claims.js';
 import type { Deployment } from '../core/deployment.js';
+import { federatedIn } from '../core/federation.js';
 import { tenantIn } from '../core/tenant.js';
 import { isArray, isObject, own } from '../json/values.js';
 
@@ -41,8 +42,21 @@ export function isIdToken(claims: Claims): boolean {
   return (claims.scope ?? claims.scp) === undefined && (claims.nonce ?? claims.at_hash) !== undefined;
 }
 
+/**
+ * The roles that a token names. A person from a customer's provider has only those that the pool's administrators gave
+ * them, and never one that acts on every tenant.
+ */
+function rolesOf(claims: Claims, { app, staffApis }: Catalog, deployment: Deployment): readonly string[] {
+  const names = app.roleClaims ?? usualRoleClaims;
+  const federated = federatedIn(claims, deployment);
+  if (!federated) return names.flatMap((name) => rolesIn(claimAt(claims, name)));
+  const serviceWide = staffApis.flatMap((api) => (api.serviceWide ? api.roles : []));
+  return names.includes('cognito:groups') ? federated.groups.filter((role) => !serviceWide.includes(role)) : [];
+}
+
 /** The caller that verified claims describe, or the reason why they describe none. */
-export function callerFrom(claims: Claims, { app, baseScope }: Catalog, deployment: Deployment): Caller | string {
+export function callerFrom(claims: Claims, catalog: Catalog, deployment: Deployment): Caller | string {
+  const { app, baseScope } = catalog;
   const { scopePrefix, machineClients } = deployment;
   if (isIdToken(claims)) return 'This is an ID token. Send the access token.';
   const clientId = [claims.client_id, claims.azp, claims.cid, claims.appid].find(isText);
@@ -51,13 +65,12 @@ export function callerFrom(claims: Claims, { app, baseScope }: Catalog, deployme
   const granted = scopesIn(claims, scopePrefix);
   // A machine client's roles go only to its own tokens, not to a person who signs in through that client.
   const machine = clientId && actsAlone({ subject, clientId, claims }) ? own(machineClients, clientId) : undefined;
-  const roles = (app.roleClaims ?? usualRoleClaims).flatMap((name) => rolesIn(claimAt(claims, name)));
   return createCaller({
     issuer: isText(claims.iss) ? claims.iss : '',
     subject,
     clientId,
     ...(app.tenant !== undefined && { tenant: machine?.tenant ?? tenantIn(claims, app, deployment) }),
-    roles: [...new Set([...roles, ...(machine?.roles ?? [])])],
+    roles: [...new Set([...rolesOf(claims, catalog, deployment), ...(machine?.roles ?? [])])],
     scopes: [...new Set(granted ?? (machine ? [baseScope, ...(machine.scopes ?? [])] : []))],
     claims,
   });

@@ -4,6 +4,10 @@ import type { Deployment } from '../core/deployment.js';
 export const variables = {
   /** A `Deployment`, as JSON. */
   deployment: 'GATEHOUSE_DEPLOYMENT',
+  /** The ARN of a secret that holds the deployment's lists, as JSON, where they are too long for that variable. */
+  lists: 'GATEHOUSE_LISTS_ID',
+  /** Changes with those lists, so that Lambda replaces the instances that have read them. */
+  listsDigest: 'GATEHOUSE_LISTS_DIGEST',
   table: 'GATEHOUSE_TABLE',
   queueUrl: 'GATEHOUSE_QUEUE_URL',
   /** Without it, webhooks share the tasks' queue. */

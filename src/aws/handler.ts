@@ -1,6 +1,7 @@
 import type { APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2, SQSBatchResponse, SQSEvent } from 'aws-lambda';
 import { catalogOf } from '../catalog/catalog.js';
 import type { App } from '../core/app.js';
+import type { Deployment } from '../core/deployment.js';
 import type { Services, Telemetry, Tracer } from '../core/ports.js';
 import { isArray, objectOf, type JsonObject } from '../json/values.js';
 import { cleanupGraceMs } from '../pipeline/context/on-finish.js';
@@ -51,6 +52,8 @@ function isQueueEvent(event: JsonObject): event is { Records: unknown[] } {
 interface Host {
   readonly environment: Environment;
   readonly telemetry: Telemetry & { flush?(): Promise<void> };
+  /** The part of the deployment that is not in the environment. */
+  readonly lists?: Partial<Deployment>;
   /** The table, queue and secret. By default they are those that the environment names. */
   readonly storage?: ReturnType<typeof storageServices>;
 }
@@ -58,9 +61,9 @@ interface Host {
 /** Makes a handler with the given environment and telemetry. `lambdaHandler` gives it Lambda's. */
 export function createHandler(
   app: App,
-  { environment, telemetry, storage = storageServices(environment) }: Host,
+  { environment, telemetry, lists, storage = storageServices(environment) }: Host,
 ): LambdaHandler {
-  const deployment = deploymentOf(environment);
+  const deployment = { ...deploymentOf(environment), ...lists };
   const services = { ...storage, telemetry };
   const firewallSecrets = environment[variables.firewallSecrets];
   const serverAt = (origin: string): Server => createServer(app, { ...deployment, origin }, services);
@@ -110,12 +113,20 @@ async function telemetryOf(app: App, { tracer }: LambdaOptions): Promise<Host['t
   return { ...telemetry, ...countingVersionErrors(telemetry, `${name}:${version}`) };
 }
 
+/** The lists that the stack keeps in a secret. If they cannot be read the function does not start, and Lambda tries again. */
+async function listsOf(environment: Environment): Promise<Host['lists']> {
+  const id = environment[variables.lists];
+  if (id === undefined) return undefined;
+  const { readSecret } = await import('./secrets.js');
+  return JSON.parse((await readSecret(environment, id, AbortSignal.timeout(5000))) ?? '') as Host['lists'];
+}
+
 /** Makes the function's handler. It does no I/O and reads no variable until it is started. */
 export function lambdaHandler<A extends App = App>(app: A, options: LambdaOptions = {}): LambdaHandler<A> {
   let started: Promise<LambdaHandler> | undefined;
   const start = (): Promise<LambdaHandler> =>
-    (started ??= telemetryOf(app, options).then((telemetry) =>
-      createHandler(app, { environment: process.env, telemetry }),
+    (started ??= Promise.all([telemetryOf(app, options), listsOf(process.env)]).then(([telemetry, lists]) =>
+      createHandler(app, { environment: process.env, telemetry, lists }),
     ));
   const handler = async (event: SQSEvent, context?: LambdaContext): Promise<unknown> => (await start())(event, context);
   // The build and `testClient` read the app from here. The bundle's entry calls `ready` while Lambda initialises.

@@ -11,7 +11,7 @@ interface Flags {
   readonly allowOrigin?: readonly string[];
   readonly renameChallenge?: boolean;
   readonly verifyInFunction?: boolean;
-  readonly allScopesAtSignIn?: boolean;
+  readonly allScopesAtSignIn: boolean;
   readonly freshInstances?: boolean;
   readonly raw?: boolean;
   readonly aws?: boolean;
@@ -60,7 +60,8 @@ export function devCommand(): Command {
     .option('--raw', "print the function's logs and metrics as CloudWatch would get them")
     .option('--aws', 'give the function your AWS credentials and region, for its own SDK clients')
     .option('--allow-origin <origin>', 'let a browser call from this origin; may be repeated', repeated)
-    .option('--all-scopes-at-sign-in', 'have clients ask for every scope when they first sign in')
+    .option('--all-scopes-at-sign-in', 'have clients ask for every scope when they first sign in', true)
+    .option('--no-all-scopes-at-sign-in', 'have clients ask for the base scope, and step up for the others')
     .option('--verify-in-function', 'verify tokens in the function, with no authorizer on the routes')
     .option('--no-route-scopes', 'leave the base scope off the routes')
     .option('--rename-challenge', "rename the function's WWW-Authenticate header, as AWS may")

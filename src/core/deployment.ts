@@ -18,7 +18,7 @@ export interface Deployment {
   readonly allowedOrigins?: readonly string[];
   /** What the issuer puts before a short scope name. It is added to what clients ask for and removed from tokens. */
   readonly scopePrefix?: string;
-  /** Advertises every scope, so that clients never need to step up. */
+  /** Advertises every scope, so that clients never need to step up. `McpService` and `gatehouse dev` do by default. */
   readonly allScopesAtSignIn?: boolean;
   readonly documentationUrl?: string;
   /** Whether `GET /` says what the service is. Default true, but false on your own `httpApi`. */
@@ -33,6 +33,8 @@ export interface Deployment {
   readonly verify?: { readonly audiences: readonly string[] };
   /** Whether the issuer is a pool that the stack made, in which no client may have registered itself. @internal */
   readonly refusesRegisteredClients?: boolean;
+  /** The customers' identity providers of a Cognito pool. Each one's name is the tenant of its people. @internal */
+  readonly federation?: { readonly userPoolId: string; readonly providers: readonly string[] };
   /** Whether tokens come from the local issuer or from `testClient`, which can name a tenant outright. @internal */
   readonly standInIssuer?: boolean;
   /** The public OAuth client (PKCE) with which the hosted page signs visitors in. @internal */

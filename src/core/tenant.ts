@@ -2,6 +2,7 @@ import { isArray } from '../json/values.js';
 import type { App } from './app.js';
 import { claimAt, hasGroupOverage, groupOverage, type Claims } from './claims.js';
 import type { Deployment } from './deployment.js';
+import { federatedIn } from './federation.js';
 
 /** Keeps a tenant's name, percent-encoded, within the table's limit on a key. */
 const tenantBytes = 256;
@@ -29,6 +30,8 @@ function valueIn(claims: Claims, { tenant }: App, { standInIssuer }: Deployment)
 
 /** The tenant that verified claims name. A whole number or a list of one counts. A list of several does not. */
 export function tenantIn(claims: Claims, app: App, deployment: Deployment): string | undefined {
+  const federated = federatedIn(claims, deployment);
+  if (federated) return federated.tenant;
   const found = valueIn(claims, app, deployment);
   const value = isArray(found) && found.length === 1 ? found[0] : found;
   const name = typeof value === 'number' && Number.isSafeInteger(value) ? String(value) : value;

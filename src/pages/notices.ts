@@ -31,7 +31,7 @@ export const switchParameter = 'switch';
 
 /** The account that a visitor is signed in to. One person can have one in each of several tenants. */
 export function accountOf({ name, tenant }: Session): string {
-  return visibleName(tenant === undefined ? name : `${name}, for ${tenant}`);
+  return visibleName(tenant ? `${name}, for ${tenant}` : name);
 }
 
 /** What became of the post that a page answers or follows. */

@@ -1,3 +1,5 @@
+import type { Claims } from '../core/claims.js';
+import { federatedIn } from '../core/federation.js';
 import { tenantIn } from '../core/tenant.js';
 import { signalOf, type Invocation, type Runtime } from '../pipeline/runtime.js';
 import type { RoutedRequest } from '../wire/http.js';
@@ -30,6 +32,14 @@ function accessTokenOf({ catalog, deployment }: Runtime): PageClient['accessToke
   return { resource, scope: scopePrefix + catalog.baseScope, audiences };
 }
 
+/** The tenant in an ID token, if it can be told. Someone who belongs to no one provider gets a name that no tenant has. */
+function visitorsTenant(claims: Claims, { catalog: { app }, deployment }: Runtime): string | undefined {
+  const federated = federatedIn(claims, deployment);
+  if (federated) return federated.tenant ?? '';
+  // An app's function is written for access tokens, so only a claim's name is looked up in an ID token.
+  return typeof app.tenant === 'string' ? tenantIn(claims, app, deployment) : undefined;
+}
+
 /** Gathers what a page needs. Throws if the deployment cannot sign a visitor in. */
 export async function pageRequestOf(invocation: Invocation, request: RoutedRequest): Promise<PageRequest> {
   const { runtime } = invocation;
@@ -37,10 +47,7 @@ export async function pageRequestOf(invocation: Invocation, request: RoutedReque
   const { origin, issuer, pageClientId: clientId } = runtime.deployment;
   if (!origin || !issuer || !clientId) throw new Error('The hosted page needs an issuer and a pageClientId.');
   const sealer = createSealer(origin, await runtime.secretKey(signal));
-  const { app } = runtime.catalog;
-  // An app's function is written for access tokens, so only a claim's name is looked up in an ID token.
-  const tenantOf: PageClient['tenantOf'] = (claims) =>
-    typeof app.tenant === 'string' ? tenantIn(claims, app, runtime.deployment) : undefined;
+  const tenantOf: PageClient['tenantOf'] = (claims) => visitorsTenant(claims, runtime);
   return {
     ...invocation,
     request,

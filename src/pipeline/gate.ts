@@ -3,6 +3,7 @@ import type { App } from '../core/app.js';
 import { actsAlone, type Caller } from '../core/caller.js';
 import { groupOverage, hasGroupOverage } from '../core/claims.js';
 import type { Deployment } from '../core/deployment.js';
+import { federatedIn, noProvider } from '../core/federation.js';
 import { failed, isFault, type Failed, type Outcome } from '../core/outcome.js';
 import type { PolicyTarget } from '../core/policy.js';
 import { faults, problems } from '../core/problems.js';
@@ -23,6 +24,12 @@ export interface Guarded {
 function checkClient({ clientId }: Caller, { refusesRegisteredClients }: Deployment): Failed | undefined {
   if (!refusesRegisteredClients || !clientId?.startsWith('dcr_')) return undefined;
   return failed(problems.forbidden("This client registered itself. Sign in again with the service's own client id."));
+}
+
+/** A task or a subscription keeps its caller's tenant, so this also ends those of a provider that has been removed. */
+function checkProvider({ claims }: Caller, deployment: Deployment): Failed | undefined {
+  const federated = federatedIn(claims, deployment);
+  return federated && federated.tenant === undefined ? failed(faults.noTenant(noProvider)) : undefined;
 }
 
 function checkTenant({ tenant, claims }: Caller, app: App): Failed | undefined {
@@ -65,6 +72,7 @@ export function gate(invocation: CallerInvocation, { rule, target, serviceWide }
   const { app } = runtime.catalog;
   return (
     checkClient(caller, runtime.deployment) ??
+    checkProvider(caller, runtime.deployment) ??
     (serviceWide ? undefined : checkTenant(caller, app)) ??
     checkRoles(caller, rule, app) ??
     checkLiveRules(invocation, target) ??
