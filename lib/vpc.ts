@@ -35,7 +35,10 @@ function hasEndpoint(scope: Construct, vpcId: string, service: string): boolean 
 export function warnOfDeadEnds(
   service: Construct,
   { functionSettings: { vpc, vpcSubnets } = {}, verifyInFunction }: McpServiceProps,
-  { manifest: { needs }, environment }: { manifest: Manifest; environment: Readonly<Record<string, string>> },
+  {
+    manifest: { needs, connections },
+    environment,
+  }: { manifest: Manifest; environment: Readonly<Record<string, string>> },
 ): void {
   if (!vpc) return;
   const { subnets, isPendingLookup } = vpc.selectSubnets(vpcSubnets);
@@ -45,8 +48,13 @@ export function warnOfDeadEnds(
     const advice = `If they have a way that this app does not show, acknowledge gatehouse:${id}.`;
     Annotations.of(service).addWarningV2(`gatehouse:${id}`, `The functions are in isolated subnets, ${text} ${advice}`);
   };
-  if (verifyInFunction || needs.page)
-    warn('vpc-issuer', 'so they cannot reach the issuer to sign anyone in. Use subnets with a NAT gateway.');
+  const beyond = [
+    ...(verifyInFunction || needs.page ? ['the issuer'] : []),
+    ...(needs.events ? ["webhooks' receivers"] : []),
+    ...connections.map(({ name }) => `the connection ${name}`),
+  ];
+  if (beyond.length > 0)
+    warn('vpc-internet', `with no way to the internet for ${beyond.join(', ')}. Use subnets with a NAT gateway.`);
   Aspects.of(service).add({
     visit(node) {
       if (node !== service) return;

@@ -19,10 +19,10 @@ test.each<[string, boolean, Settings]>([
   expect(template.deployment().issuerMetadata?.code_challenge_methods_supported).toEqual(served ? ['S256'] : undefined);
 });
 
-test('the reference stack asks for every scope at sign-in, and the construct only when told to', () => {
+test('the construct asks for every scope at sign-in, unless told not to', () => {
   expect(read(reference()).deployment().allScopesAtSignIn).toBe(true);
   expect(read(reference({ allScopesAtSignIn: 'false' })).deployment().allScopesAtSignIn).toBe(false);
-  expect(synth().deployment()).not.toHaveProperty('allScopesAtSignIn');
+  expect(synth().deployment().allScopesAtSignIn).toBe(true);
 });
 
 describe.each([{}, { canary: true, firewall: {} }])('an app with tasks, a hosted page and %j', (settings) => {

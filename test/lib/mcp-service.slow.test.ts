@@ -2,6 +2,7 @@ import { Annotations, Match } from 'aws-cdk-lib/assertions';
 import { Certificate } from 'aws-cdk-lib/aws-certificatemanager';
 import { Bucket } from 'aws-cdk-lib/aws-s3';
 import { RetentionDays } from 'aws-cdk-lib/aws-logs';
+import { Aws } from 'aws-cdk-lib/core';
 import { McpService } from 'gatehouse-mcp/cdk';
 import { manifestOf } from '../../src/catalog/manifest.js';
 import { appWith, eventsApp, fullApp, plainApp } from './apps.js';
@@ -211,11 +212,11 @@ test('two services share a stack without sharing a name', () => {
 
 test('variables that may pass 4 KB once their values are known get a warning', () => {
   const warned = (count: number) => {
-    const machineClients = Object.fromEntries(Array.from({ length: count }, (_, index) => [`m${index}`, {}]));
-    const { stack } = serviceOf({ machineClients, verifyInFunction: true });
+    const environment = Object.fromEntries(Array.from({ length: count }, (_, index) => [`V${index}`, Aws.ACCOUNT_ID]));
+    const { stack } = serviceOf({ environment });
     return Annotations.fromStack(stack).findWarning('*', Match.stringLikeRegexp('4096 bytes')).length;
   };
-  expect([warned(3), warned(40)]).toEqual([0, 1]);
+  expect([warned(3), warned(60)]).toEqual([0, 1]);
 });
 
 const named =

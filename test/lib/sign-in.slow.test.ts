@@ -94,7 +94,7 @@ test.each<[string, Settings]>([
   expect(metadata.authorization_servers).toEqual([new URL(url).origin]);
   expect(Issuer).toBe('https://<McpUserPool.ProviderName>');
   expect(routeScopes).toEqual([`${server.Identifier}/${server.Scopes[0].ScopeName}`]);
-  expect(metadata.scopes_supported).toEqual(routeScopes);
+  expect(metadata.scopes_supported).toEqual([...routeScopes, `${url}/bills:read`]);
 });
 
 test('a Cognito machine client is an audience, holds only its scopes, and stands for its roles', () => {

@@ -3,7 +3,7 @@ import { UserPool } from 'aws-cdk-lib/aws-cognito';
 import { Vpc } from 'aws-cdk-lib/aws-ec2';
 import { Key } from 'aws-cdk-lib/aws-kms';
 import { Topic } from 'aws-cdk-lib/aws-sns';
-import type { Stack } from 'aws-cdk-lib/core';
+import { SecretValue, type Stack } from 'aws-cdk-lib/core';
 import type { McpServiceProps } from 'gatehouse-mcp/cdk';
 import { app as example } from '../../docs/example/app.js';
 import { connectedApp, fullApp } from './apps.js';
@@ -11,6 +11,14 @@ import { certificateArn, edgeCertificateArn, outside, reference, serviceOf, webA
 
 export const domainContext = { domainName: 'mcp.example.com', certificateArn };
 export const zoneContext = { hostedZoneId: 'Z0123456789', hostedZoneName: 'example.com' };
+
+export const identityProviders = {
+  acme: {
+    oidc: { issuer: 'https://login.acme.example', clientId: 'desk', clientSecret: SecretValue.secretsManager('acme') },
+    domains: ['acme.example'],
+  },
+  globex: { saml: { metadataUrl: 'https://sso.globex.example/metadata.xml' } },
+};
 
 type Props = (stack: Stack) => Partial<McpServiceProps>;
 
@@ -60,6 +68,14 @@ export const variants: Record<string, () => Stack> = {
       machineClients: { nightly: { roles: ['clerk'] } },
       cognito: { clientMetadataUrls: ['https://claude.ai/*'], serveIssuerMetadata: true },
       alarmTopic: Topic.fromTopicArn(stack, 'Topic', 'arn:aws:sns:eu-west-1:111122223333:alarms'),
+    })).stack,
+  "customers' identity providers, and many machine clients": () =>
+    serviceOf((stack) => ({
+      app: example,
+      ...production.encryptionKey!(stack),
+      functionSettings: { reservedConcurrentExecutions: 20 },
+      machineClients: Object.fromEntries(Array.from({ length: 20 }, (_, index) => [`job${index}`, { tenant: 'acme' }])),
+      cognito: { identityProviders },
     })).stack,
   "a team's own resources": () =>
     serviceOf((stack) => ({
