@@ -137,3 +137,77 @@ test('a damaged key file is named, with the fix', async () => {
   await expect(other.restart()).rejects.toThrow(/issuer-key\.json does not hold a signing key\. Delete it/);
   await other.close();
 });
+
+describe('the sign-ins of agent products', () => {
+  const scope = 'mcp:tools offline_access';
+  const offline = () => Promise.reject(new TypeError('fetch failed'));
+  const documentUrl = 'https://client.example/client.json';
+  const online = async (document: object, status = 200) => {
+    await issuer.close();
+    issuer = await startIssuer({ fetch: async () => Response.json(document, { status }) });
+  };
+  beforeAll(async () => {
+    await issuer.close();
+    issuer = await startIssuer({ fetch: offline, tokenSeconds: 45 });
+  });
+
+  // Each is as the product sends it. One with no client id registers first.
+  test.each<[string, string, Record<string, string>]>([
+    [
+      'Claude Code',
+      'http://localhost:56621/callback',
+      { client_id: 'https://claude.ai/oauth/claude-code-client-metadata', prompt: 'consent' },
+    ],
+    ['Codex', 'http://127.0.0.1:42287/callback', { client_id: 'https://chatgpt.com/oauth/codex/client.json' }],
+    ['Gemini CLI', 'http://localhost:36975/oauth/callback', { scope: 'openid offline_access mcp:tools' }],
+    ['OpenCode', 'http://127.0.0.1:19876/mcp/oauth/callback', { prompt: 'consent' }],
+    ['OpenCode with a client id', 'http://127.0.0.1:19876/mcp/oauth/callback', { client_id: 'local-client' }],
+    [
+      'Copilot CLI',
+      'http://127.0.0.1:40583/callback',
+      { client_id: 'https://github.com/copilot/cli/client-metadata.json', prompt: 'consent' },
+    ],
+    ['Copilot CLI, for another account', 'http://127.0.0.1:40583/', { prompt: 'select_account' }],
+  ])('%s signs in offline, and can use its refresh token twice at once', async (_, redirect_uri, asked) => {
+    const grant_types = ['authorization_code', 'refresh_token'];
+    const client_id = asked.client_id ?? (await register({ redirect_uris: [redirect_uri], grant_types })).client_id;
+    const exchange = await signIn({ scope, redirect_uri, client_id, ...asked });
+    const { refresh_token } = await token({ ...exchange, redirect_uri });
+    const refresh = () => token({ grant_type: 'refresh_token', refresh_token, client_id });
+    for (const { access_token } of [...(await Promise.all([refresh(), refresh()])), await refresh()]) {
+      const { sub, roles, iat, exp } = decodeJwt(access_token);
+      expect([sub, roles, exp! - iat!]).toEqual(['ada', ['operator'], 45]);
+    }
+  });
+
+  test('a client that does not ask for offline access gets no refresh token', async () => {
+    expect(Object.keys(await token(await signIn())).sort()).toEqual([
+      'access_token',
+      'expires_in',
+      'scope',
+      'token_type',
+    ]);
+  });
+
+  test('prompt=none still shows no page', async () => {
+    const { next } = await createUserAgent(issuer.origin).open(authorize({ prompt: 'none' }));
+    expect(new URL(next!).searchParams.get('error')).toBe('login_required');
+  });
+
+  test('a client whose document cannot be fetched is said to be so, and is sent only to loopback', async () => {
+    const open = (redirect_uri: string) =>
+      createUserAgent(issuer.origin).open(authorize({ client_id: documentUrl, redirect_uri }));
+    expect((await open(redirect)).text).toContain('its document could not be fetched');
+    expect(await open('https://client.example/callback')).toMatchObject({ status: 400, next: undefined });
+  });
+
+  test.each([
+    ['lists another redirect', 200, 'invalid_redirect_uri'],
+    ['is not found', 404, 'document fetch failed'],
+  ])('a client whose document %s is refused', async (_, status, error) => {
+    const redirect_uris = ['https://client.example/callback'];
+    await online({ client_id: documentUrl, token_endpoint_auth_method: 'none', redirect_uris }, status);
+    const page = await createUserAgent(issuer.origin).open(authorize({ client_id: documentUrl }));
+    expect([page.status, page.text]).toEqual([400, expect.stringContaining(error)]);
+  });
+});

@@ -12,13 +12,9 @@ export const localClients = {
 } as const;
 
 /** For a native client, a loopback redirect matches on any port (RFC 8252, section 7.3). */
-const redirects = [
-  ...['127.0.0.1', 'localhost'].flatMap((host) =>
-    ['', '/', '/callback', '/oauth/callback'].map((path) => `http://${host}${path}`),
-  ),
-  'https://vscode.dev/redirect',
-  'cursor://anysphere.cursor-mcp/oauth/callback',
-];
+export const loopbackRedirects = ['127.0.0.1', 'localhost'].flatMap((host) =>
+  ['', '/', '/callback', '/oauth/callback', '/mcp/oauth/callback'].map((path) => `http://${host}${path}`),
+);
 
 /** The registrations of `localClients`. */
 export function fixedClients(origin: string): ClientMetadata[] {
@@ -28,7 +24,11 @@ export function fixedClients(origin: string): ClientMetadata[] {
       client_name: 'An MCP client',
       token_endpoint_auth_method: 'none',
       grant_types: ['authorization_code', 'refresh_token'],
-      redirect_uris: redirects,
+      redirect_uris: [
+        ...loopbackRedirects,
+        'https://vscode.dev/redirect',
+        'cursor://anysphere.cursor-mcp/oauth/callback',
+      ],
     },
     {
       client_id: localClients.machine.id,

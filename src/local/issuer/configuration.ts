@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { JWK } from 'jose';
 import type { Adapter, Configuration, errors } from 'oidc-provider';
 import { noticePage } from '../../pages/notices.js';
+import { fetchingDocuments } from './client-documents.js';
 import { fixedClients, localClients } from './clients.js';
 import { issuerPath, lifetimes, type IssuerOptions } from './options.js';
 
@@ -17,7 +18,7 @@ export function configurationOf(
     adapter: records,
     jwks: { keys: [key] },
     cookies: { keys: [createHash('sha256').update(JSON.stringify(key)).digest('hex')] },
-    ...(options.fetch && { fetch: options.fetch }),
+    fetch: fetchingDocuments(options.fetch),
     clients: fixedClients(origin),
     // MCP clients seldom say that they are native, yet redirect to loopback ports and to schemes of their own.
     clientDefaults: { application_type: 'native' },
@@ -34,6 +35,8 @@ export function configurationOf(
     scopes: [...new Set(['openid', 'offline_access', baseScope, ...options.scopes])],
     interactions: { url: (_context, { uid }) => `${issuerPath}/login/${uid}` },
     findAccount: (_context, sub) => ({ accountId: sub, claims: () => ({ sub }) }),
+    // Gemini CLI sends one refresh token in two requests at once, which rotation would take for theft.
+    rotateRefreshToken: false,
     expiresWithSession: () => false,
     extraTokenClaims: async (_context, token) =>
       token.kind === 'AccessToken' ? (await records('Roles').find(token.grantId))?.extra : undefined,
@@ -57,7 +60,7 @@ export function configurationOf(
       },
     },
     ttl: {
-      AccessToken: lifetimes.token,
+      AccessToken: options.tokenSeconds ?? lifetimes.token,
       ClientCredentials: lifetimes.token,
       IdToken: lifetimes.token,
       Interaction: lifetimes.login,

@@ -14,6 +14,8 @@ export interface IssuerOptions {
   /** The claim that names a tenant, if the app has tenants. */
   readonly tenantClaim?: string;
   readonly dataDirectory: string;
+  /** How long the access token of a login lasts. Default: an hour. */
+  readonly tokenSeconds?: number;
   /** Fetches Client ID Metadata Documents. Its second argument carries the guard against private addresses. */
   readonly fetch?: typeof fetch;
   /** False leaves `iss` off the redirect (RFC 9207), which an RFC 8414 document at another origin depends on. */

@@ -23,6 +23,16 @@ async function importQuietly(): Promise<typeof import('oidc-provider')> {
   }
 }
 
+/**
+ * The `prompt` of a sign-in, as oidc-provider needs it. The login page always asks for both account and consent, but the
+ * library refuses `select_account`, and gives no refresh token unless `consent` was asked for.
+ */
+function promptFor(asked: string): string {
+  if (asked === 'none') return asked;
+  const others = asked.split(' ').filter((value) => !['', 'select_account', 'consent'].includes(value));
+  return [...others, 'consent'].join(' ');
+}
+
 /** Starts oidc-provider with the login page, and gives its request listener. */
 export async function createProvider(
   options: IssuerOptions,
@@ -33,6 +43,12 @@ export async function createProvider(
   const configuration = configurationOf(options, key, records, errors.InvalidTarget);
   const provider = new Provider(options.origin + issuerPath, configuration);
   provider.on('server_error', (_context, error) => console.error('The local issuer failed:', error));
+  provider.use((context, next) => {
+    const { prompt = '' } = context.query;
+    if (context.path === '/auth' && typeof prompt === 'string')
+      context.query = { ...context.query, prompt: promptFor(prompt) };
+    return next();
+  });
   if (options.issuerOnRedirect === false) {
     provider.use(async (context, next) => {
       await next();
