@@ -16,10 +16,12 @@ const refunds = defineModule({
 export const app = defineApp({
   name: 'refunds-desk',
   version: '1.0.0',
+  instructions: 'Lists, requests and pays refunds for orders. The resource skill://refunds/SKILL.md has the steps.',
   modules: [refunds],
   tenant: 'org_id',
   policy: policy(pretendAccounts),
   operators: { roles: ['operator'] },
   audit: true,
-  limits: { resultCharacters: 60_000 },
+  resultText: 'bare',
+  limits: { resultCharacters: 15_000 },
 });

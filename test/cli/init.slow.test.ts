@@ -25,7 +25,7 @@ test('it writes a project named after the folder, whose app is sound', async () 
   });
   expect(readFileSync(join(project, 'bin/app.ts'), 'utf8')).toContain("'MyBilling'");
   const { tools } = JSON.parse((await gatehouse(['export', 'tools'], {}, project)).stdout);
-  expect(tools.map(({ name }: any) => name).sort()).toEqual(['hello_greet', 'ping']);
+  expect(tools.map(({ name }: any) => name).sort()).toEqual(['hello_greet', 'ping', 'read_result']);
 });
 
 test('from a checkout, the project depends on a copy of that checkout', async () => {

@@ -75,8 +75,22 @@ test('one clerk has separate refunds in each tenant', async () => {
 
 test('a tenant that owes money can only read', async () => {
   const overdue = client.as({ tenant: 'initech', roles: ['clerk'] });
-  expect((await overdue.listTools()).map(({ name }) => name)).toEqual(['refunds_list', 'read_result']);
+  expect((await overdue.listTools()).map(({ name }) => name)).toEqual([
+    'refunds_list',
+    'await_call',
+    'cancel_call',
+    'read_result',
+  ]);
   await expect(overdue.call('refunds.pay', { order: 'A-21' })).rejects.toThrow('overdue');
+});
+
+test('a full page of the longest refunds is within the budget, so that the view gets it', async () => {
+  const busy = client.as({ tenant: 'busy', roles: ['clerk'] });
+  for (let index = 0; index < 26; index++) {
+    const input = { order: `A-${100_000_000 + index}`, cents: 100_000_000, reason: '"'.repeat(200) };
+    await busy.call('refunds.request', input, confirmed);
+  }
+  expect((await busy.call('refunds.list', {})).refunds).toHaveLength(25);
 });
 
 test('an operator can stop payments, and start them again', async () => {

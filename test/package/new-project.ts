@@ -53,7 +53,7 @@ export function testNewProject(specOf: () => Promise<string>, flagsOf: (spec: st
       const requestInit = { headers: { authorization: `Bearer ${stdout.trim()}` } };
       const client = new Client({ name: 'test', version: '1' });
       await client.connect(new StreamableHTTPClientTransport(url, { requestInit }));
-      expect((await client.listTools()).tools.map(({ name }) => name)).toEqual(['ping']);
+      expect((await client.listTools()).tools.map(({ name }) => name)).toEqual(['ping', 'read_result']);
       expect(await client.callTool({ name: 'ping' })).toMatchObject({ structuredContent: { status: 'ok' } });
       await client.close();
 

@@ -138,6 +138,22 @@ describe("the example's refunds table", () => {
     expect(errors).toEqual([]);
   });
 
+  test('does not take a pending call for a payment, but waits for it', async () => {
+    const { page, view } = await open(service);
+    await call(page, 'refunds_request', { order: 'A-3000', cents: 500 });
+    await page.getByLabel('Answer').fill('{ "sure": true }');
+    await page.getByRole('button', { name: 'Accept' }).click();
+    await page.locator('#result').getByText('"order": "A-3000"').waitFor();
+    await call(page, 'refunds_list');
+    // The preview follows tasks, so this stands in for a host that does not.
+    const result = { content: [], structuredContent: { pendingCall: { id: 'gone', status: 'working' } } };
+    await page.route('**/request', (route) =>
+      route.request().postData()?.includes('refunds_pay') ? route.fulfill({ json: { result } }) : route.continue(),
+    );
+    await view.getByRole('button', { name: 'Pay A-3000' }).click();
+    await view.getByText('You have no call with this id.').waitFor();
+  });
+
   test('is not listed for a caller without the role', async () => {
     const { page } = await open(service);
     await page.getByLabel('Tool').selectOption('refunds_list');

@@ -33,11 +33,19 @@ function element<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, ...children:
   return made;
 }
 
-/** A failed call's text is an envelope, whose `error` is the problem. */
+/** A failed call's text is its problem, as the app's `resultText` is `bare`. */
 function dataOf({ isError, content: [block], structuredContent }: CallToolResult): unknown {
   if (!isError) return structuredContent;
-  const { error } = JSON.parse(block?.type === 'text' ? block.text : '{}') as { error?: { detail: string } };
-  throw new Error(error?.detail ?? 'The call failed.');
+  const { detail } = JSON.parse(block?.type === 'text' ? block.text : '{}') as { detail?: string };
+  throw new Error(detail ?? 'The call failed.');
+}
+
+/** Calls a tool. A host that does not follow tasks passes on a pending call, which is then waited for here. */
+async function callToEnd(name: string, input: Record<string, unknown>): Promise<CallToolResult> {
+  // A host that does follow them can take longer than the minute that a request has by default.
+  const result = await app.callServerTool({ name, arguments: input }, { timeout: dayMs });
+  const { pendingCall } = (result.structuredContent ?? {}) as { pendingCall?: { id: string } };
+  return pendingCall ? callToEnd('await_call', { id: pendingCall.id }) : result;
 }
 
 async function pay({ order }: Refund) {
@@ -47,9 +55,7 @@ async function pay({ order }: Refund) {
   message.textContent = `Paying order ${order}. Above 500 EUR this waits for a finance lead.`;
   render();
   try {
-    // An approval can take longer than the minute that a request has by default.
-    const call = { name: 'refunds_pay', arguments: { order, idempotencyKey } };
-    const result = await app.callServerTool(call, { timeout: dayMs });
+    const result = await callToEnd('refunds_pay', { order, idempotencyKey });
     unanswered.delete(order);
     const paid = dataOf(result) as Refund;
     refunds = refunds.map((refund) => (refund.id === paid.id ? paid : refund));

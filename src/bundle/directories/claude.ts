@@ -23,7 +23,7 @@ function* foreignDomain({ domain }: ViewDefinition): Generator<string> {
 /** What Claude's connector directory would reject. `defineApp` has already refused a tool name that is too long for it. */
 export function findingsForClaude(catalog: Catalog): Findings {
   const { resultCharacters = Infinity } = catalog.limits;
-  const size = `Claude takes about ${mostCharacters} characters of a result. If a tool can give more, set limits: { resultCharacters: 60_000 } in defineApp.`;
+  const size = `Claude takes about ${mostCharacters} characters of a result. If a tool can give more, set limits: { resultCharacters: 15_000 } in defineApp.`;
   return {
     rejections: [
       ...inTools(catalog, missingAnnotations, contradictions, mixedUses),
