@@ -111,6 +111,8 @@ export type Connections = Readonly<Record<string, Connection>>;
 export interface ConnectionRequest extends Pick<RequestInit, 'method' | 'headers' | 'body' | 'signal'> {
   /** Whether it is safe to send twice. By default all but POST and PATCH are, and any with an `Idempotency-Key`. */
   readonly repeatable?: boolean;
+  /** @internal Makes even a read a step by itself, where a handler can be replayed. */
+  readonly isStep?: true;
 }
 
 /** A connection as a handler sees it. */

@@ -16,7 +16,7 @@ export async function callApi(
 ): Promise<ApiResult | Content<never>> {
   const all = settled(endpoint, argumentsOf(endpoint, input));
   const { path, ...request } = requestOf(endpoint, all);
-  const response = await connection.fetch(path, request);
+  const response = await connection.fetch(path, { ...request, isStep: true });
   return resultOf(response, { endpoint, all, path });
 }
 
