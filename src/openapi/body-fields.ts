@@ -50,12 +50,17 @@ export function bodyFields(body: RequestBody, given: JsonObject): Field[] {
     });
   const schema = encoding === 'multipart' ? withFieldsOfAll(given) : given;
   if (isFlat(body, schema)) {
-    return Object.entries(objectOf(schema.properties)).map(([name, property]) => ({
+    // A form may require a field that it does not describe.
+    const stray = Object.fromEntries(listOf(schema.required).map((name) => [String(name), { type: 'string' }]));
+    const properties = objectOf(schema.properties);
+    return Object.entries({ ...properties, ...stray, ...properties }).map(([name, property]) => ({
       ...formField(body, name, objectOf(property)),
       required: listOf(schema.required).includes(name),
     }));
   }
-  if (encoding !== 'multipart') return whole(schema);
+  // Many servers take a body of `null` for none.
+  const types = typesOf(schema).filter((type) => type !== 'null');
+  if (encoding !== 'multipart') return whole(types.length === 1 ? { ...schema, type: types[0] } : schema);
   // The fields' names are the caller's to choose, and any may be a file.
   const member = objectOf(schema.additionalProperties);
   return whole({ type: 'object', additionalProperties: withFileSchemas(member) ?? member }, 'file');

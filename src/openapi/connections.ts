@@ -3,7 +3,6 @@ import type { ConnectionDefinition } from '../core/connection.js';
 import { clip, objectOf, quote, type JsonObject } from '../json/values.js';
 import { textOf } from './document.js';
 import type { Folder } from './folder.js';
-import { camelCase, kebabCase } from './names.js';
 import type { DocumentedOperation } from './operations.js';
 import { commonestReach, reachOf, type Reach, type Wishes } from './reach.js';
 import { authOf } from './security.js';
@@ -45,9 +44,9 @@ export function linksOf(
 
 /** A word for what sets a reach apart from the main one: `uploads` for `uploads.example.com`, or else a scheme's name. */
 function labelOf({ server, schemes }: Reach, main: Reach): string {
-  const wordsOf = (text: string): string[] => text.toLowerCase().match(/[a-z\d]+/g) ?? [];
+  const wordsOf = (text: string): string[] => text.toLowerCase().match(/[a-z][a-z\d]*/g) ?? [];
   const word = wordsOf(server.replace(/^\w+:/, '')).find((one) => !wordsOf(main.server).includes(one));
-  return word ?? (kebabCase(camelCase(schemes.join(' '))) || 'other');
+  return word ?? (wordsOf(schemes.join(' ')).join('-') || 'other');
 }
 
 function baseUrlOf({ server }: Reach, main: Reach, { baseUrl }: Settings): string {

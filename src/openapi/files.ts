@@ -74,7 +74,10 @@ function link(found: ReadonlyMap<Reference, unknown>): unknown[] {
   for (const [reference, target] of found) {
     const { node, parent, key } = reference;
     const isCollection = collections.test(key) && Object.keys(node).length === 1;
-    if (target == null || typeof target === 'symbol') giveUp(reference, 'leads nowhere.');
+    // The library follows a chain of references to its end, unless the chain is a loop.
+    const isLoop =
+      isObject(target) && Object.keys(target).join() === '$ref' && !String(target.$ref).startsWith(unfollowed);
+    if (target == null || typeof target === 'symbol' || isLoop) giveUp(reference, 'leads nowhere.');
     else if ((isCollection || !isObject(target)) && !holds(target, node)) parent[key] = target;
     else {
       if (!targets.has(target)) targets.set(target, targets.size);

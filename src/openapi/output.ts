@@ -72,7 +72,7 @@ function answersOf(document: JsonObject, operation: DocumentedOperation): [strin
 export function outputOf(
   document: JsonObject,
   operation: DocumentedOperation,
-): { accept?: string; body?: JsonObject; headers?: string[]; fault?: string } {
+): { accept?: string; body?: JsonObject; headers?: string[]; bytesAsContent?: true; fault?: string } {
   try {
     const answers = answersOf(document, operation).filter(([type]) => /^[ -~]+$/.test(type));
     const named = successesOf(document, operation).flatMap((one) => Object.keys(resolved(document, one.headers)));
@@ -89,6 +89,8 @@ export function outputOf(
     const media = answers.filter(([name]) => /^(image|audio|video)\/|^application\/(pdf|zip|octet-stream)/i.test(name));
     const others = [...new Set(media.map(([name]) => `${essenceOf(name)};q=0.9`))];
     const accept = [type === '*/*' ? 'application/json, */*' : type, ...others].join(', ');
+    // Content cannot be the result of an operation that has an output schema.
+    if (others.length > 0) return { accept, headers, bytesAsContent: true };
     return { accept: accept === 'application/json' ? undefined : accept, body, headers };
   } catch (error) {
     return { accept: '*/*', fault: (error as Error).message };

@@ -51,6 +51,8 @@ export function withoutSlips(given: JsonObject): JsonObject {
   const schema = withoutBlanks(given);
   if (schema.type === 'any') delete schema.type;
   if (schema.type === 'file' || schema.format === 'file') Object.assign(schema, { type: 'string', format: 'binary' });
+  // No specification has the format `url`, and the validator's refuses such as `http://localhost`.
+  if (schema.format === 'url') schema.format = 'uri';
   if (schema.type === 'long' || schema.format === 'uint64') schema.format = 'int64';
   if ('type' in schema)
     schema.type = isArray(schema.type) ? [...new Set(schema.type.map(typeNamed))] : typeNamed(schema.type);

@@ -64,6 +64,12 @@ export function tidy(written: JsonObject): JsonObject {
   if (typesOf(schema).includes('array')) schema.items ??= {};
   // The branches of a `oneOf` often overlap, and are told apart by a discriminator that JSON Schema does not have.
   if ('oneOf' in schema && !('anyOf' in schema)) [schema.anyOf, schema.oneOf] = [schema.oneOf, undefined];
+  // Some documents describe each of a type's choices in a branch, and narrow them for one use with `enum`.
+  const { enum: allowed, anyOf: branches } = schema;
+  if (isArray(allowed) && isArray(branches) && branches.every((one) => 'const' in objectOf(one))) {
+    const left = branches.filter((one) => allowed.includes(objectOf(one).const));
+    if (left.length > 0) [schema.anyOf, schema.enum] = [left, undefined];
+  }
   const kept = Object.entries(schema).filter(([keyword, value]) => keywords.has(keyword) && value !== undefined);
   return mapSubschemas(Object.fromEntries(kept), tidy);
 }

@@ -78,7 +78,7 @@ export function toolOf(document: JsonObject, operation: DocumentedOperation, dec
   const declared = parametersOf(document, operation, (name) => isBound(decisions, name));
   const path = pathOf(operation.path, declared);
   const body = requestBodyOf(document, operation, declared);
-  const { accept, body: answer, headers = [], fault } = outputOf(document, operation);
+  const { accept, body: answer, headers = [], bytesAsContent, fault } = outputOf(document, operation);
   const request = {
     method,
     fields: parameterFields(document, path, declared),
@@ -105,6 +105,7 @@ export function toolOf(document: JsonObject, operation: DocumentedOperation, dec
       contentType: body?.contentType === 'application/json' ? undefined : body?.contentType,
       sendsEmptyBody: (body?.required === true && listOf(schema.required).every(isOutsideBody)) || undefined,
       accept,
+      bytesAsContent,
       answerHeaders: answerHeaders.length > 0 ? answerHeaders : undefined,
     },
     names,

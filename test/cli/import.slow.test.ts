@@ -62,7 +62,7 @@ test('it needs a choice and an access rule, and fails for a named operation that
   expectFailure(
     await run('--name', 'crm', '--role', 'sales', '--operation', 'broken'),
     1,
-    /Cannot import broken: it refers to/,
+    /Cannot import broken: its reference "other.yaml" cannot be read, as there is no such file/,
   );
   expect(readdirSync(folder)).toEqual(['api.yaml']);
 });

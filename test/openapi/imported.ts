@@ -1,14 +1,25 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { defineApp } from 'gatehouse-mcp';
 import { testClient } from 'gatehouse-mcp/testing';
+import { readDocument } from '../../src/openapi/document.js';
 import { importOperations, type ImportOptions } from '../../src/openapi/import.js';
 
 const root = mkdtempSync(join(tmpdir(), 'gatehouse-import-'));
 afterAll(() => rmSync(root, { recursive: true }));
 
 export const newFolder = (): string => mkdtempSync(join(root, 'module-'));
+
+/** Saves files in a new folder, and reads the document in `api.yaml`. An object is saved as JSON. */
+export function fromFiles(files: Record<string, string | Buffer | object>, folder = newFolder()) {
+  for (const [name, contents] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    const isText = typeof contents === 'string' || Buffer.isBuffer(contents);
+    writeFileSync(join(folder, name), isText ? contents : JSON.stringify(contents));
+  }
+  return readDocument(join(folder, 'api.yaml'));
+}
 
 export const text = { type: 'string' };
 export const json = (schema: object, rest = {}) => ({ content: { 'application/json': { schema } }, ...rest });
@@ -36,18 +47,25 @@ export async function write(document: Record<string, unknown>, options: Partial<
   return { ...report, directory };
 }
 
-/** Imports a document, and serves the files that were written. A stand-in keeps their requests and gives `reply`. */
+/** Imports a document, and serves the files that were written. */
 export async function serve(document: Record<string, unknown>, options: Partial<ImportOptions> = {}) {
   const report = await write(document, options);
-  const { crm } = await import(join(report.directory, 'index.ts'));
-  const app = defineApp({ name: 'imported', version: '1.0.0', rpc: true, modules: [crm] });
-  const api = { sent: [] as Request[], reply: (): Response => Response.json({}) };
-  const client = testClient(app, { connections: { crm: (request) => (api.sent.push(request), api.reply()) } });
-  const caller = client.as({ roles: ['sales'] });
+  return { ...report, ...(await serveModule(report.directory)) };
+}
+
+/** Serves a module to a caller of the tenant `acme`. A stand-in keeps its requests and gives `reply`. */
+export async function serveModule(directory: string, hasStandIn = true) {
+  const { crm } = await import(join(directory, 'index.ts'));
+  const app = defineApp({ name: 'imported', version: '1.0.0', rpc: true, tenant: 'org', modules: [crm] });
+  const api = { sent: [] as Request[], reply: (_request: Request): Response => Response.json({}) };
+  const standIn = (request: Request) => (api.sent.push(request), api.reply(request));
+  const names = Object.values<any>(crm.operations).map(({ definition }) => definition.connections.crm.name);
+  const connections = Object.fromEntries(hasStandIn ? names.map((name) => [name, standIn]) : []);
+  const client = testClient(app, { connections });
+  const caller = client.as({ sub: 'ada', tenant: 'acme', roles: ['sales'] });
   const call = (key: string, input: object = {}, how = {}): Promise<any> =>
     (caller.call as any)(`crm.${key}`, input, how);
   return {
-    ...report,
     app,
     api,
     client,

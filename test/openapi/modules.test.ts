@@ -1,7 +1,6 @@
 import { appendFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { readDocument } from '../../src/openapi/document.js';
-import { documentOf, json, newFolder, serve, text, write } from './imported.js';
+import { documentOf, fromFiles, json, newFolder, serve, text, write } from './imported.js';
 
 const two = documentOf({ listContacts: { at: 'GET /contacts' }, 'deals/add': { at: 'POST /deals', tags: ['deals'] } });
 const only = (...operation: string[]) => ({ all: false, operation });
@@ -83,7 +82,7 @@ test('a document’s text stays text', async () => {
   );
   const [tool] = Object.values(tools);
   expect(tool.description).toBe(awkward);
-  expect(Object.entries(tool.inputSchema.properties.nested.properties)).toEqual([
+  expect(Object.entries(tool.inputSchema.properties.nested.anyOf[0].properties)).toEqual([
     ['__proto__', { type: 'string', const: awkward }],
   ]);
   expect((await request(tool.name.slice(4))).url).toBe("https://crm.example/v2/it's/%60$a%60");
@@ -206,11 +205,7 @@ describe('importing again', () => {
 });
 
 describe('reading a file', () => {
-  function read(contents: string | Buffer) {
-    const file = join(newFolder(), 'api');
-    writeFileSync(file, contents);
-    return readDocument(file);
-  }
+  const read = (contents: string | Buffer) => fromFiles({ 'api.yaml': contents });
 
   test.each([
     ['JSON with a byte order mark', '\ufeff{"openapi":"3.0"}'],
@@ -218,6 +213,14 @@ describe('reading a file', () => {
     ['YAML with an unquoted version', 'openapi: 3.0\r\n'],
   ])('takes %s', async (_kind, contents) => {
     expect(await read(contents)).toEqual({ openapi: '3.0' });
+  });
+
+  test.each([
+    ['Windows-1252', Buffer.from('openapi: 3.0.3\nx-city: Zürich', 'latin1')],
+    ['UTF-16 with no byte order mark', Buffer.from('openapi: 3.0.3', 'utf16le')],
+    ['big-endian UTF-16', Buffer.from('\ufeffopenapi: 3.0.3', 'utf16le').swap16()],
+  ])('refuses %s with that cause', async (_kind, contents) => {
+    await expect(read(contents)).rejects.toThrow(/api\.yaml: it is not UTF-8.*Save it as UTF-8/);
   });
 
   test.each([

@@ -122,8 +122,8 @@ test.each(styles.map((row, index) => [...row, index] as const))(
 
 test('a caller without the role is shown no tool, and sends nothing', async () => {
   api.sent.length = 0;
-  expect(await client.as().listTools()).toEqual([]);
-  await expect((client.as().call as any)('crm.get', { id: '1' })).rejects.toThrow();
+  expect(await client.as({ tenant: 'acme' }).listTools()).toEqual([]);
+  await expect((client.as({ tenant: 'acme' }).call as any)('crm.get', { id: '1' })).rejects.toThrow();
   expect(api.sent).toEqual([]);
 });
 

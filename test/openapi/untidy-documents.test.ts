@@ -1,14 +1,33 @@
 // Documents as people write them.
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { readDocument } from '../../src/openapi/document.js';
-import { documentOf, json, newFolder, serve, text, write } from './imported.js';
+import { documentOf, fromFiles, json, serve, text, write } from './imported.js';
 
-function fromYaml(source: string) {
-  const file = join(newFolder(), 'api.yaml');
-  writeFileSync(file, source);
-  return readDocument(file);
-}
+const fromYaml = (source: string) => fromFiles({ 'api.yaml': source });
+
+test('text that YAML would read as a number is kept as it is written', async () => {
+  const { tools, request } = await serve(
+    await fromYaml(`openapi: 3.0.3
+x-months: &months [01, 02]
+servers: [{ url: 'https://crm.example/v{v}', variables: { v: { default: 1.0 } } }]
+paths:
+  /a:
+    put:
+      operationId: put
+      parameters:
+        - { name: code, in: query, schema: { type: string, enum: [01, 1.10, 1e3, 0x1F, True, 12345678901234567891] } }
+        - { name: month, in: query, schema: { type: string, enum: *months } }
+        - { name: count, in: query, schema: { type: integer, enum: *months } }
+        - { name: Version, in: header, schema: { type: string, default: 2.0 } }
+      requestBody: { content: { application/json: { schema: { properties: { 007: { type: string } } } } } }`),
+  );
+  expect(tools.crm_put.inputSchema.properties).toMatchObject({
+    code: { enum: ['01', '1.10', '1e3', '0x1F', 'True', '12345678901234567891'] },
+    month: { enum: ['01', '02'] },
+    count: { enum: [1, 2] },
+    '007': text,
+  });
+  const { url, headers } = await request('put', { code: '1.10' });
+  expect([url, headers.get('version')]).toEqual(['https://crm.example/v1.0/a?code=1.10', '2.0']);
+});
 
 test('one YAML anchor may serve every operation', async () => {
   const paths = Array.from({ length: 300 }, (_, n) => `  /p${n}: { get: { responses: { 400: *bad } } }`);
@@ -57,6 +76,8 @@ const bodies: [name: string, schema: object, value: unknown][] = [
   ['a POSIX class', { type: 'string', pattern: '^[[:alpha:]]+$' }, 'ab'],
   ['a bound of 64 bits', { type: 'integer', format: 'int64', maximum: 2 ** 63 }, 5],
   ['a multiple of a cent', { type: 'number', multipleOf: 0.01 }, 19.99],
+  ['the format `url`', { type: 'string', format: 'url' }, 'http://localhost:3000/back'],
+  ['described choices, narrowed', { enum: [1], oneOf: [{ const: 1 }, { const: 2 }] }, 1],
   ['a constant of null', { const: null }, null],
 ];
 const id = { name: 'id', in: 'path', schema: text };
@@ -81,6 +102,13 @@ const requests: [name: string, at: string, fields: object, input: object, sent: 
     '/f {"name":"A"}',
   ],
   ['Swagger’s form', 'PUT /g', { parameters: [{ ...id, in: 'formData' }] }, { id: '7' }, '/g id=7'],
+  [
+    'a form that requires a field it does not describe',
+    'PUT /i',
+    { requestBody: { content: { 'application/x-www-form-urlencoded': { schema: { ...named, required: ['kind'] } } } } },
+    { kind: 'a' },
+    '/i kind=a',
+  ],
   ['a body with no media type', 'PUT /h', { requestBody: { schema: named } }, { name: 'A' }, '/h {"name":"A"}'],
 ];
 const untidy = await serve(

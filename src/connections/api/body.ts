@@ -1,4 +1,4 @@
-import { isObject, objectOf } from '../../json/values.js';
+import { isObject, objectOf, tryParse } from '../../json/values.js';
 import { unsendable, type ApiEndpoint, type Argument } from './endpoint.js';
 import { encodingOf } from './media-types.js';
 import { joinPairs, jsonOf, pairsOf, textOf } from './styles.js';
@@ -24,7 +24,9 @@ function appendPart(form: FormData, { name, style, partType }: Argument, value: 
   }
   const isJson = style === 'json' || typeof value === 'object';
   const type = (style === 'file' ? undefined : partType) ?? (isJson ? 'application/json' : undefined);
-  const text = isJson ? jsonOf(value) : textOf(value);
+  // A document that types a JSON part as a string has the caller write the JSON.
+  const isWritten = typeof value === 'string' && typeof tryParse(value) === 'object';
+  const text = isJson && !isWritten ? jsonOf(value) : textOf(value);
   // Only a blob can have a type. Its empty filename is left out, so that a server takes the part for a field.
   if (type === undefined) form.append(name, text);
   else form.append(name, new Blob([text], { type }), '');

@@ -56,6 +56,8 @@ export interface ApiEndpoint {
   readonly sendsEmptyBody?: boolean;
   /** Default `application/json`. */
   readonly accept?: string;
+  /** Whether bytes come back as a block of content, and not as `base64`. By default, if `accept` asks for no JSON. */
+  readonly bytesAsContent?: boolean;
   /** The headers of the answer that the result shows. */
   readonly answerHeaders?: readonly string[];
   /** Values that no argument can change, such as the caller's tenant, by the API's names for them. */

@@ -84,12 +84,11 @@ export async function resultOf(response: ConnectionResponse, sent: Sent): Promis
   };
   if (bytes.length === 0 || body !== undefined) return result;
   const mediaType = essenceOf(headers.get('content-type') ?? 'application/octet-stream');
-  const accepted = (endpoint.accept ?? 'application/json').split(',').map(essenceOf);
-  const wantsJson = accepted.some((type) => type.includes('json'));
-  const isDocumented = [mediaType, mediaType.replace(/\/.*/s, '/*')].some((type) => accepted.includes(type));
-  if (wantsJson && (!isDocumented || mediaType.includes('json')))
-    return { ...result, base64: bytes.toString('base64'), mediaType };
-  // An operation that takes JSON too has an output schema, which needs the data.
-  const data = wantsJson || result.headers ? result : undefined;
-  return content([blockOf(bytes, mediaType, path)], data as never);
+  const { bytesAsContent = !(endpoint.accept ?? 'json').includes('json') } = endpoint;
+  if (!bytesAsContent) return { ...result, base64: bytes.toString('base64'), mediaType };
+  // The headers go in a block, as REST and JSON-RPC would show only the data of content that has some.
+  const shown: ContentBlock[] = result.headers
+    ? [{ type: 'text', text: JSON.stringify({ headers: result.headers }) }]
+    : [];
+  return content<never>([blockOf(bytes, mediaType, path), ...shown]);
 }

@@ -3,8 +3,10 @@
 //
 //   npm install --prefix /tmp/prism @stoplight/prism-cli@5.14.2
 //   npm run prepare && npx tsx test/openapi/measure/prism.ts /tmp/prism FILE [OPTION OF IMPORT]...
+//
+// With REFUSED set, the requests that Prism refuses are added to that file, for second-opinion.py.
 import { spawn } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { appendFileSync, mkdtempSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -24,11 +26,12 @@ faker.option({
   minItems: 1,
   maxItems: 2,
 });
+faker.format('uri', () => 'https://example.com/a');
 faker.format('byte', () => Buffer.from('some bytes').toString('base64'));
 
 const folder = mkdtempSync(join(tmpdir(), 'gatehouse-prism-'));
 writeProject(folder);
-importInto(folder, document, '--all', ...options);
+const { imported, skipped } = importInto(folder, document, '--all', ...options);
 const { app } = await import(pathToFileURL(join(folder, 'src/handler.ts')).href);
 
 const mock = [
@@ -48,34 +51,73 @@ const url = await new Promise<string>((found, failed) => {
   lines.on('line', (line) => /listening on/.test(line) && found(/http:\S+/.exec(line)![0]));
   prism.on('exit', () => failed(new Error('Prism did not start.')));
 });
-Object.assign(process.env, { GATEHOUSE_CONNECTION_API_URL: url, GATEHOUSE_CONNECTION_API_SECRET: 'user:password' });
 
-const client = testClient(app);
+const operations = Object.entries<any>(app.modules[0].operations);
+let verdict: string | undefined;
+let last: object | undefined;
+
+/** Sends a connection's request to Prism, which serves every server's paths at its root. It is sent no credential. */
+const toPrism = (baseUrl: string) => async (request: Request) => {
+  const headers = new Headers(request.headers);
+  headers.set('authorization', 'Bearer token');
+  const body = request.body && (await request.arrayBuffer());
+  const address = request.url.replace(baseUrl, url);
+  const answer = await fetch(address, { method: request.method, headers, body, redirect: 'manual' });
+  const text = await answer.text();
+  verdict = answer.status < 400 ? undefined : `${answer.status} ${answer.headers.get('sl-violations') ?? text}`;
+  last = {
+    method: request.method,
+    url: request.url,
+    headers: Object.fromEntries(headers),
+    body: body && Buffer.from(body).toString('base64'),
+  };
+  return new Response(null, { status: 204 });
+};
+const connections = operations.flatMap(([, { definition }]) => Object.values<any>(definition.connections));
+const client = testClient(app, {
+  connections: Object.fromEntries(connections.map(({ name, baseUrl }) => [name, toPrism(baseUrl)])),
+});
 const caller = client.as({ roles: ['user'] });
+
+/** A tool's input with the rules that it gives only in words, as a model would read them. */
+const asRead = (input: object) =>
+  JSON.parse(JSON.stringify(input), (_key, schema) => {
+    const pattern = typeof schema?.description === 'string' && /Pattern: (.*)$/s.exec(schema.description)?.[1];
+    return schema?.contentEncoding === 'base64'
+      ? { ...schema, format: 'byte' }
+      : pattern
+        ? { ...schema, pattern }
+        : schema;
+  });
 
 /** Why a call with sampled arguments failed, if it did. A sample that the tool itself refuses is drawn again. */
 async function failureOf(key: string, input: object): Promise<string | undefined> {
   for (let draws = 1; ; draws++) {
-    const error = await caller.call(`api.${key}`, faker.generate(structuredClone(input))).then(
-      () => undefined,
-      (thrown: Error) => thrown,
-    );
-    if (!error?.message.startsWith('VALIDATION_FAILED') || draws === 30) return error?.message;
+    try {
+      await caller.call(`api.${key}`, faker.generate(asRead(input)), { surface: 'rpc' });
+      return verdict;
+    } catch (error) {
+      if (draws === 30) return `not sent: ${(error as Error).message}`;
+    }
   }
 }
 
-const operations = Object.entries<any>(app.modules[0].operations);
-let accepted = 0;
+const accepted = { required: 0, all: 0 };
 for (const [key, { definition }] of operations) {
-  const failures = [];
-  for (const all of [false, true]) {
-    faker.option({ alwaysFakeOptionals: all, requiredOnly: !all });
-    failures.push(await failureOf(key, definition.input));
+  for (const kind of ['required', 'all'] as const) {
+    faker.option({ alwaysFakeOptionals: kind === 'all', requiredOnly: kind === 'required' });
+    last = undefined;
+    const failure = await failureOf(key, definition.input);
+    if (failure === undefined) accepted[kind]++;
+    else console.log(`${key} (${kind} arguments): ${failure.slice(0, 500)}`);
+    if (failure && last && process.env.REFUSED)
+      appendFileSync(process.env.REFUSED, `${JSON.stringify({ key, kind, ...last })}\n`);
   }
-  if (!failures.some(Boolean)) accepted++;
-  else console.log(`${key} (${failures[0] ? 'required' : 'all'} arguments): ${failures.find(Boolean)!.slice(0, 500)}`);
 }
-console.log(`${document}: Prism accepted both calls of ${accepted} of ${operations.length} tools.`);
+for (const { id, cause } of skipped) console.log(`${id} is skipped: ${cause}`);
+console.log(
+  `${document}: of ${imported.length} tools, Prism accepted ${accepted.required} with the required arguments, and ${accepted.all} with all.`,
+);
 await client.close();
 rmSync(folder, { recursive: true });
 prism.kill();

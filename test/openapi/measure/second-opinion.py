@@ -1,0 +1,22 @@
+# Puts the requests that Prism refused to a second validator, which parses the JSON parts of a multipart body.
+#
+#   python second-opinion.py DOCUMENT REFUSED        with openapi-core 0.22
+import base64
+import json
+import sys
+
+from openapi_core import Config, OpenAPI
+from openapi_core.contrib.werkzeug import WerkzeugOpenAPIRequest
+from urllib.parse import urlsplit
+from werkzeug.test import EnvironBuilder
+
+api = OpenAPI.from_file_path(sys.argv[1], config=Config(spec_validator_cls=None))
+for line in open(sys.argv[2]):
+    sent = json.loads(line)
+    url = urlsplit(sent["url"])
+    body = base64.b64decode(sent["body"] or "")
+    request = EnvironBuilder(
+        url.path, f"{url.scheme}://{url.netloc}", url.query, sent["method"], data=body, headers=sent["headers"]
+    ).get_request()
+    errors = [f"{error} {error.__cause__}"[:400] for error in api.iter_request_errors(WerkzeugOpenAPIRequest(request))]
+    print(f"{sent['key']} ({sent['kind']} arguments): {errors or 'accepted'}")
