@@ -29,13 +29,20 @@ export function outsideIssuer(
   const prefixed = `${scopePrefix ?? ''}${manifest.baseScope}`;
   const { pageCaller } = manifest.needs;
   if (manifest.needs.page && !pageClientId) {
+    const scopes = pageCaller ? `scopes openid and ${prefixed}` : 'scope openid';
+    const advice =
+      `At the issuer, register a public client (code flow with PKCE, ${scopes}, redirect URI ` +
+      `<the service's origin>${paths.pageCallback}), and set pageClientId to its id (-c pageClientId=…).`;
+    const annotations = Annotations.of(scope);
     // Not an error: the client's redirect URI holds the origin, which only a first deployment may tell.
-    Annotations.of(scope).addWarningV2(
-      'gatehouse:page-client',
-      `${manifest.name} asks through a hosted page, and those questions fail until it can sign its visitors in. ` +
-        `At the issuer, register a public client (code flow with PKCE, ${pageCaller ? `scopes openid and ${prefixed}` : 'scope openid'}, redirect URI ` +
-        `<the service's origin>${paths.pageCallback}), and set pageClientId to its id (-c pageClientId=…).`,
-    );
+    if (manifest.needs.pageForAll) {
+      const fault = `${manifest.name} asks through a hosted page, and those questions fail until it can sign its visitors in.`;
+      annotations.addWarningV2('gatehouse:page-client', `${fault} ${advice}`);
+    } else {
+      annotations.addInfo(
+        `Without pageClientId, ${manifest.name} refuses a client that cannot show its forms. ${advice}`,
+      );
+    }
   }
   const machines = machineClientsOf(props, manifest).map(({ name, ...client }) => [name, client] as const);
   const machineClients = machines.length > 0 ? Object.fromEntries(machines) : undefined;

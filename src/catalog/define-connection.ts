@@ -20,14 +20,14 @@ const connectionKeys: Record<keyof ConnectionDefinition, true> = {
 
 function keysOf(kind: string): readonly string[] | undefined {
   const oauthKeys = ['kind', 'tokenUrl', 'clientId', 'scopes', 'scopeSeparator', 'clientAuthentication', 'tokenBody'];
-  const tokenKeys = [...oauthKeys, 'tokenParameters', 'hostFrom', 'tokenErrors', 'keys'];
+  const tokenKeys = [...oauthKeys, 'tokenParameters', 'hostFrom', 'tokenErrors', 'header', 'prefix', 'keys'];
   const consentKeys = ['authorizationUrl', 'authorizationParameters', 'scopeParameter', 'tokenField', 'revocationUrl'];
 
   const byKind: Readonly<Record<string, readonly string[]>> = {
     none: ['kind'],
     secret: ['kind', 'header', 'prefix', 'query', 'basic', 'keys'],
     client: tokenKeys,
-    user: [...tokenKeys, ...consentKeys],
+    user: [...tokenKeys, ...consentKeys, 'pkce'],
     exchange: [...tokenKeys, 'grant'],
   };
 
@@ -44,6 +44,11 @@ function checkChoice(key: string, value: string | undefined, ...choices: string[
     throw new Error(`has auth.${key}: ${quote(value)}. Write '${choices.join("' or '")}'.`);
 }
 
+function checkHeader(header: unknown): void {
+  if (typeof header !== 'string' || !headerName.test(header))
+    throw new Error(`has auth.header: ${quote(header)}, which is not the name of a header.`);
+}
+
 function checkEndpoint(key: string, url: unknown): void {
   if (!isFitForCredentials(url) && !(typeof url === 'string' && /^\/(?![/\\])/.test(url)))
     throw new Error(`needs auth.${key}: an HTTPS URL, or a path on the host of baseUrl.`);
@@ -53,8 +58,7 @@ function checkPlace(place: unknown, at: string): void {
   const { header, query, basic, keys: several } = objectOf(place);
   if ([header, query, basic, several].filter(Boolean).length !== 1)
     throw new Error(`must say where its secret goes. Set one of ${at}.header, ${at}.query and ${at}.basic.`);
-  if (header !== undefined && !(typeof header === 'string' && headerName.test(header)))
-    throw new Error(`has ${at}.header: ${quote(header)}, which is not the name of a header.`);
+  if (header !== undefined) checkHeader(header);
 }
 
 function checkKeys(given: unknown): void {
@@ -68,6 +72,11 @@ function checkKeys(given: unknown): void {
 
 function checkOAuth(auth: OAuth): void {
   checkEndpoint('tokenUrl', auth.tokenUrl);
+  const { header = 'authorization', prefix = '', pkce = true } = objectOf(auth);
+  checkHeader(header);
+  if (typeof prefix !== 'string' || !/^[\x20-\x7e]*$/.test(prefix))
+    throw new Error(`has auth.prefix: ${quote(prefix)}, which no header can hold.`);
+  if (typeof pkce !== 'boolean') throw new Error(`has auth.pkce: ${quote(pkce)}. Write true or false.`);
   checkChoice('clientAuthentication', auth.clientAuthentication, 'basic', 'body');
   checkChoice('tokenBody', auth.tokenBody, 'form', 'json');
   for (const key of ['scopes', 'tokenErrors'] as const)

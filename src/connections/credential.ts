@@ -1,3 +1,5 @@
+import type { OAuth } from '../core/connection.js';
+
 /** What proves who is calling, and where in a request it goes. */
 export interface Credential {
   /** The key or token itself. Two credentials with the same value are the same. */
@@ -20,9 +22,12 @@ export const partsOf = (credential: Credential | undefined): Credential[] =>
 /** Gets a connection's credential. Given one that the API has rejected, it gets a new one if there is one to get. */
 export type CredentialSource = (rejected?: Credential) => Promise<Credential>;
 
-/** An access token as a credential (RFC 6750). */
-export function bearer({ accessToken, origin }: { accessToken: string; origin?: string }): Credential {
-  return { value: accessToken, header: ['authorization', `Bearer ${accessToken}`], origin };
+/** An access token as a credential: a bearer token (RFC 6750), unless the connection names a header of its own. */
+export function bearer(
+  { accessToken, origin }: { accessToken: string; origin?: string },
+  { header = 'authorization', prefix = header.toLowerCase() === 'authorization' ? 'Bearer ' : '' }: OAuth,
+): Credential {
+  return { value: accessToken, header: [header, `${prefix}${accessToken}`], origin };
 }
 
 /** Whether a text can be sent in a header. `Headers` would put any other text in its error message. */

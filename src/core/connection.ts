@@ -31,6 +31,10 @@ export interface OAuthSettings {
   readonly hostFrom?: { readonly field: string; readonly allowed: readonly string[] };
   /** Values of `error` in the API's JSON answer that mean the same as a 401. */
   readonly tokenErrors?: readonly string[];
+  /** The header in which the API takes the token. Default `authorization`. */
+  readonly header?: string;
+  /** What comes before the token. Default `Bearer ` in `authorization`, and nothing in any other header. */
+  readonly prefix?: string;
   /** Keys that the API needs beside the token. */
   readonly keys?: Keys;
 }
@@ -46,6 +50,8 @@ export interface UserAuth extends OAuthSettings {
   readonly authorizationUrl: string;
   /** Further parameters of the authorization request, such as `access_type`. */
   readonly authorizationParameters?: Readonly<Record<string, string>>;
+  /** `false` leaves PKCE out, for a provider that refuses it. */
+  readonly pkce?: boolean;
   /** The parameter that carries the scopes. Default `scope`. */
   readonly scopeParameter?: string;
   /** The field of the token response that holds the person's tokens, if they are not at its top. */

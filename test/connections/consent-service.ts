@@ -23,6 +23,7 @@ export const connections = {
   github: connection('github', 'GitHub', { scopes: ['repo', 'gist'], clientAuthentication: 'body' }),
   slack: connection('slack', 'Slack', {
     scopes: ['chat:write', 'search:read'],
+    pkce: false,
     scopeParameter: 'user_scope',
     scopeSeparator: ',',
     tokenField: 'authed_user',
@@ -34,6 +35,14 @@ export const connections = {
     scopes: ['read:jira-work', 'offline_access'],
     authorizationParameters: { audience: 'api.atlassian.com', prompt: 'consent' },
     clientAuthentication: 'body',
+  }),
+  hubspot: connection('hubspot', 'HubSpot', { clientAuthentication: 'body' }),
+  shopify: connection('shopify', 'Shopify', {
+    scopes: ['read_orders', 'read_products'],
+    scopeSeparator: ',',
+    clientAuthentication: 'body',
+    tokenParameters: { expiring: '1' },
+    header: 'x-shopify-access-token',
   }),
   salesforce: connection('salesforce', 'Salesforce', {
     hostFrom: { field: 'instance_url', allowed: [process.env.INSTANCE_HOST ?? '*.my.salesforce.com'] },

@@ -78,6 +78,17 @@ describe.each(providerNames)('a provider like %s', (name) => {
   });
 });
 
+test("Slack's mock refuses PKCE, which its recipe leaves out and every other provider is sent", async () => {
+  const asked = (name: string) => providers[name]!.mock.seen.find(({ url }) => url.startsWith('/auth'))!.url;
+  const { browser, call, setOut } = await person();
+  for (const name of ['slack', 'google']) await setOut((await call(name)).link);
+  expect(['slack', 'google'].map((name) => asked(name).includes('code_challenge='))).toEqual([false, true]);
+  const toSlack = hrefIn((await browser.open((await call('slack')).link)).text);
+  const back = await fetch(`${toSlack}&code_challenge=abc&code_challenge_method=S256`, { redirect: 'manual' });
+  expect(titleOf(await browser.open(back.headers.get('location')!))).toBe('Not connected');
+  await until(() => service.output.some((line) => line.includes('pkce_not_allowed')));
+});
+
 test('a token response that names another host connects nothing', async () => {
   const { call, connect } = await person();
   const { instanceUrl } = salesforce;

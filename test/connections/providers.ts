@@ -15,7 +15,14 @@ interface Quirks {
   /** Whether a refresh gives no new refresh token. Otherwise each works once. */
   readonly keepsRefreshToken?: boolean;
   readonly give?: (tokens: Fields, isRefresh: boolean) => Response;
+  /** Its answers to a dead refresh token, a bad code and a wrong secret, where they are not the standard's. */
   readonly refuse?: () => Response;
+  readonly refuseCode?: () => Response;
+  readonly refuseClient?: () => Response;
+  /** Its answer to a code that was asked for with PKCE, if it refuses that. */
+  readonly refusePkce?: () => Response;
+  /** The header in which its API takes a bare token, in place of `authorization`. */
+  readonly header?: string;
   readonly unauthorized?: () => Response;
 }
 
@@ -28,6 +35,8 @@ const quirks: Record<string, Quirks> = {
     give: ({ access_token, refresh_token, token_type }) =>
       new Response(new URLSearchParams({ access_token, refresh_token, token_type, scope: 'repo,gist' })),
     refuse: () => Response.json({ error: 'bad_refresh_token' }),
+    refuseCode: () => Response.json({ error: 'bad_verification_code' }),
+    refuseClient: () => Response.json({ error: 'incorrect_client_credentials' }),
   },
   slack: {
     accepts: (query) => query.user_scope === 'chat:write,search:read' && query.scope === undefined,
@@ -39,6 +48,10 @@ const quirks: Record<string, Quirks> = {
       });
     },
     refuse: () => Response.json({ ok: false, error: 'invalid_refresh_token' }),
+    refuseCode: () => Response.json({ ok: false, error: 'invalid_code' }),
+    refuseClient: () => Response.json({ ok: false, error: 'bad_client_secret' }),
+    // An app may use PKCE only once it has been made a public client, which cannot be undone.
+    refusePkce: () => Response.json({ ok: false, error: 'pkce_not_allowed' }),
     unauthorized: () => Response.json({ ok: false, error: 'token_expired' }),
   },
   google: {
@@ -59,6 +72,18 @@ const quirks: Record<string, Quirks> = {
     credentials: 'body',
     refuse: () =>
       Response.json({ error: 'unauthorized_client', error_description: 'refresh_token is invalid' }, { status: 403 }),
+  },
+  hubspot: {
+    credentials: 'body',
+    keepsRefreshToken: true,
+    refuse: () =>
+      Response.json({ status: 'BAD_REFRESH_TOKEN', message: 'missing or invalid refresh token' }, { status: 400 }),
+  },
+  shopify: {
+    accepts: (query) => query.scope === 'read_orders,read_products',
+    credentials: 'body',
+    header: 'x-shopify-access-token',
+    give: ({ token_type: _type, ...tokens }) => Response.json({ ...tokens, scope: 'read_orders,read_products' }),
   },
   salesforce: { keepsRefreshToken: true },
   notion: {
@@ -82,7 +107,8 @@ export async function startProvider(name: string) {
   const [codes, accessTokens, refreshTokens] = [new Map<string, Fields>(), new Set<string>(), new Set<string>()];
   const issued: string[] = [];
   const issue = (into: Set<string>) => (issued.push(randomUUID()), into.add(issued.at(-1)!), issued.at(-1)!);
-  const refuse = answers.refuse ?? (() => Response.json({ error: 'invalid_grant' }, { status: 400 }));
+  const invalidGrant = () => Response.json({ error: 'invalid_grant' }, { status: 400 });
+  const { refuse = invalidGrant, refuseCode = invalidGrant, refusePkce, header } = answers;
 
   function authorize(query: Fields) {
     const code = randomUUID();
@@ -96,16 +122,18 @@ export async function startProvider(name: string) {
     // None decodes what is in Basic.
     const pair = credentials ? `${given.client_id}:${given.client_secret}` : atob(headers.authorization!.slice(6));
     if (pair !== `${client.clientId}:${client.clientSecret}`)
-      return Response.json({ error: 'invalid_client' }, { status: 401 });
+      return answers.refuseClient?.() ?? Response.json({ error: 'invalid_client' }, { status: 401 });
     const isRefresh = given.grant_type === 'refresh_token';
     const query = codes.get(given.code);
     codes.delete(given.code);
     const challenge = createHash('sha256')
       .update(given.code_verifier ?? '')
       .digest('base64url');
-    const isProven = query?.code_challenge === challenge && query.redirect_uri === given.redirect_uri;
-    if (isRefresh ? !refreshTokens[keepsRefreshToken ? 'has' : 'delete'](given.refresh_token) : !isProven)
-      return refuse();
+    if (refusePkce && (query?.code_challenge ?? given.code_verifier)) return refusePkce();
+    // RFC 9700, section 2.1.1: a verifier must fit its challenge, and is refused if there was none.
+    const isProven = query?.code_challenge ? query.code_challenge === challenge : given.code_verifier === undefined;
+    if (!isRefresh && !(query && isProven && query.redirect_uri === given.redirect_uri)) return refuseCode();
+    if (isRefresh && !refreshTokens[keepsRefreshToken ? 'has' : 'delete'](given.refresh_token)) return refuse();
     const tokens = {
       access_token: issue(accessTokens),
       token_type: 'Bearer',
@@ -116,7 +144,7 @@ export async function startProvider(name: string) {
   }
 
   const api = ({ headers }: Seen) =>
-    accessTokens.has(headers.authorization?.slice(7) ?? '')
+    accessTokens.has(String(header ? headers[header] : /^Bearer (.*)/.exec(headers.authorization ?? '')?.[1]))
       ? new Response(`hello from ${name}`)
       : (answers.unauthorized?.() ?? new Response(null, { status: 401 }));
 

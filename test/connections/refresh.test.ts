@@ -2,13 +2,15 @@
 import { defineConnection } from 'gatehouse-mcp';
 import { createServer } from '../../src/server.js';
 import { storageServices } from '../../src/aws/services.js';
+import type { Tokens } from '../../src/connections/oauth/token-request.js';
+import { redeemCode } from '../../src/connections/user/authorization.js';
 import { listGrants, revised, saveGrant } from '../../src/connections/user/grants.js';
 import { userTargetOf } from '../../src/connections/user/source.js';
 import { personOf } from '../../src/core/caller.js';
 import { startDynamoDb } from '../../src/local/dynamodb.js';
 import { startSecret } from '../../src/local/resources/secret.js';
 import { appOf } from '../mcp/wire.js';
-import { endings, startHandler } from '../support/instances.js';
+import { endings, problemOf, startHandler } from '../support/instances.js';
 import { problem, relayApp } from './app.js';
 import { startMock, status, type Reply } from './mock.js';
 
@@ -59,6 +61,79 @@ test.each<[string, Reply, string]>([
   await expect(call()).rejects.toMatchObject(problem(code));
   expect((await grants())[0]!.data.refreshingUntil).toBeUndefined();
   expect(await call()).toMatchObject({ status: 200 });
+});
+
+const refusal =
+  (body: object | string, status = 400): Reply =>
+  () =>
+    new Response(typeof body === 'string' ? body : JSON.stringify(body), { status });
+
+/** Calls with a refresh that gets this answer. Gives the call's problem, and what was logged about the connection. */
+async function refreshing(...answer: Parameters<typeof refusal>) {
+  issuer.answer(refusal(...answer), renewed);
+  const { as, logs } = startHandler(relayApp(crm()), environment);
+  const { code } = await problemOf(as().call('api.send', {}));
+  return { code, logged: logs.filter(({ connection }) => connection === 'crm').map(({ message }) => message) };
+}
+
+test.each<Parameters<typeof refusal>>([
+  [{ status: 'BAD_REFRESH_TOKEN' }, 400],
+  [{ error: 'invalid_grant', error_description: 'The token was issued to another client_id.' }, 400],
+  [{ error: 'unauthorized_client', error_description: 'refresh_token is invalid' }, 403],
+  [{ error: 'invalid_request', error_description: 'Value passed for the token was invalid.' }, 400],
+  [{ error: { message: 'The session has been invalidated.', code: 190 } }, 400],
+  [{ message: 'The token has been revoked.' }, 401],
+  [{ ok: false, error: 'token_revoked' }, 200],
+  [{ fehler: 'Zugriff widerrufen' }, 403],
+  ['Nope', 400],
+])('a refresh that is refused for good, with %j and %i, leads to consent again', async (...answer) => {
+  expect(await refreshing(...answer)).toEqual({
+    code: 'CONSENT_REQUIRED',
+    logged: expect.arrayContaining(['grant ended']),
+  });
+  expect(await grants()).toEqual([]);
+});
+
+test.each<Parameters<typeof refusal>>([
+  [{ error: 'unauthorized_client', error_description: "Grant type 'refresh_token' not allowed for the client." }, 403],
+  [{ error: 'unauthorized_client', error_description: 'The client may not use a refresh token.' }, 400],
+  [{ error: 'unsupported_grant_type', error_description: 'refresh_token is not valid as a grant type' }, 400],
+  [{ error: 'invalid_scope' }, 400],
+  [{ error: 'invalid_request', error_description: 'client_secret is missing.' }, 400],
+  [{ status: 'BAD_CLIENT_ID', message: 'missing or unknown client id' }, 400],
+  [{ ok: false, error: 'bad_client_secret' }, 200],
+  [{ error: 'not_found' }, 404],
+  ['', 401],
+])('a refresh that is refused for our set-up, with %j and %i, keeps the grant and is logged', async (...answer) => {
+  expect(await refreshing(...answer)).toEqual({
+    code: 'CONNECTION_NOT_SET_UP',
+    logged: expect.arrayContaining(['connection not set up']),
+  });
+  expect(await call()).toMatchObject({ status: 200 });
+});
+
+test.each<Parameters<typeof refusal>>([
+  [{ ok: false, error: 'ratelimited' }, 200],
+  [{ error: 'Access Denied', error_description: 'You have made too many requests continuously.' }, 400],
+  [{ error: 'server_error' }, 400],
+  ['<html>Blocked by the firewall</html>', 403],
+])('a refresh that is turned away for now, with %j and %i, keeps the grant', async (...answer) => {
+  expect((await refreshing(...answer)).code).toBe('CONNECTION_FAILED');
+  expect(await call()).toMatchObject({ status: 200 });
+});
+
+test('a token with expires_in 0 is renewed for the next call', async () => {
+  issuer.answer(() => Response.json({ access_token: 'brief', expires_in: 0 }), renewed);
+  await call();
+  await call();
+  expect(api.seen.at(-1)!.headers.authorization).toBe('Bearer new-access');
+});
+
+test('a first token with expires_in 0 and no refresh token is used, and its person is not asked again', async () => {
+  issuer.answer(() => Response.json({ access_token: 'only', expires_in: 0 }));
+  await saveGrant(target, holder, (await redeemCode(target, 'code', 'verifier')) as Tokens, signal);
+  await call();
+  expect(api.seen.map(({ headers }) => headers.authorization)).toEqual(['Bearer only']);
 });
 
 test('a grant that is removed during its refresh stays removed', async () => {

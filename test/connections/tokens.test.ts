@@ -57,6 +57,40 @@ describe('client credentials', () => {
     expect(sent()).toEqual([1, 1, 1, 1, 2].map((number) => `Bearer token-${number}`));
   });
 
+  test.each([
+    [{ expires_in: 0 }, [1, 2]],
+    [{ expires_in: '0' }, [1, 2]],
+    [{ expires_in: -1 }, [1, 1]],
+    [{ expires_in: 'never' }, [1, 1]],
+    [{ scope: ['a', 'b'] }, [1, 1]],
+    [{ scope: [] }, [1, 1]],
+  ])('that come with %j send the tokens %j in two calls', async (fields, numbers) => {
+    issuer.answer(() => Response.json({ access_token: `token-${issuer.seen.length}`, ...fields }));
+    const { call } = caller();
+    for (let calls = 0; calls < 2; calls++) await call('api.send', {});
+    expect(sent()).toEqual(numbers.map((number) => `Bearer token-${number}`));
+  });
+
+  test.each([
+    [{ header: 'x-token' }, [undefined, 'token-1']],
+    [{ header: 'X-Token', prefix: 'Key ' }, [undefined, 'Key token-1']],
+    [{ prefix: 'Zoho-oauthtoken ' }, ['Zoho-oauthtoken token-1', undefined]],
+    [{ header: 'Authorization' }, ['Bearer token-1', undefined]],
+  ])('with %j go in that header alone', async (place, values) => {
+    await testClient(appWith({ ...auth, ...place }))
+      .as()
+      .call('api.send', {});
+    expect([sent()[0], api.seen[0]!.headers['x-token']]).toEqual(values);
+  });
+
+  test.each([
+    [{ header: 'x token' }, 'auth.header: "x token", which is not the name of a header'],
+    [{ prefix: 'Key\n' }, 'auth.prefix'],
+    [{ kind: 'user', authorizationUrl: '/auth', pkce: 'false' }, 'auth.pkce: "false". Write true or false'],
+  ])('with %j are refused', (settings, message) => {
+    expect(() => appWith({ ...auth, ...settings } as never)).toThrow(message);
+  });
+
   test('replace a rejected token once, even for a POST, and the caller is not told to sign in', async () => {
     api.answer(status(401));
     expect(await caller().call('api.send', { request: { method: 'POST' } }, { surface: 'rest' })).toMatchObject({

@@ -1,5 +1,5 @@
 // The kinds `client` and `exchange`. Their tokens can be had again at any time, so each instance holds its own in memory.
-import type { ClientAuth, ExchangeAuth } from '../../core/connection.js';
+import type { ClientAuth, ExchangeAuth, OAuth } from '../../core/connection.js';
 import { digest } from '../../json/identifiers.js';
 import type { CallerInvocation, Runtime } from '../../pipeline/runtime.js';
 import { bearer, type CredentialSource } from '../credential.js';
@@ -13,7 +13,7 @@ const mostHeld = 500;
 const caches = new WeakMap<Runtime, Map<string, Promise<Tokens>>>();
 
 /** Holds the tokens that `request` gives. Calls that need them at the same time share one request. */
-function held({ runtime }: Target, key: string, request: () => Promise<Tokens>): CredentialSource {
+function held({ runtime }: Target, auth: OAuth, key: string, request: () => Promise<Tokens>): CredentialSource {
   const cache = caches.get(runtime) ?? new Map<string, Promise<Tokens>>();
   caches.set(runtime, cache);
   return async (rejected) => {
@@ -21,20 +21,20 @@ function held({ runtime }: Target, key: string, request: () => Promise<Tokens>):
     // A failed request may be that of an earlier invocation, which Lambda froze, so this call makes its own.
     const tokens = earlier && (await earlier.catch(() => undefined));
     if (tokens && tokens.accessToken !== rejected?.value && Date.now() < (tokens.renewAt ?? Infinity))
-      return bearer(tokens);
+      return bearer(tokens, auth);
     const latest = cache.get(key);
     const next = latest && latest !== earlier ? latest : request();
     cache.delete(key);
     cache.set(key, next);
     const [oldest] = cache.keys();
     if (cache.size > mostHeld && oldest !== undefined) cache.delete(oldest);
-    return bearer(await next);
+    return bearer(await next, auth);
   };
 }
 
 /** The credential of the kind `client`. */
 export function clientSource(target: Target, auth: ClientAuth): CredentialSource {
-  return held(target, target.connection.name, async () => {
+  return held(target, auth, target.connection.name, async () => {
     const result = await requestTokens(target, auth, { grant_type: 'client_credentials', ...scopeParameter(auth) });
     if ('error' in result)
       throw notSetUp(target, `The token endpoint of ${target.title} gave the error ${result.error}.`);
@@ -53,9 +53,6 @@ function exchangeParameters({ grant }: ExchangeAuth, token: string): { grant_typ
       };
 }
 
-/** Errors that no other caller would escape. */
-const settingErrors = ['unsupported_grant_type', 'unauthorized_client', 'invalid_scope', 'invalid_target'];
-
 /** The credential of the kind `exchange`. What it holds is found by a digest of the caller's token, never the token. */
 export function exchangeSource(target: Target, auth: ExchangeAuth, invocation: CallerInvocation): CredentialSource {
   const { connection, title } = target;
@@ -65,10 +62,10 @@ export function exchangeSource(target: Target, auth: ExchangeAuth, invocation: C
       target,
       `The connection "${connection.name}" needs the request's Authorization header, and got none.`,
     );
-  return held(target, digest([connection.name, token]), async () => {
+  return held(target, auth, digest([connection.name, token]), async () => {
     const result = await requestTokens(target, auth, { ...exchangeParameters(auth, token), ...scopeParameter(auth) });
     if (!('error' in result)) return result;
-    if (settingErrors.includes(result.error))
+    if (result.blames === 'settings')
       throw notSetUp(target, `The token endpoint of ${title} gave the error ${result.error}.`);
     const advice =
       result.error === 'interaction_required' ? ' It wants a stronger sign-in, such as a second factor.' : '';

@@ -1,6 +1,6 @@
 import * as oauth from 'oauth4webapi';
 import type { OAuth } from '../../core/connection.js';
-import { isObject, objectOf, own, tryParse, type JsonObject } from '../../json/values.js';
+import { isArray, isObject, objectOf, own, tryParse, type JsonObject } from '../../json/values.js';
 import { allowedOrigin } from '../address.js';
 import { causeOf, readAnswer, type Answer } from '../answer.js';
 import { isPrintable } from '../credential.js';
@@ -8,6 +8,7 @@ import { connectionProblems } from '../problems.js';
 import { badSecret, clientOf, type ClientIdentity } from '../secret.js';
 import { notSetUp, type Target } from '../target.js';
 import { providerOf, providerTimeoutMs, type Provider } from './provider.js';
+import { refusalIn, type Refusal } from './refusal.js';
 
 /** What a token endpoint gave. */
 export interface Tokens {
@@ -21,37 +22,24 @@ export interface Tokens {
   readonly scopes?: readonly string[];
 }
 
-/** A token endpoint's "no". Its own description is left out, as that can quote a token. */
-export interface Refusal {
-  readonly error: string;
-  /** Whether the description lays the blame on the refresh token. */
-  readonly blamesRefreshToken: boolean;
-}
-
-/** The errors for a wrong client id or secret: the standard's, GitHub's and Slack's. */
-const clientErrors = ['invalid_client', 'incorrect_client_credentials', 'bad_client_secret', 'invalid_client_id'];
-
 const mostTokenResponseBytes = 100_000;
 
 function unusable({ title }: Target, what: string, passing = false): Error {
   return Object.assign(connectionProblems.failed(`The token endpoint of ${title} ${what}.`), { passing });
 }
 
-function refusalIn({ error, error_description: description }: JsonObject): Refusal | undefined {
-  if (typeof error !== 'string' || error === '') return undefined;
-  return {
-    error: /^[a-z_]{1,60}$/.test(error) ? error : 'unknown_error',
-    blamesRefreshToken: typeof description === 'string' && /refresh.token/i.test(description),
-  };
-}
-
 /**
- * The fields that the library should check. Providers send nulls, their own token types for what are bearer tokens, and
- * ID tokens from issuers that vary.
+ * The fields that the library should check. Providers send nulls, their own token types for what are bearer tokens, ID
+ * tokens from issuers that vary, scopes as a list, and a lifetime of -1 for a token that does not expire.
  */
 function standardFields(fields: JsonObject): JsonObject {
   const { access_token, refresh_token, expires_in, scope } = fields;
-  const given = Object.entries({ access_token, refresh_token, expires_in, scope });
+  const given = Object.entries({
+    access_token,
+    refresh_token,
+    expires_in: Number(expires_in) >= 0 ? expires_in : null,
+    scope: isArray(scope) ? scope.join(' ') : scope,
+  });
   return { ...Object.fromEntries(given.filter(([, value]) => value !== null && value !== '')), token_type: 'bearer' };
 }
 
@@ -68,11 +56,11 @@ async function tokensIn(target: Target, auth: OAuth, { server, client }: Provide
   const origin = auth.hostFrom && allowedOrigin(named, auth.hostFrom.allowed);
   if (named !== undefined && origin === undefined)
     throw notSetUp(target, `The token endpoint of ${target.title} named a host that is not in auth.hostFrom.allowed.`);
-  const lifetimeMs = (checked.expires_in ?? 0) * 1000;
+  const lifetimeMs = (checked.expires_in ?? Infinity) * 1000;
   return {
     accessToken: checked.access_token,
     refreshToken: checked.refresh_token,
-    renewAt: lifetimeMs > 0 ? Date.now() + lifetimeMs - Math.min(60_000, lifetimeMs / 10) : undefined,
+    renewAt: lifetimeMs < Infinity ? Date.now() + lifetimeMs - Math.min(60_000, lifetimeMs / 10) : undefined,
     origin,
     scopes: checked.scope?.split(/[ ,]+/).filter(Boolean),
   };
@@ -96,12 +84,10 @@ async function requestAs(
   if (!answer) throw unusable(target, `answered with over ${mostTokenResponseBytes} bytes`);
   const text = answer.body.toString();
   const body = objectOf(tryParse(text) ?? Object.fromEntries(new URLSearchParams(text)));
-  // GitHub and Slack send their errors with the status 200.
   const isBusy = answer.status >= 500 || [408, 429].includes(answer.status);
-  const refusal = isBusy ? undefined : refusalIn(body);
-  if (refusal?.error === 'temporarily_unavailable') throw unusable(target, `gave the error ${refusal.error}`, true);
+  const refusal = isBusy ? undefined : refusalIn(answer.status, text, body);
+  if (refusal?.blames === 'provider') throw unusable(target, `gave the error ${refusal.error}`, true);
   if (refusal) return refusal;
-  if (answer.status === 401) return { error: 'invalid_client', blamesRefreshToken: false };
   if (answer.status >= 300) throw unusable(target, `answered with HTTP ${answer.status}`, isBusy);
   return tokensIn(target, auth, provider, body);
 }
@@ -114,7 +100,7 @@ export async function requestTokens(
 ): Promise<Tokens | Refusal> {
   // No call's signal applies: other calls may be waiting for these tokens, and a refresh token may work only once.
   const signal = AbortSignal.timeout(providerTimeoutMs);
-  const rejectsClient = (result: Tokens | Refusal): boolean => 'error' in result && clientErrors.includes(result.error);
+  const rejectsClient = (result: Tokens | Refusal): boolean => 'error' in result && result.blames === 'client';
   const identity = await clientOf(target, signal);
   let result = await requestAs(identity, signal, target, auth, parameters);
   if (!rejectsClient(result)) return result;

@@ -1,8 +1,9 @@
-// What a person's browser sets off at the provider: the code flow with PKCE, and revocation.
+// What a person's browser sets off at the provider: the code flow, and revocation.
 import * as oauth from 'oauth4webapi';
 import { paths } from '../../catalog/catalog.js';
 import { endpointOf, providerOf, providerTimeoutMs, scopeParameter } from '../oauth/provider.js';
-import { requestTokens, type Refusal, type Tokens } from '../oauth/token-request.js';
+import type { Refusal } from '../oauth/refusal.js';
+import { requestTokens, type Tokens } from '../oauth/token-request.js';
 import { clientOf } from '../secret.js';
 import type { UserTarget } from './grants.js';
 
@@ -29,17 +30,28 @@ export async function authorizationUrlOf(
     client_id: (await clientOf(target, signal)).clientId,
     redirect_uri: redirectUriOf(target),
     state,
-    code_challenge: await oauth.calculatePKCECodeChallenge(verifier),
-    code_challenge_method: 'S256',
+    ...(auth.pkce !== false && {
+      code_challenge: await oauth.calculatePKCECodeChallenge(verifier),
+      code_challenge_method: 'S256',
+    }),
   };
   for (const [name, value] of Object.entries(parameters)) url.searchParams.set(name, value);
   return url.href;
 }
 
 /** Trades the code that a person came back with for their tokens. */
-export function redeemCode(target: UserTarget, code: string, verifier: string): Promise<Tokens | Refusal> {
-  const parameters = { code, code_verifier: verifier, redirect_uri: redirectUriOf(target) };
-  return requestTokens(target, target.auth, { grant_type: 'authorization_code', ...parameters });
+export async function redeemCode(target: UserTarget, code: string, verifier: string): Promise<Tokens | Refusal> {
+  const { auth } = target;
+  const parameters = {
+    code,
+    redirect_uri: redirectUriOf(target),
+    ...(auth.pkce !== false && { code_verifier: verifier }),
+  };
+  const result = await requestTokens(target, auth, { grant_type: 'authorization_code', ...parameters });
+  // With `expires_in: 0` and nothing to renew it with, a token is tried until the API rejects it. The person would
+  // otherwise be asked again and again.
+  const isSpent = !('error' in result) && !result.refreshToken && (result.renewAt ?? Infinity) <= Date.now();
+  return isSpent ? { ...result, renewAt: undefined } : result;
 }
 
 /** Has the provider revoke a grant. False if the connection has no `revocationUrl`, or the provider did not confirm. */

@@ -1,18 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { providerTimeoutMs } from '../oauth/provider.js';
-import { requestTokens, type Refusal, type Tokens } from '../oauth/token-request.js';
-import { connectionProblems } from '../problems.js';
+import { requestTokens, type Tokens } from '../oauth/token-request.js';
+import { notSetUp } from '../target.js';
 import { readGrant, revised, sealTokens, type Grant, type Holder, type UserTarget } from './grants.js';
 
 /** The time for storing what a refresh gave. With the provider's time it fits in the lease. */
 const storingMs = 8000;
 const leaseMs = providerTimeoutMs + storingMs + 2000;
-
-/** The errors for a grant that is gone: the standard's, Entra's, GitHub's and Slack's. */
-const revokedErrors = ['invalid_grant', 'interaction_required', 'bad_refresh_token', 'invalid_refresh_token'];
-
-const isRevoked = ({ error, blamesRefreshToken }: Refusal): boolean =>
-  blamesRefreshToken || revokedErrors.includes(error);
 
 /** Repeats a write until the signal aborts. The table's own retries can be used up within a second. */
 async function insist(write: () => Promise<boolean>, signal: AbortSignal): Promise<boolean> {
@@ -46,12 +40,14 @@ async function refresh(target: UserTarget, leased: Grant, old: Tokens, token: st
     const sealedTokens = await sealTokens(target, leased, tokens, signal);
     return (await insist(() => release({ sealedTokens }), signal)) ? tokens : undefined;
   }
-  if (isRevoked(result)) {
+  if (result.blames === 'grant') {
     await table.delete(leased, leased.revision);
+    target.runtime.telemetry.log('warn', 'grant ended', { connection: target.connection.name, reason: result.error });
     return undefined;
   }
+  // The grant is kept, so that it works again once the fault is mended.
   await release();
-  throw connectionProblems.failed(`The token endpoint of ${target.title} gave the error ${result.error}.`);
+  throw notSetUp(target, `The token endpoint of ${target.title} refused a refresh with the error ${result.error}.`);
 }
 
 /**

@@ -39,7 +39,7 @@ export async function consentRequired(
 export function userSource(target: UserTarget, caller: Caller, signal: AbortSignal): CredentialSource {
   return async (rejected) => {
     const tokens = await currentTokens(target, holderOf(caller), signal, rejected?.value);
-    if (tokens) return bearer(tokens);
+    if (tokens) return bearer(tokens, target.auth);
     throw await consentRequired(target, caller, signal, `The user's ${target.title} account is no longer connected.`);
   };
 }
