@@ -32,8 +32,18 @@ export type DefineEvent = <const P extends Schema | StandardSchema, const I exte
   definition: EventDefinition<I, P, NoInfer<Validated<I>>, NoInfer<Validated<P>>>,
 ) => EventType<Accepted<P>>;
 
+/** The idempotency key of a call that may be repeated under it. */
+export interface CallKey {
+  readonly operation: string;
+  readonly key: string;
+  /** When this call began, in epoch milliseconds. */
+  readonly since: number;
+}
+
 /** What a handler adds to the event log: an event, or the URI of a resource that has changed. */
 export type Emission = ({ readonly event: EventType; readonly payload: unknown } | { readonly uri: string }) & {
   /** Names the step of a run that emits it, so that a step which is cut off and repeated gives the same id. */
   readonly step?: string;
+  /** Makes a call that fails and is repeated under its key give the same id. */
+  readonly callKey?: CallKey;
 };

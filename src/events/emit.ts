@@ -2,7 +2,6 @@ import { catalogOf, type Catalog } from '../catalog/catalog.js';
 import type { EventEntry } from '../catalog/entry.js';
 import type { Emission, EventType } from '../core/event.js';
 import { faults } from '../core/problems.js';
-import { digest, randomId } from '../json/identifiers.js';
 import { objectOf, quote } from '../json/values.js';
 import { cleanupGraceMs } from '../pipeline/context/on-finish.js';
 import { withAttempts } from '../pipeline/context/retry.js';
@@ -10,6 +9,7 @@ import { sleepInPlace } from '../pipeline/context/sleep.js';
 import { count, idsOf } from '../pipeline/observe.js';
 import { checkOutput } from '../pipeline/output-check.js';
 import type { CallerInvocation } from '../pipeline/runtime.js';
+import { eventIdOf } from './event-id.js';
 import { append, logIdOf, type NewEvent } from './log.js';
 import { queueMessage } from './messages.js';
 import { resourceAt, uriBytes, type ResourceChange } from './resource-changes.js';
@@ -75,13 +75,13 @@ async function store(invocation: CallerInvocation, emission: Emission, signal: A
     ? changeContent(invocation, catalog, emission.uri)
     : await eventContent(invocation, catalog, emission.event, emission.payload);
   const { tenant } = caller;
-  const id = emission.step === undefined ? randomId() : digest([emission.step, content]);
   const at = Date.now();
   const expiresAt = at + (catalog.limits.eventSeconds ?? 0) * 1000;
   const log = { table: await runtime.table(signal), id: logIdOf(tenant) };
   const attempts = emission.step === undefined ? 1 : attemptsInStep;
   const persistently = (work: () => Promise<void>): Promise<void> =>
     withAttempts({ attempts }, work, (seconds) => sleepInPlace(seconds, invocation.deadline, signal));
+  const id = await eventIdOf(invocation, log.table, emission, content);
   await persistently(() => append(log, { ...content, id, tenant, at, expiresAt }, signal));
   if (isChange) return;
   count(invocation, 'mcp.events.emitted.count', { tool_name: content.entry });

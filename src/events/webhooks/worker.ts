@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Delivery } from '../../core/ports.js';
 import { reportException } from '../../pipeline/observe.js';
 import { tableOf, type Invocation } from '../../pipeline/runtime.js';
-import { hideMessage } from '../../runs/worker/heartbeat.js';
+import { hideMessage, putMessageBack } from '../../runs/worker/heartbeat.js';
 import { endOf, type Log } from '../log.js';
 import { queueMessage, readEventMessage, type EventMessage } from '../messages.js';
 import { update } from '../update.js';
@@ -94,6 +94,7 @@ export async function workOnEvents(
     return 'done';
   } catch (error) {
     reportException(invocation, error);
+    await putMessageBack({ ...host, correlationId }, delivery);
     return 'again';
   }
 }

@@ -1,6 +1,8 @@
+import { isDurable } from '../../catalog/entry.js';
 import type { Questions } from '../../core/asks.js';
 import type { ConnectionClient } from '../../core/connection.js';
 import type { Context, Logger, StepOptions } from '../../core/context.js';
+import type { CallKey } from '../../core/event.js';
 import { isProblem } from '../../core/problem.js';
 import type { Storage } from '../../core/storage.js';
 import { throughJson } from '../../json/values.js';
@@ -16,6 +18,8 @@ import { decodeResult, encodeResult } from './step-result.js';
 export interface Execution {
   readonly call: Call;
   readonly context: Context<Questions>;
+  /** Set if a failure would leave its key free for a repeat. A task's does not, once it has begun a step. */
+  readonly callKey?: CallKey;
   /** Aborts `context.signal`. */
   abort(reason: Error): void;
   /** Keeps what `onFinish` was given from running until this work of the author's has settled. It gives the work back. */
@@ -74,6 +78,9 @@ const noQuestions = {
 export function createExecution(call: Call): Execution {
   const { caller, correlationId, runtime, deadline } = call.invocation;
   const [key] = call.idempotencyKeys ?? [];
+  const { entry } = call;
+  const isKeyed = entry.idempotent && !entry.task && typeof key === 'string';
+  const callKey = isKeyed ? { operation: entry.id, key, since: Date.now() } : undefined;
   const logger = loggerFor(call);
   const controller = new AbortController();
   const { signal } = controller;
@@ -98,11 +105,17 @@ export function createExecution(call: Call): Execution {
       return (isProblem(value) ? value : decodeResult(encodeResult(value, name, logger))) as T;
     },
     sleep,
-    emit: (event, payload) => runtime.emit(call.invocation, { event, payload }, storageSignal()),
+    // In a run this serves only what is not recorded, which has no place by which a repeat could know it.
+    emit: (event, payload) =>
+      runtime.emit(
+        call.invocation,
+        { event, payload, callKey: isDurable(entry) ? undefined : callKey },
+        storageSignal(),
+      ),
     resourceChanged: (uri) => runtime.emit(call.invocation, { uri }, storageSignal()),
     progress: (progress, total, message) => call.notify?.({ kind: 'progress', progress, total, message }),
     notify: (level, data) => call.notify?.({ kind: 'log', level, data: throughJson(data) ?? null }),
   };
   const abort = (reason: Error): void => controller.abort(reason);
-  return { call, context, abort, holdReleases: cleanups.hold, finish: cleanups.run };
+  return { call, context, callKey, abort, holdReleases: cleanups.hold, finish: cleanups.run };
 }

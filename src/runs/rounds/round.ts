@@ -77,7 +77,9 @@ function contextFor(execution: Execution, roundInput: RoundInput, replay: Replay
     const { invocation } = call;
     const name = stepNameOf(invocation.runtime.catalog.app, emission);
     const checkpoint = replay.reach((occurrence) => `step#${occurrence}#${name}`);
-    const named = { ...emission, step: `${run.id} ${checkpoint.key}` };
+    // A repeat under a key is another run, so the key stands in for the run's id.
+    const { callKey } = execution;
+    const named = { ...emission, callKey, step: callKey ? checkpoint.key : `${run.id} ${checkpoint.key}` };
     await once(checkpoint, name, () => invocation.runtime.emit(invocation, named, context.signal));
   }
   return {
