@@ -9,9 +9,10 @@ import { countDenial, idsOf } from '../pipeline/observe.js';
 import type { CallerInvocation, Runtime } from '../pipeline/runtime.js';
 import { audit, refusalFacts, runResource } from '../pipeline/trail.js';
 import { wasAcknowledged } from './acknowledged.js';
-import { runsOf, findRun, listRuns, loadRun, withoutNews, type RunStore } from './run-store.js';
+import { runsOf, findRun, listRuns, loadRun, type RunStore } from './run-store.js';
 import { isRunId, type Run } from './run.js';
 import { storedCallerOf } from './stored-caller.js';
+import { withoutNews } from './without-news.js';
 
 // A surface gets a stored run only from this module, so that none can skip the gate.
 

@@ -1,11 +1,10 @@
-import { presentName } from '../catalog/catalog.js';
 import type { AuditRecord } from '../core/audit.js';
 import { ownerOf } from '../core/caller.js';
 import type { Limits } from '../core/limits.js';
 import type { MetricName } from '../core/metrics.js';
 import { failed, type Failed, type Settled } from '../core/outcome.js';
 import { ownerBeforeTenants } from '../core/owners.js';
-import type { Item, Key, Table } from '../core/ports.js';
+import type { Item, Table } from '../core/ports.js';
 import { faults } from '../core/problems.js';
 import { tenantIn } from '../core/tenant.js';
 import { count, describeError } from '../pipeline/observe.js';
@@ -13,10 +12,11 @@ import { signalOf, type CallerInvocation, type Runtime } from '../pipeline/runti
 import { withStepsDone } from '../pipeline/steps-done.js';
 import { keepOutcome, recallOutcome } from '../pipeline/stored-outcome.js';
 import { readKept, type ChunkGroup } from '../storage/chunks.js';
-import { revisionAfter, wasWritten } from '../storage/revisions.js';
 import { recordsOfChange } from './audit-change.js';
 import { interrupting } from './interruption.js';
+import { asStored, keyOf, replaceRun, runPrefix } from './run-item.js';
 import { closed, hasLapsed, isRunId, logFieldsOf, unheardSeconds, type Run } from './run.js';
+import { withoutNews } from './without-news.js';
 
 /** One owner's runs. Their key holds the owner, so that another's run looks like one that does not exist. */
 export interface RunStore {
@@ -33,10 +33,6 @@ export interface RunStore {
 
 /** How long one writer has an audit record to itself. That is far longer than the trail is waited for. */
 const auditClaimMs = 30_000;
-
-const prefix = 'run#';
-
-const keyOf = ({ owner }: Pick<Run, 'owner'>, id: string): Key => ({ partition: `owner#${owner}`, sort: prefix + id });
 
 /** An owner's runs, until `signal` aborts. */
 export async function openRuns(runtime: Runtime, owner: string, signal: AbortSignal): Promise<RunStore> {
@@ -56,13 +52,6 @@ export function chunkGroupOf({ table }: RunStore, { id, expiresAt }: Pick<Run, '
   return { table, group: id, expiresAt };
 }
 
-/** Format 1 has a run's sealed answers in `data`. Later ones have them beside it, where the flag of a cancel erases them. */
-function asStored({ owner, runtime }: RunStore, { data, sealed = {}, revision, expiresAt = 0 }: Item): Run {
-  const run = { sealed, ...(data as object), owner, revision, expiresAt } as Run;
-  const entry = presentName(runtime.catalog, run.entry);
-  return entry === run.entry ? run : { ...run, entry, formerEntry: run.entry };
-}
-
 /** A task that began before its app had tenants gets the one that its stored claims name. Its next write keeps that. */
 async function withTenant(store: RunStore, run: Run): Promise<Run> {
   const { catalog, deployment } = store.runtime;
@@ -71,47 +60,33 @@ async function withTenant(store: RunStore, run: Run): Promise<Run> {
   return { ...run, tenant: tenantIn(claims, catalog.app, deployment) };
 }
 
-function itemOf(run: Run & { readonly revision: string }): Item {
-  const { sealed, revision, expiresAt, entry, formerEntry = entry } = run;
-  const unstored = {
-    owner: undefined,
-    formerEntry: undefined,
-    sealed: undefined,
-    revision: undefined,
-    expiresAt: undefined,
-  };
-  const data = { ...run, ...unstored, entry: formerEntry };
-  return {
-    ...keyOf(run, run.id),
-    format: 3,
-    data,
-    revision,
-    expiresAt,
-    ...(Object.keys(sealed).length > 0 && { sealed }),
-  };
-}
-
 const cancellation = (): Failed => failed(faults.cancelled('The task was cancelled.'));
 
 function cancelled(run: Run, { problem }: Failed): Run {
   return closed(run, { as: 'cancelled', outcome: { value: { problem: problem.record } } });
 }
 
+async function recordsOf(store: RunStore, before: Run, after: Run): Promise<AuditRecord[]> {
+  const { runtime } = store;
+  return runtime.catalog.app.audit ? recordsOfChange(runtime, chunkGroupOf(store, before), before, after) : [];
+}
+
+function withRecords(run: Run, records: readonly AuditRecord[], claimedUntil = Date.now() + auditClaimMs): Run {
+  if (records.length === 0) return run;
+  return { ...run, unaudited: [...(run.unaudited ?? []), ...records.map((record) => ({ record, claimedUntil }))] };
+}
+
 /** Closes a run that is flagged but still open, as its canceller may have died before it cleared the item. */
 async function runOf(store: RunStore, item: Item): Promise<Run> {
-  const run = await withTenant(store, asStored(store, item));
+  const run = await withTenant(store, asStored(store.runtime.catalog, store.owner, item));
   if (!item.flagged || run.end) return run;
   const stopped = cancelled(run, await interrupting(chunkGroupOf(store, run), run, cancellation()));
-  try {
-    return (await saveRun(store, run, stopped)) ?? stopped;
-  } catch (error) {
-    // The flag alone makes the run cancelled, so the reader can go on. The next one tries the write again.
-    store.runtime.telemetry.log('warn', 'cancelled run not closed', {
-      ...logFieldsOf(run),
-      error: describeError(error),
-    });
-    return stopped;
-  }
+  const saved = await saveRun(store, run, stopped).catch((error: unknown) => {
+    const fields = { ...logFieldsOf(run), error: describeError(error) };
+    store.runtime.telemetry.log('warn', 'cancelled run not closed', fields);
+  });
+  // The flag alone makes the run cancelled, so the reader can go on. Whoever stores this run stores its audit record too.
+  return saved ?? withRecords(stopped, await recordsOf(store, run, stopped), 0);
 }
 
 /** The runs that a caller began before the app had tenants, less those of another tenant. `read` gives their items. */
@@ -149,7 +124,12 @@ export async function listRuns(
 ): Promise<Run[]> {
   function read(from: RunStore, most: number | undefined): Promise<Item[]> {
     const { partition, sort } = keyOf(from, afterId ?? '');
-    return from.table.query(partition, { prefix, after: afterId && sort, limit: most, descending: newestFirst });
+    return from.table.query(partition, {
+      prefix: runPrefix,
+      after: afterId && sort,
+      limit: most,
+      descending: newestFirst,
+    });
   }
   // The adopted ones are read with no limit, as any number of them may be another tenant's. They only grow fewer.
   const [items, earlier] = await Promise.all([read(store, limit), adopted(store, (from) => read(from, undefined))]);
@@ -169,19 +149,6 @@ function measure({ runtime }: RunStore, before: Run, after: Run): void {
   runtime.telemetry.measure(values, { ...tool, success: String(after.end.as === 'succeeded') });
 }
 
-/** One conditional write. If it fails, the item is read, as only the reply may have been lost. */
-async function replace(store: RunStore, before: Run, after: Run): Promise<Run | undefined> {
-  const saved = { ...after, revision: revisionAfter(before.revision) };
-  const item = itemOf(saved);
-  const isSaved = await store.table.put(item, before.revision).catch(async (error: unknown) => {
-    const stored = await store.table.get(item).catch(() => undefined);
-    const isWritten = wasWritten(item, before.revision, stored);
-    if (isWritten === undefined || stored?.revision === before.revision) throw error;
-    return isWritten;
-  });
-  return isSaved ? saved : undefined;
-}
-
 /** Gives the trail records that a run holds, and then takes them out of the run. After a failure they stay there. */
 async function writeRecords(store: RunStore, saved: Run, records: readonly AuditRecord[]): Promise<Run> {
   if (records.length === 0 || !(await store.runtime.writeAudit(saved.correlationId, records))) return saved;
@@ -189,7 +156,7 @@ async function writeRecords(store: RunStore, saved: Run, records: readonly Audit
   try {
     for (let run: Run | undefined = saved; run; run = await loadRun(store, saved.id)) {
       const left = run.unaudited?.filter(({ record }) => !written.has(record.metadata.uid));
-      const cleared = await replace(store, run, { ...run, unaudited: left?.length ? left : undefined });
+      const cleared = await replaceRun(store.table, run, { ...run, unaudited: left?.length ? left : undefined });
       // The caller has not seen what others wrote meanwhile, so its next write must find the run changed.
       if (cleared) return run === saved ? cleared : saved;
     }
@@ -210,15 +177,10 @@ export async function saveRun(
   after: Run,
   updatedAt = Date.now(),
 ): Promise<Run | undefined> {
-  const { runtime } = store;
   const isNewTask = before.stage !== 'worker' && after.stage === 'worker';
   const next: Run = { ...after, updatedAt, ...(isNewTask && { unseen: true }) };
-  const records = runtime.catalog.app.audit
-    ? await recordsOfChange(runtime, chunkGroupOf(store, before), before, next)
-    : [];
-  const claimed = records.map((record) => ({ record, claimedUntil: Date.now() + auditClaimMs }));
-  const unaudited = records.length > 0 ? [...(next.unaudited ?? []), ...claimed] : next.unaudited;
-  const saved = await replace(store, before, { ...next, unaudited });
+  const records = await recordsOf(store, before, next);
+  const saved = await replaceRun(store.table, before, withRecords(next, records));
   if (!saved) return undefined;
   measure(store, before, saved);
   return writeRecords(store, saved, records);
@@ -228,9 +190,8 @@ export async function saveRun(
 export async function settleAudit(store: RunStore, run: Run): Promise<boolean> {
   if (!run.unaudited || !store.runtime.catalog.app.audit) return true;
   if (run.unaudited.some(({ claimedUntil }) => claimedUntil > Date.now())) return false;
-  const unaudited = run.unaudited.map(({ record }) => ({ record, claimedUntil: Date.now() + auditClaimMs }));
-  const claimed = await replace(store, run, { ...run, unaudited });
-  const records = unaudited.map(({ record }) => record);
+  const records = run.unaudited.map(({ record }) => record);
+  const claimed = await replaceRun(store.table, run, withRecords({ ...run, unaudited: [] }, records));
   return claimed !== undefined && !(await writeRecords(store, claimed, records)).unaudited;
 }
 
@@ -257,19 +218,6 @@ export async function cancelRun(store: RunStore, id: string): Promise<Run | unde
   const run = item && (await runOf(store, item));
   if (!run || !store.onlyToCancel) return run;
   return run.end?.as === 'cancelled' ? cancelled(withoutNews(run), withStepsDone(cancellation(), [], true)) : undefined;
-}
-
-/** A run with nothing in it that tells how far its work has got. */
-export function withoutNews(run: Run): Run {
-  const { sequence } = run.outbox;
-  const { id, owner, entry, label, person, stage, createdAt, expiresAt, requestId, correlationId } = run;
-  return {
-    ...{ id, owner, entry, label, person, stage, createdAt, expiresAt, requestId, correlationId },
-    ...{ updatedAt: Date.now(), pollIntervalMs: run.pollIntervalMs, answerBy: run.answerBy, revision: null },
-    ...{ background: run.background, listed: run.listed, abilities: [], secret: '', nonces: [], inputDigest: '' },
-    ...{ input: { value: null }, journal: { tail: [], bytes: 0 }, outbox: { sequence, items: [] } },
-    ...{ rounds: 0, attempts: 0, turn: 0, questions: [], sealed: {}, worked: true },
-  };
 }
 
 /** The run, ended with this outcome. It is not saved yet. */

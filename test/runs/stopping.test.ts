@@ -113,9 +113,10 @@ describe("a task's end has one audit record", () => {
   });
 
   test('though its canceller cannot close it', async () => {
-    const { drain, client, id, ends } = await setUp();
+    const { deliver, drain, client, id, ends } = await setUp();
     aws.table.fault = ({ action }) => (action === 'PutItem' ? denied : undefined);
     await client.ask('cancel', id);
+    expect(await deliver(aws.queued)).toHaveLength(1);
     aws.table.next();
     expect(ends()).toEqual([]);
     await drain();

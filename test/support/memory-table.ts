@@ -1,42 +1,47 @@
 import { randomUUID } from 'node:crypto';
 import type { Item, Key, Table } from '../../src/core/ports.js';
 
+type Stored = Pick<Item, 'revision' | 'expiresAt'> & { readonly text: string };
+
 /** A table for tests that make too many requests for the real adapter and dynalite. It has no quotas. */
 export function memoryTable(): Table {
-  const items = new Map<string, string>();
-  const nameOf = ({ partition, sort }: Key) => JSON.stringify([partition, sort]);
-  const live = (text: string | undefined): Item | undefined => {
-    const item = text === undefined ? undefined : JSON.parse(text);
-    return item?.expiresAt <= Date.now() ? undefined : item;
-  };
-  const lacking = () => Promise.reject(new Error('The table in memory cannot do this.'));
+  const partitions = new Map<string, Map<string, Stored>>();
+  function live({ partition, sort }: Key) {
+    const stored = partitions.get(partition)?.get(sort);
+    return (stored?.expiresAt ?? Infinity) <= Date.now() ? undefined : stored;
+  }
+  const read = (key: Key): Item | undefined => JSON.parse(live(key)?.text ?? 'null') ?? undefined;
+  function write(item: Item) {
+    const { partition, sort, revision, expiresAt } = item;
+    const items = partitions.get(partition) ?? new Map();
+    partitions.set(partition, items.set(sort, { revision, expiresAt, text: JSON.stringify(item) }));
+  }
   return {
-    get: async (key) => live(items.get(nameOf(key))),
+    get: async (key) => read(key),
     async put(item, expected) {
-      const stored = live(items.get(nameOf(item)))?.revision ?? null;
-      if (expected !== undefined && expected !== stored && item.revision !== stored) return false;
-      items.set(nameOf(item), JSON.stringify(item));
+      const revision = live(item)?.revision ?? null;
+      if (expected !== undefined && expected !== revision && item.revision !== revision) return false;
+      write(item);
       return true;
     },
-    async query(partition, { prefix = '', after = '', limit }) {
-      const start = nameOf({ partition, sort: prefix }).slice(0, -'"]'.length);
-      return [...items]
-        .filter(([name]) => name.startsWith(start))
-        .flatMap(([, text]) => live(text) ?? [])
-        .filter((one) => one.sort > after)
-        .sort((a, b) => (a.sort < b.sort ? -1 : 1))
-        .slice(0, limit);
+    async query(partition, { prefix = '', after, limit, descending }) {
+      return [...(partitions.get(partition)?.keys() ?? [])]
+        .filter((sort) => sort.startsWith(prefix) && live({ partition, sort }))
+        .filter((sort) => !after || (descending ? sort < after : sort > after))
+        .sort((a, b) => (a < b === !descending ? -1 : 1))
+        .slice(0, limit)
+        .map((sort) => read({ partition, sort })!);
     },
     async delete(key, expected) {
-      if (expected !== undefined && expected !== (live(items.get(nameOf(key)))?.revision ?? expected)) return false;
-      items.delete(nameOf(key));
+      if (expected !== undefined && expected !== (live(key)?.revision ?? expected)) return false;
+      partitions.get(key.partition)?.delete(key.sort);
       return true;
     },
     async flag(key) {
-      const item = live(items.get(nameOf(key)));
-      if (item) items.set(nameOf(key), JSON.stringify({ ...item, flagged: true, sealed: undefined, revision: randomUUID() }));
-      return live(items.get(nameOf(key)));
+      const item = read(key);
+      if (item) write({ ...item, flagged: true, sealed: undefined, revision: randomUUID() });
+      return read(key);
     },
-    take: lacking,
+    take: () => Promise.reject(new Error('The table in memory cannot do this.')),
   };
 }

@@ -1,0 +1,53 @@
+import { presentName, type Catalog } from '../catalog/catalog.js';
+import type { Item, Key, Table } from '../core/ports.js';
+import { revisionAfter, wasWritten } from '../storage/revisions.js';
+import type { Run } from './run.js';
+
+/** How the sort key of every run starts. */
+export const runPrefix = 'run#';
+
+/** Where a run is. */
+export const keyOf = ({ owner }: Pick<Run, 'owner'>, id: string): Key => ({
+  partition: `owner#${owner}`,
+  sort: runPrefix + id,
+});
+
+/** Format 1 has a run's sealed answers in `data`. Later ones have them beside it, where the flag of a cancel erases them. */
+export function asStored(catalog: Catalog, owner: string, { data, sealed = {}, revision, expiresAt = 0 }: Item): Run {
+  const run = { sealed, ...(data as object), owner, revision, expiresAt } as Run;
+  const entry = presentName(catalog, run.entry);
+  return entry === run.entry ? run : { ...run, entry, formerEntry: run.entry };
+}
+
+function itemOf(run: Run & { readonly revision: string }): Item {
+  const { sealed, revision, expiresAt, entry, formerEntry = entry } = run;
+  const unstored = {
+    owner: undefined,
+    formerEntry: undefined,
+    sealed: undefined,
+    revision: undefined,
+    expiresAt: undefined,
+  };
+  const data = { ...run, ...unstored, entry: formerEntry };
+  return {
+    ...keyOf(run, run.id),
+    format: 3,
+    data,
+    revision,
+    expiresAt,
+    ...(Object.keys(sealed).length > 0 && { sealed }),
+  };
+}
+
+/** One conditional write, which gives undefined if the run has changed. If it fails, the item is read, as only the reply may have been lost. */
+export async function replaceRun(table: Table, before: Run, after: Run): Promise<Run | undefined> {
+  const saved = { ...after, revision: revisionAfter(before.revision) };
+  const item = itemOf(saved);
+  const isSaved = await table.put(item, before.revision).catch(async (error: unknown) => {
+    const stored = await table.get(item).catch(() => undefined);
+    const isWritten = wasWritten(item, before.revision, stored);
+    if (isWritten === undefined || stored?.revision === before.revision) throw error;
+    return isWritten;
+  });
+  return isSaved ? saved : undefined;
+}
