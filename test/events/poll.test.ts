@@ -198,7 +198,7 @@ test('an emit whose worker dies before recording it is stored again under the sa
   const isQueued = () => aws.queued.length > 0;
   aws.table.fault = ({ input }) =>
     isQueued() && JSON.stringify(input).includes('run#')
-      ? { status: 400, body: { __type: 'AccessDenied' } }
+      ? { status: 400, body: { __type: 'ValidationException' } }
       : undefined;
   expect(await rig.deliver([message!])).toEqual([message!.messageId]);
   aws.table.next();
@@ -213,6 +213,49 @@ test('a repeat under an idempotency key emits nothing', async () => {
   const { client, cursor } = await started(eventsRig(eventsApp({ tenant: 'org' }, { once })));
   for (let i = 0; i < 2; i++) await client.call('once', {}, {}, { 'idempotency-key': 'key' });
   expect(numbersIn(await client.events({ cursor }))).toEqual([1]);
+});
+
+describe.each([
+  ['a plain call', {}],
+  ['a call that may ask', { asks: { q: { form: { type: 'object', properties: {} } } } }],
+])('%s that emits two equal events under an idempotency key', (_kind, definition) => {
+  async function failingOnce() {
+    let calls = 0;
+    const pay = operation({
+      ...definition,
+      idempotent: true,
+      async run(_input, { emit }) {
+        for (const n of [1, 1]) await emit(ticked, { n });
+        if (++calls === 1) throw new Error('Broken.');
+      },
+    });
+    const { rig, client, cursor } = await started(eventsRig(eventsApp({ tenant: 'org' }, { pay })));
+    return {
+      rig,
+      pay: (key: string, payer = client) => payer.call('pay', {}, {}, { 'idempotency-key': key }),
+      /** Each stored event, as the place at which its id first came. */
+      async firstPlaces() {
+        const ids = (await client.events({ cursor })).result.events.map(({ eventId }: any) => eventId);
+        return ids.map((id: string) => ids.indexOf(id));
+      },
+    };
+  }
+
+  test('gives the same two ids when it fails and is repeated', async () => {
+    const { pay, firstPlaces } = await failingOnce();
+    expect([(await pay('key')).result.isError, (await pay('key')).result.isError ?? false]).toEqual([true, false]);
+    expect(await firstPlaces()).toEqual([0, 1, 0, 1]);
+  });
+
+  test("gives new ids under another key, another caller's, or one that has expired", async () => {
+    const { rig, pay, firstPlaces } = await failingOnce();
+    await pay('key');
+    await pay('other');
+    await pay('key', await rig.join());
+    skip(86_400);
+    await pay('key');
+    expect(await firstPlaces()).toEqual([0, 1, 2, 3, 4, 5, 6, 7]);
+  });
 });
 
 test("zod's transforms reach matches, and its output is what is emitted", async () => {

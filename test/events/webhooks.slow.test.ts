@@ -175,6 +175,23 @@ describe('a refresh that comes while a worker', () => {
   });
 });
 
+test("an hour's outage of the table makes no dead letter of a webhook", async () => {
+  const { rig, client } = await subscribed();
+  await rig.drain();
+  await client.tick(1);
+  const [message] = aws.queued.splice(0);
+  aws.table.fault = () => ({ status: 400, body: { __type: 'AccessDeniedException' } });
+  let receives = 0;
+  const deliver = () => rig.deliver([{ ...message!, attributes: { ApproximateReceiveCount: `${++receives}` } } as any]);
+  for (const end = Date.now() + 3_600_000; Date.now() < end; skip(aws.sqs.requests.at(-1)!.input.VisibilityTimeout))
+    expect(await deliver()).toHaveLength(1);
+  aws.table.next();
+  await deliver();
+  await rig.drain();
+  expect(rig.sent()).toEqual([1]);
+  expect(receives).toBeLessThanOrEqual(20);
+});
+
 test('a receiver that hangs holds up no other', async () => {
   const { rig, client } = await subscribed();
   await client.subscribe({ url: 'https://hooks.test/slow' });
