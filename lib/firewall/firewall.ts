@@ -21,10 +21,10 @@ import { acknowledgeNagRules, acknowledgeRotationByProp } from '../acknowledgeme
 import { addOutput } from '../outputs.js';
 import type { DomainProps, FirewallProps, McpServiceProps } from '../props.js';
 import { certificateOf, checkWebAclArn, requireEdgeRegion } from './region.js';
-import { createWebAcl, rangesOf, type Ranges } from './web-acl.js';
+import { createWebAcl, rangesOf, type Ranges, type WebAcl } from './web-acl.js';
 
 /** CloudFront and WAF in front of the API. */
-export interface Firewall {
+export interface Firewall extends Pick<WebAcl, 'blocked'> {
   readonly distribution: Distribution;
   readonly origin: string;
   /** The variables with which the function tells a request that came through. */
@@ -49,10 +49,10 @@ export function checkFirewallProps({ firewall, httpApi, origin, domain }: McpSer
     throw new Error('firewall.allowedIps cannot be added to your own web ACL. Put them in a rule of webAclArn.');
 }
 
-function webAclOf(scope: Construct, { webAclArn }: FirewallProps, manifest: Manifest, ranges?: Ranges): string {
+function webAclOf(scope: Construct, { webAclArn }: FirewallProps, manifest: Manifest, ranges?: Ranges): WebAcl {
   if (webAclArn !== undefined) {
     checkWebAclArn(webAclArn);
-    return webAclArn;
+    return { arn: webAclArn };
   }
   const advice = 'CloudFront takes a web ACL only from us-east-1. Create one there, and set firewall.webAclArn.';
   requireEdgeRegion(scope, 'WebAclRegion', advice);
@@ -110,9 +110,10 @@ export function createFirewall(
   // A client with both kinds of address prefers IPv6, and would be blocked although its IPv4 address is listed.
   const enableIpv6 = ranges !== undefined && ranges.IPV6.length > 0;
   const secrets = createSecrets(scope, firewall, encryptionKey);
+  const webAcl = webAclOf(scope, firewall, manifest, ranges);
   const distribution = new Distribution(scope, 'Distribution', {
     comment: manifest.name.slice(0, 128),
-    webAclId: webAclOf(scope, firewall, manifest, ranges),
+    webAclId: webAcl.arn,
     enableIpv6,
     ...(domain && {
       domainNames: [domain.name],
@@ -137,6 +138,7 @@ export function createFirewall(
   if (!domain) acknowledgeNagRules(distribution, 'CFR4');
   return {
     distribution,
+    blocked: webAcl.blocked,
     origin: `https://${domain?.name ?? distribution.domainName}`,
     environment: { [variables.firewallSecrets]: `${secrets.current},${secrets.next}` },
     entrance: [distribution, ...(domain ? createRecords(service, domain, distribution, enableIpv6) : [])],

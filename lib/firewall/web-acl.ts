@@ -1,4 +1,5 @@
 import { isIP } from 'node:net';
+import { Metric } from 'aws-cdk-lib/aws-cloudwatch';
 import { CfnIPSet, CfnWebACL } from 'aws-cdk-lib/aws-wafv2';
 import { Names, Token } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
@@ -9,31 +10,40 @@ import { isArray } from '../../src/json/values.js';
 /** Address ranges in CIDR notation, which WAF keeps apart by IP version. */
 export type Ranges = Readonly<Record<'IPV4' | 'IPV6', readonly string[]>>;
 
+const inParts = (rule: string, ...parts: string[]): string[] => parts.map((part) => `${rule}_${part}`);
+
 /**
- * AWS's rule groups, each with the rules that count instead of blocking. Those look at what a caller may rightly send:
- * arguments that are long or hold HTML, paths and URLs, an issuer's long code, a page's encrypted cookie. Node's own
- * HTTP client sends no User-Agent.
+ * AWS's rule groups, each with the rules that count instead of blocking. Those look at what a caller may rightly send.
+ * Arguments can be long or hold HTML, code, paths and URLs, and travel in the body, in `Mcp-Param-*` headers, and in a
+ * REST route's path and query. A page's cookie is encrypted, and Node's own HTTP client sends no User-Agent.
  */
 const managedGroups: Readonly<Record<string, readonly string[]>> = {
   AWSManagedRulesAmazonIpReputationList: [],
-  AWSManagedRulesKnownBadInputsRuleSet: ['JavaDeserializationRCE_BODY', 'Log4JRCE_BODY'],
+  AWSManagedRulesKnownBadInputsRuleSet: [
+    ...['JavaDeserializationRCE', 'Log4JRCE'].flatMap((rule) =>
+      inParts(rule, 'BODY', 'HEADER', 'QUERYSTRING', 'URIPATH'),
+    ),
+    ...inParts('Java4Shell', 'BODY', 'HEADER', 'QUERYARGUMENTS'),
+    'ReactJSRCE_BODY',
+    'Ruby2Shell_MethodOverride_BODY',
+    'ExploitablePaths_URIPATH',
+  ],
   AWSManagedRulesCommonRuleSet: [
-    'NoUserAgent_HEADER',
-    'SizeRestrictions_BODY',
-    'SizeRestrictions_QUERYSTRING',
-    'CrossSiteScripting_BODY',
+    ...['CrossSiteScripting', 'EC2MetaDataSSRF', 'GenericLFI', 'GenericRFI'].flatMap((rule) =>
+      inParts(rule, 'BODY', 'QUERYARGUMENTS', 'URIPATH'),
+    ),
+    ...inParts('SizeRestrictions', 'BODY', 'QUERYSTRING', 'URIPATH'),
+    ...inParts('RestrictedExtensions', 'QUERYARGUMENTS', 'URIPATH'),
     'CrossSiteScripting_COOKIE',
-    'CrossSiteScripting_QUERYARGUMENTS',
-    'EC2MetaDataSSRF_BODY',
-    'EC2MetaDataSSRF_QUERYARGUMENTS',
-    'GenericLFI_BODY',
-    'GenericLFI_QUERYARGUMENTS',
-    'GenericRFI_BODY',
-    'GenericRFI_QUERYARGUMENTS',
-    'RestrictedExtensions_QUERYARGUMENTS',
-    'RestrictedExtensions_URIPATH',
+    'NoUserAgent_HEADER',
   ],
 };
+
+/** A web ACL, with the count of what it blocks if the stack can read that. */
+export interface WebAcl {
+  readonly arn: string;
+  readonly blocked?: Metric;
+}
 
 /** An address of either version as a number. */
 function numberOf(address: string): bigint {
@@ -106,8 +116,8 @@ function isOutsider(scope: Construct, ranges: Ranges, { needs }: Manifest): CfnW
   return { notStatement: { statement: first && !second ? first : { orStatement: { statements } } } };
 }
 
-/** Creates the web ACL, and gives its ARN. */
-export function createWebAcl(scope: Construct, manifest: Manifest, ranges: Ranges | undefined): string {
+/** Creates the web ACL. */
+export function createWebAcl(scope: Construct, manifest: Manifest, ranges: Ranges | undefined): WebAcl {
   // A sampled request would show its bearer token to whoever can read WAF's console.
   const visibility = (metricName: string): CfnWebACL.VisibilityConfigProperty => ({
     metricName,
@@ -125,10 +135,18 @@ export function createWebAcl(scope: Construct, manifest: Manifest, ranges: Range
     return { name, overrideAction: { none: {} }, statement: { managedRuleGroupStatement: group } };
   });
   const rules = allowList ? [allowList, ...managed] : managed;
-  return new CfnWebACL(scope, 'WebAcl', {
+  // Its name and its metric's are the same, so that the dimension is right whichever of them WAF puts there.
+  const name = Names.uniqueResourceName(scope, { maxLength: 128 });
+  const { attrArn: arn } = new CfnWebACL(scope, 'WebAcl', {
+    name,
     scope: 'CLOUDFRONT',
     defaultAction: { allow: {} },
-    visibilityConfig: visibility(Names.uniqueResourceName(scope, { maxLength: 128 })),
+    visibilityConfig: visibility(name),
     rules: rules.map((rule, priority) => ({ ...rule, priority, visibilityConfig: visibility(rule.name) })),
-  }).attrArn;
+  });
+  const dimensionsMap = { WebACL: name, Rule: 'ALL' };
+  return {
+    arn,
+    blocked: new Metric({ namespace: 'AWS/WAFV2', metricName: 'BlockedRequests', dimensionsMap, statistic: 'Sum' }),
+  };
 }

@@ -1,4 +1,4 @@
-import { Alarm, ComparisonOperator, TreatMissingData, type AlarmProps } from 'aws-cdk-lib/aws-cloudwatch';
+import { Alarm, ComparisonOperator, TreatMissingData, type AlarmProps, type Metric } from 'aws-cdk-lib/aws-cloudwatch';
 import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
@@ -99,6 +99,20 @@ function approvalRules({ appMetrics }: MonitoredService): Rules {
   };
 }
 
+function firewallRules(blocked: Metric): Rules {
+  return {
+    FirewallBlocks: {
+      metric: blocked.with({ period }),
+      // A scanner that passes by should wake nobody. A client that is locked out comes back.
+      threshold: 1,
+      evaluationPeriods: 12,
+      datapointsToAlarm: 3,
+      meaning:
+        "The firewall keeps blocking requests. If they are honest, find the rule in WAF's BlockedRequests metric.",
+    },
+  };
+}
+
 function eventRules({ appMetrics }: MonitoredService): Rules {
   return {
     WebhookGaps: {
@@ -117,6 +131,7 @@ export function createAlarms(service: Construct, props: McpServiceProps, monitor
   const { alarmTopic, latencyThreshold = Duration.seconds(5) } = props;
   const { queues } = monitored.storage;
   const { worker } = monitored.functions;
+  const blocked = monitored.gateway.firewall?.blocked;
   const scope = new Construct(service, 'Alarms');
   const rules = {
     ...requestRules(monitored, latencyThreshold),
@@ -124,6 +139,7 @@ export function createAlarms(service: Construct, props: McpServiceProps, monitor
     ...(monitored.manifest.needs.events && eventRules(monitored)),
     ...(monitored.manifest.staffScopes.includes(approvalsApi.scope) && approvalRules(monitored)),
     ...(monitored.manifest.needs.audit && auditRules(monitored)),
+    ...(blocked && firewallRules(blocked)),
   };
   return Object.entries(rules).map(([id, { meaning, ...rule }]) => {
     const alarm = new Alarm(scope, id, {

@@ -1,5 +1,6 @@
 import { createLocalJWKSet, errors, jwtVerify, type JSONWebKeySet, type JWTPayload } from 'jose';
 import type { Deployment } from '../core/deployment.js';
+import type { Fault } from '../core/ports.js';
 import { objectOf, quote } from '../json/values.js';
 import { isIdToken } from './claims.js';
 
@@ -32,7 +33,9 @@ async function fetchJson(url: unknown, what: string, signal: AbortSignal): Promi
     const limited = AbortSignal.any([signal, AbortSignal.timeout(fetchTimeoutMs)]);
     const response = await fetch(url, { signal: limited, redirect: 'error', headers: { accept: 'application/json' } });
     const body = await response.text();
-    if (!response.ok) throw new Error(`HTTP ${response.status}`);
+    const { ok, status } = response;
+    if (!ok)
+      throw Object.assign(new Error(`HTTP ${status}`), { outage: status >= 500 || status === 429 } satisfies Fault);
     return objectOf(JSON.parse(body));
   } catch (cause) {
     throw new Error(`Cannot fetch the issuer's ${what} from ${url}: ${(cause as Error).message}`, { cause });

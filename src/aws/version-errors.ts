@@ -1,29 +1,48 @@
 import type { MetricName } from '../core/metrics.js';
-import type { Telemetry } from '../core/ports.js';
+import type { Flushable, Telemetry } from '../core/ports.js';
+import { objectOf } from '../json/values.js';
+
+/** Whether a log line tells of a connection that failed or is not set up, or of an outage of AWS or the issuer. */
+function blamesAnother({ problem, error }: Readonly<Record<string, unknown>>, message: string): boolean {
+  return message === 'connection not set up' || problem === 'connection-failed' || objectOf(error).outage === true;
+}
 
 /**
- * Counts what goes wrong under the name of the function's version, such as `name:7`. A canary's alarm reads that
- * count, so that the errors of the version being replaced do not stop its replacement.
+ * Counts a version's own faults under its name, such as `name:7`. A canary's alarm reads that count, so that the errors
+ * of the version being replaced do not stop its replacement.
+ *
+ * Another system's fault can end a call in many ways: a problem, the handler's own exception, the deadline. So errors
+ * are held until the invocation ends, and dropped if it met such a fault. An instance has one invocation at a time.
  */
 export function countingVersionErrors(
-  telemetry: Telemetry,
+  telemetry: Telemetry & Flushable,
   functionVersion: string,
-): Pick<Telemetry, 'measure' | 'log'> {
-  const count = (errors: number): void =>
+): Pick<Telemetry, 'measure' | 'log'> & Flushable {
+  let errors = 0;
+  let isExcused = false;
+  function count(value: number): void {
+    if (value === 0) return;
     telemetry.measure(
-      { ['mcp.version.errors.count' satisfies MetricName]: errors },
+      { ['mcp.version.errors.count' satisfies MetricName]: value },
       { function_version: functionVersion },
     );
+  }
   return {
     measure(values, dimensions) {
       telemetry.measure(values, dimensions);
-      const errors = values['mcp.internal.errors.count' satisfies MetricName];
-      if (errors !== undefined) count(errors);
+      errors += values['mcp.internal.errors.count' satisfies MetricName] ?? 0;
+      isExcused ||= dimensions?.connection !== undefined && dimensions.success === 'false';
     },
     log(level, message, fields) {
       telemetry.log(level, message, fields);
+      isExcused ||= blamesAnother(fields, message);
       // This is no internal error, but a version that cannot go on with the runs in flight must be rolled back too.
       if (fields.problem === 'replay-mismatch') count(1);
+    },
+    flush() {
+      if (!isExcused) count(errors);
+      [errors, isExcused] = [0, false];
+      return telemetry.flush();
     },
   };
 }

@@ -38,6 +38,8 @@ export interface Flushable {
 export interface Fault {
   /** Whether the same request may get through later: after an outage, or once an operator has mended a setting. */
   readonly passing?: boolean;
+  /** Set if the other side answered that it is failing or busy, which no release of ours can have caused. */
+  readonly outage?: boolean;
   /** False if the request is known to have had no effect. */
   readonly uncertain?: boolean;
   /** Set if a write's reply was lost, and the item has changed since. */

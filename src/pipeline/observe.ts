@@ -2,6 +2,7 @@ import { isForModels } from '../catalog/budget.js';
 import type { AnyEntry } from '../catalog/entry.js';
 import type { MetricName } from '../core/metrics.js';
 import { isFault, type Failed } from '../core/outcome.js';
+import type { Fault } from '../core/ports.js';
 import { clip } from '../json/values.js';
 import type { Call, TimedResult, Result } from './call.js';
 import { charactersOf, largeResultCharacters } from './result-size.js';
@@ -28,12 +29,18 @@ export function countDenial(invocation: Invocation, label: string, failure: Fail
 }
 
 /** An exception for the log. Only these members: a library's error can carry a whole request, with its credentials. */
-export function describeError(error: unknown, depth = 0): object {
+export function describeError(error: unknown, depth = 0): Fault & Readonly<Record<string, unknown>> {
   if (typeof error !== 'object' || error === null) return { message: clip(String(error), 2000) };
-  const { name, message, stack, cause } = error as Record<string, unknown>;
+  const { name, message, stack, cause, outage } = error as Record<string, unknown>;
   const text = (value: unknown): string | undefined => (typeof value === 'string' ? clip(value, 8000) : undefined);
   const below = cause === undefined || depth >= 3 ? undefined : describeError(cause, depth + 1);
-  return { name: text(name), message: text(message), stack: text(stack), cause: below };
+  return {
+    name: text(name),
+    message: text(message),
+    stack: text(stack),
+    cause: below,
+    outage: outage === true || below?.outage,
+  };
 }
 
 function traceIdsOf({ trace }: Invocation): Record<string, string> | undefined {

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { parse } from 'yaml';
+import { isScalar, parse, parseDocument, visit } from 'yaml';
 import { isObject, quote, throughJson } from '../json/values.js';
 import type { Skill } from './skill.js';
 
@@ -9,9 +9,27 @@ const namePattern = /^(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*$/;
 const isText = (value: unknown, most: number): value is string =>
   typeof value === 'string' && value.trim() !== '' && Array.from(value).length <= most;
 
+/**
+ * YAML ends an unquoted value at ` #`, and the rest would be lost in silence. In prose that is always a mistake. After
+ * any other value, a `#` and a space start a real comment.
+ */
+function refuseCutValues(yaml: string): void {
+  visit(parseDocument(yaml), {
+    Pair(_index, { key, value }) {
+      if (!isScalar(value) || value.type !== 'PLAIN' || !value.comment) return;
+      const name = String(key);
+      if (!['description', 'compatibility'].includes(name) && value.comment.startsWith(' ')) return;
+      throw new Error(
+        `its ${name} would be cut at ${quote(`#${value.comment}`)}, which YAML takes for a comment. Put the value in quotes.`,
+      );
+    },
+  });
+}
+
 function parsed(markdown: string): unknown {
   const yaml = /^---[ \t]*\r?\n([^]*?)\r?\n---[ \t]*(\r?\n|$)/.exec(markdown)?.[1];
   if (yaml === undefined) throw new Error('its SKILL.md must start with YAML between two lines of ---.');
+  refuseCutValues(yaml);
   try {
     // The line break stands for the first ---, so that an error names its line in the file.
     return parse(`\n${yaml}`);

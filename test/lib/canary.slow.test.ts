@@ -1,8 +1,14 @@
 import { jest } from '@jest/globals';
+import { defineConnection } from 'gatehouse-mcp';
 import { lambdaHandler } from 'gatehouse-mcp/lambda';
+import { dummyCredentials } from '../../src/local/lambda/environment.js';
 import { mcpEvent } from '../bench/events.js';
+import { cut, startMock, status, type Reply } from '../connections/mock.js';
 import { appWith, fullApp } from './apps.js';
 import { read, serviceOf, synth } from './template.js';
+
+const other = await startMock();
+afterAll(() => other.close());
 
 const template = synth({ app: fullApp, canary: true, stage: 'prod' });
 const idsOf = (type: string, { json } = template) =>
@@ -85,10 +91,31 @@ test.each([
 });
 
 describe('the function', () => {
-  const app = appWith({ ping: {}, crash: { run: () => Promise.reject(new Error('Broken.')) } });
+  const crm = defineConnection({
+    name: 'crm',
+    baseUrl: other.url,
+    attempts: 1,
+    auth: { kind: 'secret', header: 'x-key' },
+  });
+  const app = appWith({
+    ping: {},
+    crash: { run: () => Promise.reject(new Error('Broken.')) },
+    counted: { rateLimit: { calls: 1, perSeconds: 60 } },
+    sync: {
+      connections: { crm },
+      async run(_input: unknown, { connections }: any) {
+        const response = await connections.crm.fetch('/contacts');
+        if (!response.ok) throw new Error(`The CRM answered ${response.status}.`);
+        return response.json();
+      },
+    },
+  });
+  const secret = { GATEHOUSE_CONNECTION_CRM_SECRET: 'a key' };
+  const table = { ...dummyCredentials, AWS_ENDPOINT_URL: other.url, GATEHOUSE_TABLE: 'table' };
+  let internalErrors: number;
 
   /** The status of a call to this version, and the series of its version metric, as CloudWatch would extract them. */
-  async function call(version: string, name: string) {
+  async function call(version: string, names: string | string[], settings = {}, remainingMs = 29_000) {
     const lines: any[] = [];
     const { POWERTOOLS_METRICS_NAMESPACE } = template.variables();
     const variables = { AWS_LAMBDA_FUNCTION_NAME: 'requests', AWS_LAMBDA_FUNCTION_VERSION: version };
@@ -96,10 +123,15 @@ describe('the function', () => {
       POWERTOOLS_METRICS_NAMESPACE,
       POWERTOOLS_LOG_LEVEL: 'SILENT',
       ...variables,
+      ...settings,
     });
     jest.spyOn(process.stdout, 'write').mockImplementation((text) => lines.push(JSON.parse(String(text))) > 0);
     try {
-      const { statusCode } = await lambdaHandler(app)(mcpEvent('tools/call', { name }) as any);
+      const [handler, context] = [lambdaHandler(app), { getRemainingTimeInMillis: () => remainingMs }];
+      let statusCode;
+      for (const name of [names].flat())
+        ({ statusCode } = await handler(mcpEvent('tools/call', { name }) as never, context));
+      internalErrors = lines.filter((line) => line['mcp.internal.errors.count']).length;
       const series = lines
         .filter((line) => line['mcp.version.errors.count'] === 1)
         .map((line) => {
@@ -118,6 +150,32 @@ describe('the function', () => {
     expect(dimensions.function_version).toMatch(/^<McpFunction>:<McpFunctionCurrentVersion\w+\.Version>$/);
     const series = [alarm.Namespace, alarm.MetricName, { ...dimensions, function_version: 'requests:7' }];
     expect(await call('7', 'bills_crash')).toEqual([200, [series]]);
+  });
+
+  const awsError =
+    (__type: string, code: number): Reply =>
+    () =>
+      Response.json({ __type }, { status: code });
+
+  test.each<[string, Reply, string, object, number?]>([
+    ["a new connection's secret is empty", status(200), 'bills_sync', {}],
+    ['another system hangs up', cut, 'bills_sync', secret],
+    ['another system answers 503, and the handler throws', status(503), 'bills_sync', secret],
+    ['another system holds the call past its deadline', () => undefined, 'bills_sync', secret, 900],
+    ['DynamoDB is down', awsError('InternalServerError', 500), 'bills_counted', table],
+  ])('counts nothing against the version if %s', async (_case, reply, ...made) => {
+    other.answer(reply);
+    expect(await call('7', ...made)).toEqual([200, []]);
+    expect(internalErrors).toBe(1);
+  });
+
+  test.each<[string, Reply, string | string[], object]>([
+    ['sends another system a request that it refuses', status(400), 'bills_sync', secret],
+    ['lacks a permission', awsError('AccessDeniedException', 400), 'bills_counted', table],
+    ['throws in the call after an outage', status(503), ['bills_sync', 'bills_crash'], secret],
+  ])('counts a version that %s', async (_case, reply, ...made) => {
+    other.answer(reply);
+    expect((await call('7', ...made))[1]).toHaveLength(1);
   });
 
   test('counts nothing there for a call that succeeds, or without a canary', async () => {

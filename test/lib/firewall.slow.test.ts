@@ -72,6 +72,35 @@ test('no managed rule blocks a long body, a long query or a client without a Use
     expect(each.SampledRequestsEnabled).toBe(false);
 });
 
+test('no managed rule blocks what an argument holds, in a body, header, query or path', () => {
+  const counted = template
+    .one('WAFv2::WebACL')
+    .Rules.flatMap(({ Statement }: any) => Statement.ManagedRuleGroupStatement.RuleActionOverrides ?? [])
+    .map(({ Name }: any) => Name);
+  const inspecting = [
+    ...['ReactJSRCE_BODY', 'Java4Shell_BODY', 'Ruby2Shell_MethodOverride_BODY', 'Log4JRCE_BODY'],
+    ...['Log4JRCE_HEADER', 'JavaDeserializationRCE_HEADER', 'Java4Shell_HEADER'],
+    ...['Log4JRCE_QUERYSTRING', 'JavaDeserializationRCE_QUERYSTRING', 'Java4Shell_QUERYARGUMENTS'],
+    ...['Log4JRCE_URIPATH', 'GenericLFI_URIPATH', 'GenericRFI_URIPATH', 'CrossSiteScripting_URIPATH'],
+  ];
+  expect(inspecting.filter((name) => !counted.includes(name))).toEqual([]);
+  for (const name of ['UserAgent_BadBots_HEADER', 'PROPFIND_METHOD']) expect(counted).not.toContain(name);
+});
+
+test('an alarm watches what its own web ACL blocks', () => {
+  const watching = (each: Template) =>
+    each.all('CloudWatch::Alarm').filter(({ Namespace }) => Namespace === 'AWS/WAFV2');
+  const { Name, VisibilityConfig } = template.one('WAFv2::WebACL');
+  const Dimensions = [
+    { Name: 'Rule', Value: 'ALL' },
+    { Name: 'WebACL', Value: Name },
+  ];
+  expect(watching(template)).toMatchObject([{ MetricName: 'BlockedRequests', Statistic: 'Sum', Dimensions }]);
+  expect(VisibilityConfig.MetricName).toBe(Name);
+  // A team's own web ACL reports to us-east-1, where an alarm of another region cannot read.
+  expect(watching(synth({ firewall: { webAclArn } }))).toEqual([]);
+});
+
 test("the access log does not pass CloudFront's address off as the viewer's", () => {
   const fields = JSON.parse(template.one('ApiGatewayV2::Stage').AccessLogSettings.Format);
   expect([fields.ip, fields.edgeIp]).toEqual([undefined, '$context.identity.sourceIp']);

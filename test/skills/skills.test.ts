@@ -149,6 +149,12 @@ describe('the check of a skill', () => {
     () =>
       readSkills(catalogOf(appWith(modules.map((one, at) => ({ name: `m${at}`, skills: ['letters'], ...one })))), root);
 
+  it('takes a # in quotes, in a word or in a block, and a comment beside another value', async () => {
+    const text =
+      '---\nname: letters # as its folder\ndescription: "Posts to #general."\n# Who may.\ncompatibility: Needs C#\nlicense: >\n  See #4\n---\n';
+    expect(check(await project({ 'letters/SKILL.md': text }), {})).not.toThrow();
+  });
+
   it.each([
     ['Body', /must start with YAML/],
     [manifest('compatibility: Needs: a shell\n'), /not YAML: .* at line 4[^]*in quotes/],
@@ -160,6 +166,14 @@ describe('the check of a skill', () => {
     [manifest().replace('Writes', 'x'.repeat(1024)), /1,024 characters/],
     [manifest('metadata:\n  version: 1.0\n'), /metadata.version must be a string/],
     [manifest('metadata:\n  io.modelcontextprotocol/x: y\n'), /MCP reserves/],
+    [
+      '---\nname: letters\ndescription: Posts to #general. Use it when asked.\n---\n',
+      /description would be cut at "#general.*in quotes/,
+    ],
+    ['---\nname: letters\ndescription: Gives the # of letters.\n---\n', /description would be cut at "# of letters/],
+    ['---\nname: letters\ndescription: Posts to\n  #general when asked.\n---\n', /description would be cut/],
+    ['---\nname: letters\ndescription: #general gets it.\n---\n', /description would be cut/],
+    [manifest('metadata:\n  channel: Posts to #general\n'), /channel would be cut/],
     [manifest('limit: .inf\n'), /JSON cannot hold/],
   ])('refuses SKILL.md number %#', async (text, message) => {
     const run = check(await project({ 'letters/SKILL.md': text }), {});

@@ -32,11 +32,13 @@ export class AwsError extends Error implements Fault {
   /** Whether an attempt may have taken effect, as its reply was lost or was a server error. */
   readonly uncertain: boolean;
   readonly passing: boolean;
+  readonly outage: boolean | undefined;
 
-  constructor(message: string, { type, transient }: Failure, uncertain: boolean) {
+  constructor(message: string, { type, transient, outage }: Failure, uncertain: boolean) {
     super(message);
     this.name = 'AwsError';
     this.type = type;
+    this.outage = outage;
     this.uncertain = uncertain;
     this.passing = transient || own(advice, type ?? '') !== undefined;
   }
@@ -46,6 +48,7 @@ interface Failure {
   readonly cause: string;
   readonly transient: boolean;
   readonly throttled?: boolean;
+  readonly outage?: boolean;
   readonly stale?: boolean;
   readonly uncertain: boolean;
   readonly type?: string;
@@ -79,6 +82,7 @@ function failureOf({ status, headers }: Reply, output: JsonObject | undefined): 
   return {
     type,
     throttled,
+    outage: throttled || status >= 500,
     uncertain,
     cause: [what, own(advice, type ?? '')].filter(Boolean).join('. '),
     transient: uncertain || throttled || conflictTypes.test(type ?? ''),
