@@ -2,7 +2,7 @@ import { atPointer, isObject, objectOf, type JsonObject } from '../json/values.j
 import { decodeFragment } from '../schema/references.js';
 import { mapSubschemas } from '../schema/subschemas.js';
 import { mergeAllOf } from './all-of.js';
-import { brokenReference } from './document.js';
+import { brokenReference, listOf } from './document.js';
 
 /** The keywords whose schemas describe the same value as their parent does, and not a part of it. */
 const sameValue = ['allOf', 'anyOf', 'oneOf'];
@@ -59,4 +59,18 @@ export function expand(root: JsonObject, deepest: number, most: number): JsonObj
 
   const expanded = copy(root, 0, []);
   return count > most ? undefined : expanded;
+}
+
+/** An expanded schema in which the objects below `deepest` describe only the members that they require. */
+export function pruned(schema: JsonObject, deepest: number): JsonObject {
+  const all = Object.entries(objectOf(schema.properties));
+  const kept = deepest < 0 ? all.filter(([name]) => listOf(schema.required).includes(name)) : all;
+  const rest = {
+    ...summary(schema, "See the API's documentation for its other members."),
+    additionalProperties: undefined,
+  };
+  const own = kept.length < all.length ? { ...schema, ...rest, properties: Object.fromEntries(kept) } : schema;
+  return mapSubschemas(own, (child, keyword) =>
+    conditions.includes(keyword) ? child : pruned(child, sameValue.includes(keyword) ? deepest : deepest - 1),
+  );
 }

@@ -5,7 +5,7 @@ import { faultyDefaultsOf } from '../schema/compile.js';
 import { toDraft2020 } from '../schema/dialects.js';
 import { isBound, namesIn, withBound, type Decisions, type Named } from './bindings.js';
 import { bodyFields, withFileFields } from './body-fields.js';
-import { expand } from './expand.js';
+import { expand, pruned } from './expand.js';
 import { withLongIntegers } from './long-integers.js';
 import { argumentName } from './names.js';
 import { droppable, withTypeInLink } from './paging.js';
@@ -40,10 +40,15 @@ const mostSubschemas = 5000;
 /** Translates and expands the schemas of one input, as deep as their size allows. */
 function translate(document: JsonObject, schemas: readonly JsonObject[]): { expanded: JsonObject[]; isCut: boolean } {
   const together = toDraft2020({ properties: Object.fromEntries(schemas.entries()) }, document);
-  for (const deepest of [Infinity, 8, 6, 5, 4, 3, 2, 1]) {
+  const depths = [Infinity, 8, 6, 5, 4, 3, 2, 1];
+  for (const deepest of depths) {
     const whole = expand(together, deepest, mostSubschemas);
-    if (whole && (deepest === 1 || JSON.stringify(portable(tidy(whole))).length <= mostCharacters))
-      return { expanded: Object.values(objectOf(whole.properties)).map(objectOf), isCut: deepest !== Infinity };
+    if (!whole) continue;
+    for (const described of depths.filter((depth) => depth <= deepest)) {
+      const short = pruned(whole, described);
+      if (deepest === 1 || JSON.stringify(portable(tidy(short))).length <= mostCharacters)
+        return { expanded: Object.values(objectOf(short.properties)).map(objectOf), isCut: described !== Infinity };
+    }
   }
   throw new Error(`its input has over ${mostSubschemas} schemas at its top level.`);
 }

@@ -18,6 +18,13 @@ function isLong(schema: JsonObject, name: string): boolean {
   return format === 'int64' || (format === undefined && (maximum !== undefined || idName.test(kebabCase(name))));
 }
 
+/** The pattern of a whole number as text. It cannot hold every lower bound, and then takes only what is long. */
+function digitsOf({ minimum, exclusiveMinimum }: JsonObject): string {
+  const least = Number(minimum ?? Number(exclusiveMinimum) + 1);
+  if (least > 1) return '^[1-9][0-9]{15,19}$';
+  return least === 1 ? '^[1-9][0-9]{0,19}$' : `^(0|${least === 0 ? '' : '-?'}[1-9][0-9]{0,19})$`;
+}
+
 const overlap = (a: Place, b: Place): boolean =>
   a.length === b.length && a.every((step, index) => step === b[index] || step === '*' || b[index] === '*');
 
@@ -32,7 +39,7 @@ export function withLongIntegers(field: Field): Field {
   const integers = placesOf(schema, takesText);
   if (integers.length === 0) return field;
   const widened = mapPlaces(schema, (one, place) =>
-    takesText(one, place) ? { ...one, type: [...typesOf(one), 'string'], pattern: '^(0|-?[1-9][0-9]{0,19})$' } : one,
+    takesText(one, place) ? { ...one, type: [...typesOf(one), 'string'], pattern: digitsOf(one) } : one,
   );
   // Outside JSON, a number is written as its text anyway.
   const isInJson = parameter.in.endsWith('body') || parameter.style === 'json';

@@ -7,13 +7,16 @@ const long = { type: 'integer', format: 'int64' };
 const listOf = (items: object) => ({ type: 'array', items });
 const filter = { $ref: '#/components/schemas/Filter' };
 const body = (properties: object) => json({ type: 'object', properties });
-const { request, call, app } = await serve(
+const wordy = Object.fromEntries(
+  Array.from({ length: 60 }, (_, n) => [`p${n}`, { ...text, description: 'word '.repeat(100) }]),
+);
+const { request, call, app, tools } = await serve(
   documentOf(
     {
       move: {
         at: 'POST /items/{item}',
         parameters: [
-          { name: 'item', in: 'path', schema: long },
+          { name: 'item', in: 'path', schema: { ...long, minimum: 1 } },
           { name: 'since_id', in: 'query', schema: { type: 'integer' } },
         ],
         requestBody: body({
@@ -33,6 +36,12 @@ const { request, call, app } = await serve(
       sorted: {
         at: 'GET /sorted',
         parameters: [{ name: 'page', in: 'query', schema: { properties: { size: long, sort: listOf(text) } } }],
+      },
+      large: {
+        at: 'POST /large',
+        requestBody: body({
+          rule: { type: 'object', properties: wordy, required: ['p0'], additionalProperties: false },
+        }),
       },
       odd: {
         at: 'POST /odd',
@@ -69,6 +78,7 @@ test('a whole number that JavaScript would round is taken as text, and sent as a
   );
   expect(await (await request('move', { item: 1, owner: null })).text()).toBe('{"owner":null}');
   await expect(call('move', { item: 1, owner: '1,"admin":true' })).rejects.toThrow('/owner');
+  await expect(call('move', { item: '-1' })).rejects.toThrow('/item');
   await expect(call('move', { item: 1, small: id })).rejects.toThrow('/small');
 });
 
@@ -97,6 +107,11 @@ test('the API judges base64, and what a slow pattern would', async () => {
   expect(await (await request('odd', input)).json()).toEqual(input);
   await expect(call('odd', { slug: 'A1' })).rejects.toThrow('/slug');
   await expect(call('odd', { mixed: 0 })).rejects.toThrow('/mixed');
+});
+
+test('an object that is too large to describe still shows what it requires, and takes the rest', async () => {
+  expect(Object.keys(tools.crm_large.inputSchema.properties.rule.properties)).toEqual(['p0']);
+  expect(await (await request('large', { rule: { p0: 'a', p1: 'b' } })).json()).toEqual({ rule: { p0: 'a', p1: 'b' } });
 });
 
 test('the build has no warning of any of these tools', () => {

@@ -93,6 +93,8 @@ const asRead = (input: object) =>
 /** Why a call with sampled arguments failed, if it did. A sample that the tool itself refuses is drawn again. */
 async function failureOf(key: string, input: object): Promise<string | undefined> {
   for (let draws = 1; ; draws++) {
+    // The sampler drops an empty object from a list, so a list that needs items may need optional members.
+    if (draws === 15) faker.option({ requiredOnly: false });
     try {
       await caller.call(`api.${key}`, faker.generate(asRead(input)), { surface: 'rpc' });
       return verdict;
