@@ -1,4 +1,5 @@
 import type { Connection } from '../core/connection.js';
+import { objectOf, tryParse } from '../json/values.js';
 import type { Credential } from './credential.js';
 import { redactorOf } from './redact.js';
 
@@ -17,8 +18,26 @@ export interface Arrival extends Answer {
   readonly redirectedAsGet: boolean;
 }
 
-/** What a connection's `fetch` gives: a response, and what `callApi` needs to judge it. */
-export type ConnectionResponse = Response & Partial<Pick<Arrival, 'redirectedAsGet'>> & Pick<Connection, 'isFailure'>;
+/** What `callApi` needs to know of a response besides its status, headers and body. It is plain data, for a journal. */
+export interface Facts extends Pick<Response, 'url' | 'redirected'>, Partial<Pick<Arrival, 'redirectedAsGet'>> {
+  /** The verdict of the connection's `isFailure`. */
+  readonly isFailure?: boolean;
+}
+
+/** What a connection's `fetch` gives. */
+export type ConnectionResponse = Response & Facts;
+
+/** The facts of a response. */
+export function factsOf({ url, redirected, redirectedAsGet, isFailure }: ConnectionResponse): Facts {
+  return { url: redirected ? url : '', redirected, redirectedAsGet, isFailure };
+}
+
+/** Gives a response that was made here its facts. */
+export function withFacts(response: Response, facts: Facts): ConnectionResponse {
+  for (const [name, value] of Object.entries(facts) as [string, unknown][])
+    Object.defineProperty(response, name, { value });
+  return response;
+}
 
 /** Reads a response. Undefined if its body, once decompressed, is over `mostBytes`. */
 export async function readAnswer({ status, headers, body }: Response, mostBytes: number): Promise<Answer | undefined> {
@@ -57,10 +76,12 @@ export function responseOf(
     status: status > 599 ? 502 : status,
     headers: kept.map(([name, value]): [string, string] => [name, valueOf(name, value)]),
   });
-  return Object.defineProperties(response, {
-    url: { value: hide(url.href) },
-    redirected: { value: wasRedirected },
-    redirectedAsGet: { value: redirectedAsGet },
-    isFailure: { value: isFailure },
+  const text = isFailure && status < 400 ? shown.toString() : undefined;
+  return withFacts(response, {
+    url: hide(url.href),
+    redirected: wasRedirected,
+    redirectedAsGet,
+    isFailure:
+      text !== undefined && isFailure?.({ status, headers: response.headers, body: objectOf(tryParse(text)), text }),
   });
 }

@@ -1,5 +1,5 @@
 import { content, type Content, type ContentBlock } from '../../core/content.js';
-import { objectOf, tryParse } from '../../json/values.js';
+import { tryParse } from '../../json/values.js';
 import type { ConnectionResponse } from '../answer.js';
 import type { ApiEndpoint, Argument } from './endpoint.js';
 import { essenceOf } from './media-types.js';
@@ -44,22 +44,13 @@ interface Sent {
 }
 
 function refuseFailure(response: ConnectionResponse, bytes: Buffer, body: unknown, sent: Sent): void {
-  const { status, headers } = response;
   const isWrite = !/^(GET|HEAD|OPTIONS)$/i.test(sent.endpoint.method);
   const redirect = redirectProblemOf(response, isWrite);
   if (redirect) throw redirect;
   // An error is often JSON under another label.
   const json = typeof body === 'object' ? body : tryParse(bytes.toString());
-  const fails =
-    status >= 400 ||
-    reportsFailure(json, isWrite) ||
-    response.isFailure?.({
-      status,
-      headers,
-      body: objectOf(json),
-      text: typeof body === 'string' ? body : bytes.toString(),
-    });
-  if (fails) throw refusalOf(response, body ?? json);
+  if (response.status >= 400 || response.isFailure || reportsFailure(json, isWrite))
+    throw refusalOf(response, body ?? json);
 }
 
 function headersOf({ headers }: Response, { answerHeaders = [] }: ApiEndpoint): ApiResult['headers'] {

@@ -81,7 +81,8 @@ const caller = client.as({ roles: ['user'] });
 
 /** A tool's input with the rules that it gives only in words, as a model would read them. */
 const asRead = (input: object) =>
-  JSON.parse(JSON.stringify(input), (_key, schema) => {
+  // Prism takes no whole number over 2 ** 53, so the text of one is drawn shorter.
+  JSON.parse(JSON.stringify(input).replaceAll('[0-9]{0,19}', '[0-9]{0,14}'), (_key, schema) => {
     const pattern = typeof schema?.description === 'string' && /Pattern: (.*)$/s.exec(schema.description)?.[1];
     return schema?.contentEncoding === 'base64'
       ? { ...schema, format: 'byte' }

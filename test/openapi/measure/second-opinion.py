@@ -18,5 +18,6 @@ for line in open(sys.argv[2]):
     request = EnvironBuilder(
         url.path, f"{url.scheme}://{url.netloc}", url.query, sent["method"], data=body, headers=sent["headers"]
     ).get_request()
-    errors = [f"{error} {error.__cause__}"[:400] for error in api.iter_request_errors(WerkzeugOpenAPIRequest(request))]
-    print(f"{sent['key']} ({sent['kind']} arguments): {errors or 'accepted'}")
+    errors = api.unmarshal_request(WerkzeugOpenAPIRequest(request)).errors
+    verdict = [f"{error} {error.__cause__}"[:400] for error in errors] or "accepted"
+    print(f"{sent['key']} ({sent['kind']} arguments): {verdict}")
