@@ -1,4 +1,5 @@
-import { PolicyStatement, type IRole } from 'aws-cdk-lib/aws-iam';
+import { Grant, PolicyStatement, type IRole } from 'aws-cdk-lib/aws-iam';
+import { ViaServicePrincipal } from 'aws-cdk-lib/aws-kms';
 import { CfnSecret, type ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import { RemovalPolicy, Stack, Token } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
@@ -39,6 +40,21 @@ function createEmptySecret(scope: Construct, name: string, { encryptionKey }: Mc
   return secret.ref;
 }
 
+/** CDK's `grantRead` would add an action that is never used, and grant nothing on a key that is imported. */
+function grantValue(secret: ISecret, role: IRole): void {
+  // Secrets Manager ends an ARN with six random characters, which a secret that was imported by its name lacks.
+  const resourceArns = [secret.secretFullArn ?? `${secret.secretArn}-??????`];
+  const actions = ['secretsmanager:GetSecretValue'];
+  Grant.addToPrincipalOrResource({ grantee: role, actions, resourceArns, resource: secret });
+  const { encryptionKey: key } = secret;
+  if (!key) return;
+  const service = `secretsmanager.${Stack.of(role).region}.amazonaws.com`;
+  // This reaches only the key's own policy, which a key in another account needs too.
+  key.grantDecrypt(new ViaServicePrincipal(service, role));
+  const conditions = { StringEquals: { 'kms:ViaService': service } };
+  role.addToPrincipalPolicy(new PolicyStatement({ actions: ['kms:Decrypt'], resources: [key.keyArn], conditions }));
+}
+
 function checkGiven(scope: Construct, given: Readonly<Record<string, ISecret>>, names: readonly string[]): void {
   const { region } = Stack.of(scope);
   for (const [name, secret] of Object.entries(given)) {
@@ -73,7 +89,7 @@ export function createConnectionSecrets(
   const environment: Record<string, string> = {};
   for (const { name, kind } of connections) {
     const given = own(connectionSecrets, name);
-    given?.grantRead(role);
+    if (given) grantValue(given, role);
     environment[connectionVariable(name, 'SECRET_ID')] =
       given?.secretArn ?? createEmptySecret(scope, name, props, role);
     if (kind === 'user')

@@ -176,7 +176,7 @@ describe('a refresh that comes while a worker', () => {
 });
 
 test("an hour's outage of the table makes no dead letter of a webhook", async () => {
-  const { rig, client } = await subscribed();
+  const { rig, client } = await subscribed(eventsRig(), { ttlMs: 86_400_000 });
   await rig.drain();
   await client.tick(1);
   const [message] = aws.queued.splice(0);
