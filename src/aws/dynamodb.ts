@@ -1,5 +1,6 @@
 import type { Fault, Item, Key, Table } from '../core/ports.js';
 import { randomId } from '../json/identifiers.js';
+import { wasWritten } from '../storage/revisions.js';
 import { AwsError, createAwsClient, usualRetries, type AwsClient, type RetryPolicy } from './client/client.js';
 import { required, type AwsService } from './client/signing.js';
 import { decode, encode, expiryOf, expressions, formats, keyOf, type Attributes } from './dynamodb-item.js';
@@ -23,24 +24,20 @@ const live = '(attribute_not_exists(#expiresAt) OR #expiresAt > :now)';
 
 type Values = Parameters<typeof expressions>[1];
 
-/** A conditional write. It gives undefined if the condition did not hold. */
+/** A conditional write. It gives undefined if the condition did not hold, and calls `onDoubt` if an earlier attempt's may have. */
 async function write(
   call: AwsClient,
   action: string,
   input: object,
   texts: { ConditionExpression: string; UpdateExpression?: string },
   values: Values,
+  onDoubt?: (refusal: AwsError) => void,
 ): Promise<{ Attributes?: Attributes } | undefined> {
   try {
     return await call(action, { ...input, ...expressions(texts, { ...formats, now: Date.now(), ...values }) });
   } catch (error) {
     if (!(error instanceof AwsError && error.type === 'ConditionalCheckFailedException')) throw error;
-    // After a lost reply, the first attempt may have succeeded and been overwritten since. Reporting a conflict would
-    // make the caller apply its change a second time, so this throws.
-    if (error.uncertain && action === 'PutItem' && values.expected !== undefined) {
-      const message = 'A reply from DynamoDB was lost and the item has changed since, so the write may have been made.';
-      throw Object.assign(new Error(message, { cause: error }), { passing: true, overtaken: true } satisfies Fault);
-    }
+    if (error.uncertain) onDoubt?.(error);
     return undefined;
   }
 }
@@ -66,9 +63,17 @@ async function put(call: AwsClient, item: Item, expected?: string | null): Promi
         ? `${absent} OR (${known} AND (${expired} OR #revision = :revision))`
         : `${known} AND ((#revision = :expected AND ${live}) OR #revision = :revision)`;
   const values = { expected: expected ?? undefined, revision: item.revision };
-  if (await write(call, 'PutItem', { Item: encode(item) }, { ConditionExpression }, values)) return true;
-  await get(call, item);
-  return false;
+  let cause: AwsError | undefined;
+  const onDoubt = (refusal: AwsError): void => void (cause = refusal);
+  if (await write(call, 'PutItem', { Item: encode(item) }, { ConditionExpression }, values, onDoubt)) return true;
+  const stored = await get(call, item);
+  if (!cause || expected === undefined) return false;
+  // The first attempt may have succeeded and been overwritten since. Reporting a conflict would then make the caller
+  // apply its change a second time.
+  const isWritten = wasWritten(item, expected, stored);
+  if (isWritten !== undefined || expected === null) return isWritten === true;
+  const message = 'A reply from DynamoDB was lost and the item has changed since, so the write may have been made.';
+  throw Object.assign(new Error(message, { cause }), { passing: true, overtaken: true } satisfies Fault);
 }
 
 async function remove(call: AwsClient, key: Key, expected?: string): Promise<boolean> {

@@ -108,11 +108,12 @@ export async function onceForKey(
   proceed: (execution: Execution, admitted: Admitted) => Promise<Result>,
   link?: RunLink,
 ): Promise<Result> {
-  const { invocation } = execution.call;
+  const { invocation, entry } = execution.call;
   const { runtime, deadline } = invocation;
   const { limits } = runtime.catalog;
   const [partition = '', ...earlier] = partitionsOf(execution.call);
-  const expiresAt = Date.now() + limits.idempotencySeconds * 1000;
+  // A key that ended before its task would let a repeat start a second one.
+  const expiresAt = Date.now() + Math.max(limits.idempotencySeconds, entry.task?.retentionSeconds ?? 0) * 1000;
   const claim: Claim = {
     input: digest(admitted.input),
     sent: admitted.sentDigest,

@@ -29,3 +29,10 @@ test('a machine client cannot be given the scope', () => {
   const machineClients = { job: { scopes: ['approvals:decide'] } };
   expect(() => serviceOf({ app, machineClients })).toThrow(/only a person can approve/);
 });
+
+test('an alarm rings when one notify is given up', () => {
+  const alarms = template
+    .all('CloudWatch::Alarm')
+    .filter((alarm) => /approvals.unnotified/.test(JSON.stringify(alarm)));
+  expect(alarms).toMatchObject([{ Threshold: 1, EvaluationPeriods: 1 }]);
+});

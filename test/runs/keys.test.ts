@@ -215,3 +215,12 @@ describe('input is known again by what was sent', () => {
     expect([envelopeOf(reply).data, aws.queued]).toEqual(['ada@example.test', []]);
   });
 });
+
+test('a key lasts as long as its task, so that a late repeat starts no second one', async () => {
+  const task = { mode: 'required', retentionSeconds: 3 * 86_400 } as const;
+  const client = await createRig(appOf({ long: { task, idempotent: true } })).connect();
+  const start = () => client.start('long', {}, {}, { 'idempotency-key': 'k' });
+  const first = await start();
+  skip(2 * 86_400);
+  expect(await start()).toBe(first);
+});
