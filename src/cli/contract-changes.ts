@@ -8,17 +8,35 @@ function membersOf(value: unknown): JsonObject | undefined {
   return names.size === value.length ? (Object.fromEntries(named) as JsonObject) : undefined;
 }
 
-/** What differs between two versions of a contract, a line for each place. Neither layout nor the order of keys counts. */
-export function* changesBetween(saved: unknown, current: unknown, path: readonly string[] = []): Generator<string> {
-  const place = path.join(' > ');
+/** One place at which two JSON values differ. A side that lacks the place is undefined. */
+export interface Difference {
+  readonly path: readonly string[];
+  readonly saved: unknown;
+  readonly current: unknown;
+}
+
+/** Each place at which two values differ. Neither layout nor the order of keys counts. */
+export function* differencesBetween(
+  saved: unknown,
+  current: unknown,
+  path: readonly string[] = [],
+): Generator<Difference> {
   const [before, after] = [membersOf(saved), membersOf(current)];
-  if (saved === undefined) yield `${place} is new.`;
-  else if (current === undefined) yield `${place} is gone.`;
-  else if (before && after && isArray(saved) === isArray(current)) {
+  if (before && after && isArray(saved) === isArray(current)) {
     for (const name of new Set([...Object.keys(before), ...Object.keys(after)])) {
-      yield* changesBetween(own(before, name), own(after, name), [...path, name]);
+      yield* differencesBetween(own(before, name), own(after, name), [...path, name]);
     }
-  } else if (canonicalJson(saved) !== canonicalJson(current)) {
-    yield `${place} was ${quote(saved)}, and is ${quote(current)}.`;
-  }
+  } else if (canonicalJson(saved) !== canonicalJson(current)) yield { path, saved, current };
+}
+
+/** A difference as a sentence. */
+export function describeChange({ path, saved, current }: Difference): string {
+  const place = path.join(' > ');
+  if (saved === undefined) return `${place} is new.`;
+  return current === undefined ? `${place} is gone.` : `${place} was ${quote(saved)}, and is ${quote(current)}.`;
+}
+
+/** What differs between two versions of a contract, a line for each place. */
+export function changesBetween(saved: unknown, current: unknown): string[] {
+  return [...differencesBetween(saved, current)].map(describeChange);
 }

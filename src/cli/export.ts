@@ -3,11 +3,12 @@ import { dirname } from 'node:path';
 import { Argument, Command, Option } from 'commander';
 import { moduleSwitches } from '../aws/environment.js';
 import { checkOrigin } from '../core/deployment.js';
-import { objectOf, type JsonObject } from '../json/values.js';
+import { objectOf, throughJson, type JsonObject } from '../json/values.js';
 import { changesBetween } from './contract-changes.js';
 import type { ContractName } from './contracts.js';
 import { printingAside } from './imported-app.js';
 import { entryOption, examples, notEmpty } from './options.js';
+import { risksBetween, runsMember, storedWorkOf } from './runs-in-flight.js';
 
 interface Flags {
   readonly entry: string;
@@ -32,7 +33,8 @@ async function currentContract(name: ContractName, flags: Flags): Promise<JsonOb
     console.error('The contract has no methods. Set rpc: true on the app.');
   if (name === 'openapi' && !catalog.operations.some(({ rest }) => rest))
     console.error('The contract has no paths. Set rest on an operation.');
-  return contractOf(name, catalog, flags);
+  const storedWork = ['tools', 'openrpc', 'openapi'].includes(name) ? storedWorkOf(catalog) : undefined;
+  return { ...contractOf(name, catalog, flags), ...(storedWork && { [runsMember]: throughJson(storedWork) }) };
 }
 
 async function writeContract(name: ContractName, flags: Flags): Promise<void> {
@@ -55,13 +57,24 @@ async function checkContract(file: string, given: ContractName | undefined, flag
     });
   const name = (given ? [given] : names).find((candidate) => candidate in saved);
   if (!name) throw new Error(`${file} holds no ${given ? `${given} ` : ''}contract. ${advice}`);
-  const changes = [...changesBetween(saved, await currentContract(name, flags))].map((line) => `  ${line}\n`);
-  if (changes.length === 0) {
+  const { [runsMember]: savedWork, ...before } = saved;
+  const { [runsMember]: work, ...now } = await currentContract(name, flags);
+  const renewal = `run gatehouse export ${name} with --out ${file} in place of --check.`;
+  if (work && !savedWork) console.error(`${file} says nothing of runs in flight. To have those checked, ${renewal}`);
+  const risks = [...risksBetween(savedWork, work)];
+  const changes = changesBetween(before, now);
+  // A harmless change to what runs depend on must be saved too, or the next check would start from a stale file.
+  if (savedWork && changes.length + risks.length === 0)
+    changes.push(...changesBetween({ [runsMember]: savedWork }, { [runsMember]: work }));
+  if (changes.length + risks.length === 0) {
     console.error(`The ${name} contract is as in ${file}.`);
     return;
   }
-  const renewal = `If that is meant, run gatehouse export ${name} with --out ${file} in place of --check.`;
-  throw new Error(`The ${name} contract differs from ${file}:\n${changes.join('')}${renewal}`);
+  const listed = (lines: readonly string[]): string => lines.map((line) => `  ${line}\n`).join('');
+  const warning = risks.length > 0 ? `This would fail runs in flight:\n${listed(risks)}` : '';
+  throw new Error(
+    `The ${name} contract differs from ${file}:\n${listed(changes)}${warning}If that is meant, ${renewal}`,
+  );
 }
 
 /** `gatehouse export`. */

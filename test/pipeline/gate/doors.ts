@@ -48,6 +48,8 @@ export interface Door {
   readonly endsRun?: true;
   /** It only stops work, so no rule of a definition keeps its owner from it. */
   readonly cancels?: true;
+  /** It only lists definitions, or stops work, so middleware is not asked. */
+  readonly skipsMiddleware?: true;
   knock(scene: Scene): Promise<{ passed: boolean; reply?: Reply }>;
 }
 
@@ -76,6 +78,7 @@ const toDefinition = (name: string, era: Era, text: string, send: (visitor: Clie
 const list = (...door: Parameters<typeof toDefinition>): Door => ({
   ...toDefinition(...door),
   isList: true,
+  skipsMiddleware: true,
   withoutScope: 'shown',
 });
 

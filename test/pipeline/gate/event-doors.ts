@@ -34,7 +34,7 @@ const old = { era: '2025-11-25', belongsTo: 'nobody' } as const;
 /** Every way to an event, or to the news that a resource has changed. */
 export const eventDoors: Door[] = [
   {
-    ...{ ...modern, name: 'events/list', isList: true, withoutScope: 'shown' },
+    ...{ ...modern, name: 'events/list', isList: true, skipsMiddleware: true, withoutScope: 'shown' },
     knock: async ({ visitor, watch }) => (await watch(), holds(await visitor.send('events/list'), name)),
   },
   {
@@ -54,7 +54,7 @@ export const eventDoors: Door[] = [
     ),
   },
   {
-    ...{ ...modern, name: 'events/unsubscribe', belongsTo: 'person and client' },
+    ...{ ...modern, name: 'events/unsubscribe', skipsMiddleware: true, belongsTo: 'person and client' },
     async knock({ owner, visitor, watch, lift }) {
       const target = newTarget();
       await owner.send('events/subscribe', target);

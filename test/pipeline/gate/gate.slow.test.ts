@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { catalogOf } from '../../../src/catalog/catalog.js';
-import { defineModule, type App } from '../../../src/index.js';
+import { defineModule, problems, type App } from '../../../src/index.js';
 import { operation } from '../../mcp/wire.js';
 import { aws, createRig, eras } from '../../runs/rig.js';
 import { appWith, handled, needs } from './app.js';
@@ -98,6 +98,14 @@ const rules: Rule[] = [
     at: () => 'refused',
     settings: (isInForce) => ({ policy: async () => (isInForce() ? Promise.reject(new Error('Down.')) : () => true) }),
     isTemporary: true,
+  },
+  {
+    name: 'middleware that says no',
+    claims: {},
+    at: ({ cancels, skipsMiddleware, isStaffRoute }) => (cancels || skipsMiddleware || isStaffRoute ? 'passes' : 'refused'),
+    settings: (isInForce) => ({
+      middleware: [({ name }, next) => (isInForce() && name !== 't.complete' ? problems.forbidden('Suspended.') : next())],
+    }),
   },
   { ...bySwitch, name: "an operation's switch", switches: () => definitions.map((id) => `operation/${id}`) },
   { ...bySwitch, name: "a module's switch", switches: () => ['module/t', 'module/s'] },
