@@ -44,9 +44,12 @@ test.each<[string, unknown, unknown, object, object?]>([
     { at: new Date(0), days: 1 },
     { at: new Date(0).toISOString() },
   ],
-])('a task that sleeps through a deployment gets %s', async (_what, before, after, expected, sent) => {
-  expect([await across(sleeping, before, after, sent), paid]).toEqual(['paid', [expected]]);
-});
+])(
+  'a task that sleeps through a deployment gets %s',
+  async (_what, before, after, expected, sent = { amount: 500 }) => {
+    expect([await across(sleeping, before, after, sent), paid]).toEqual(['paid', [expected]]);
+  },
+);
 
 const cents = { cents: { ...integer, default: 100_000 } };
 
@@ -70,7 +73,7 @@ test.each<[string, unknown, unknown, object?]>([
   ['another default', withDefault, schema({ amount: integer, keepDays: { ...integer, default: 1 } })],
   ['another transform', z.object({ amount: z.number() }), z.object({ amount: inCents })],
   ['a meaning for a stray member', amount, schema({ amount: integer, cents: integer }), { amount: 5, cents: 900 }],
-])('an approved input does not run with %s', async (_what, before, after, sent) => {
+])('an approved input does not run with %s', async (_what, before, after, sent = { amount: 500 }) => {
   expect([await across(approved, before, after, sent), paid]).toEqual([
     expect.stringMatching(/^REPLAY_MISMATCH.*approval was asked/),
     [],

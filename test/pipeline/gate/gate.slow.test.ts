@@ -102,9 +102,12 @@ const rules: Rule[] = [
   {
     name: 'middleware that says no',
     claims: {},
-    at: ({ cancels, skipsMiddleware, isStaffRoute }) => (cancels || skipsMiddleware || isStaffRoute ? 'passes' : 'refused'),
+    at: ({ cancels, skipsMiddleware, isStaffRoute }) =>
+      cancels || skipsMiddleware || isStaffRoute ? 'passes' : 'refused',
     settings: (isInForce) => ({
-      middleware: [({ name }, next) => (isInForce() && name !== 't.complete' ? problems.forbidden('Suspended.') : next())],
+      middleware: [
+        ({ name }, next) => (isInForce() && name !== 't.complete' ? problems.forbidden('Suspended.') : next()),
+      ],
     }),
   },
   { ...bySwitch, name: "an operation's switch", switches: () => definitions.map((id) => `operation/${id}`) },
