@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { spawn, type ChildProcess } from 'node:child_process';
 import { appendFileSync, openSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createHome, type Home } from './home.js';
@@ -27,6 +27,8 @@ export interface Agent {
   open(args?: readonly string[]): Promise<Terminal>;
   /** Gives the product its prompt: in that terminal, or else headless. */
   ask(terminal?: Terminal): Promise<void>;
+  /** Ends the headless product with no word to the server, as a crash does. */
+  kill(): void;
   /** The model calls a tool. Gives the text that it is shown. */
   call(tool: string, input?: object): Promise<string>;
   /** The model does as a pending call tells it, until it is shown something else. */
@@ -47,11 +49,14 @@ export async function startAgent(trial: Trial, server: Pick<Setting, 'url' | 'to
   const output = join(records, 'output.txt');
   const call: Agent['call'] = async (tool, input = {}) => (await product.call(model, tool, input)).shown;
 
+  let child: ChildProcess | undefined;
+  const kill = (): void => void child?.removeAllListeners('exit').kill('SIGKILL');
+  defer(kill);
+
   function runHeadless(): void {
     const file = openSync(output, 'a');
-    const child = spawn(home.program, product.headless, { ...home.options, stdio: ['ignore', file, file] });
+    child = spawn(home.program, product.headless, { ...home.options, stdio: ['ignore', file, file] });
     child.on('error', trial.fail).on('exit', (code) => trial.fail(new Error(`It ended early, with the code ${code}.`)));
-    defer(() => child.kill('SIGKILL'));
   }
 
   return {
@@ -70,6 +75,7 @@ export async function startAgent(trial: Trial, server: Pick<Setting, 'url' | 'to
       else runHeadless();
       await model.turn();
     },
+    kill,
     call,
     async follow(first) {
       let shown = first;

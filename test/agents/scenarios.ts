@@ -78,15 +78,18 @@ const refund: Scenario = {
 const retry: Scenario = {
   title: `A task of ${taskSeconds} s that is called twice works once`,
   async run(trial, world) {
-    const agent = await atWarehouse(trial, world);
     const input = { order: trial.name };
-    const first = await agent.call('orders_ship', input);
-    assert(pendingId(first), `The first call gave no pending call, but: ${first}`);
-    assertShown(await agent.follow(await agent.call('orders_ship', input)), `Shipped ${input.order}.`);
-    assert.deepEqual(
-      world.effectsFor(input.order).map(({ path }) => path),
-      ['/charges', '/shipments'],
-    );
+    const effects = () => world.effectsFor(input.order).map(({ path }) => path);
+    const first = await atWarehouse(trial, world);
+    const halfway = until(trial.signal, () => effects().length > 0).then(() => sleep(taskSeconds * 500, undefined));
+    const shown = await Promise.race([first.call('orders_ship', input), halfway]);
+    assert(shown === undefined || pendingId(shown), `The first call gave no pending call, but: ${shown}`);
+    // A product that polls gives its model no turn until the end, so its second call comes after a crash.
+    if (!shown) first.kill();
+    const second = shown ? first : await atWarehouse(trial, world);
+    assertShown(await second.follow(await second.call('orders_ship', input)), `Shipped ${input.order}.`);
+    assert.deepEqual(effects(), ['/charges', '/shipments']);
+    return shown ? 'after a pending call' : 'after a crash';
   },
 };
 

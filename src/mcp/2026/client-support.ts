@@ -9,12 +9,15 @@ export function missingCapability(requiredCapabilities: object): RpcError {
   return new RpcError(mcpCodes.missingCapability, message, { status: 400, data: { requiredCapabilities } });
 }
 
-/** Whether this request declares the tasks extension. */
+/** Whether this request declares the tasks extension, and comes from a client that can follow a task. */
 export function takesTasks({ meta }: Message): boolean {
+  // Copilot CLI with `--experimental` declares it, but reads a task only from a tool that was listed with the
+  // `taskSupport: 'required'` of 2025-11-25. It reports any other as a failure, while the work goes on.
+  if (objectOf(meta['io.modelcontextprotocol/clientInfo']).name === 'copilot-cli') return false;
   return isObject(objectOf(objectOf(meta[reserved.clientCapabilities]).extensions)[reserved.tasks]);
 }
 
-/** Throws unless this request declares the tasks extension. */
+/** Throws unless this request's client takes tasks. */
 export function requireTasks(request: Message): void {
   if (!takesTasks(request)) throw missingCapability({ extensions: { [reserved.tasks]: {} } });
 }
