@@ -1,15 +1,6 @@
 import { isAlias, isMap, isScalar, isSeq, parseDocument, visit, type Document, type YAMLMap } from 'yaml';
+import { savedText } from '../json/saved-text.js';
 import { throughJson, tryParse } from '../json/values.js';
-
-function decode(bytes: Buffer): string {
-  // PowerShell's `>` writes UTF-16.
-  const decoder = new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8', { fatal: true });
-  try {
-    return decoder.decode(bytes);
-  } catch (error) {
-    throw new Error('it is not UTF-8. Save it as UTF-8.', { cause: error });
-  }
-}
 
 /** A copy of a value, or a list of values, in which a number or a boolean is the text that was written. */
 function asWritten(document: Document, given: unknown): unknown {
@@ -55,9 +46,7 @@ function parseYaml(text: string): unknown {
 
 /** The value in a JSON or YAML file. Throws the cause, as one line, if it has none. */
 export function parseFile(bytes: Buffer): unknown {
-  const text = decode(bytes);
-  // UTF-16 with no byte order mark passes for UTF-8 that is half nulls.
-  if (text.includes('\0')) throw new Error('it is not UTF-8 text. Save it as UTF-8.');
+  const text = savedText(bytes);
   try {
     return tryParse(text) ?? parseYaml(text);
   } catch (error) {
