@@ -1,4 +1,3 @@
-import { SecurityGroup } from 'aws-cdk-lib/aws-ec2';
 import { Policy, PolicyStatement, type IRole } from 'aws-cdk-lib/aws-iam';
 import { Architecture, Function as LambdaFunction, RecursiveLoop, Runtime } from 'aws-cdk-lib/aws-lambda';
 import type { CfnFunction, FunctionOptions, IFunction } from 'aws-cdk-lib/aws-lambda';
@@ -12,6 +11,7 @@ import { acknowledgeNagRules } from './acknowledgements.js';
 import type { McpServiceProps } from './props.js';
 import { createLogGroup } from './retention.js';
 import { workerTimeout, type TaskQueues } from './storage.js';
+import { createSecurityGroup } from './vpc.js';
 
 /** The one bundle, deployed for requests and, if the app has tasks, a second time as the worker. */
 export interface Functions {
@@ -82,8 +82,7 @@ export function createFunctions(
     ...settings,
     memorySize: settings.memorySize ?? 1024,
     environmentEncryption: settings.environmentEncryption ?? props.encryptionKey,
-    securityGroups:
-      settings.securityGroups ?? (vpc && [new SecurityGroup(scope, 'SecurityGroup', { vpc, allowAllIpv6Outbound })]),
+    securityGroups: settings.securityGroups ?? (vpc && [createSecurityGroup(scope, { vpc, allowAllIpv6Outbound })]),
     code: bundledCodeOf(props.entry),
     handler: 'index.handler',
     runtime: Runtime.NODEJS_24_X,

@@ -1,9 +1,16 @@
-import { CfnVPCEndpoint } from 'aws-cdk-lib/aws-ec2';
+import { CfnVPCEndpoint, SecurityGroup, type SecurityGroupProps } from 'aws-cdk-lib/aws-ec2';
 import { Annotations, Aspects, CfnResource, Stack } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
 import { variables } from '../src/aws/environment.js';
 import type { Manifest } from '../src/catalog/manifest.js';
 import type { McpServiceProps } from './props.js';
+
+/** The functions' group. It lets everything out, so `allowTo` only has to open the other side, which CDK would warn of. */
+export function createSecurityGroup(scope: Construct, props: SecurityGroupProps): SecurityGroup {
+  const group = new SecurityGroup(scope, 'SecurityGroup', props);
+  Annotations.of(group).acknowledgeWarning('@aws-cdk/aws-ec2:ipv4IgnoreEgressRule');
+  return group;
+}
 
 /** The AWS services that the functions call, each by its endpoint's name, from the variables that name their resources. */
 function servicesNamedIn(environment: Readonly<Record<string, string>>): string[] {

@@ -186,9 +186,9 @@ test("an approval is seen and decided only by a lead who came through the asker'
   const { person, drain } = setUp({}, { pay });
   const [carl, lena] = [await person(from('acme', 'carl')), await person(from('acme', 'lena', 'lead'))];
   const taskId = await carl.start('pay');
-  const [{ id }] = (await lena.get('/_approvals')).approvals;
+  const [{ id }] = (await lena.get('/_approvals')).items;
   const decide = async ({ agent }: typeof lena) =>
-    (await agent.request({ method: 'POST', url: `/_approvals/${id}`, body: '{"decision":"approve"}' })).status;
+    (await agent.request({ method: 'POST', url: `/_approvals/${id}`, body: '{"action":"approve"}' })).status;
   const claimsToLead = { ...from('acme', 'eve'), groups: ['lead'] };
   for (const [claims, status] of [
     [from('globex', 'lena', 'lead'), 404],
@@ -202,5 +202,5 @@ test("an approval is seen and decided only by a lead who came through the asker'
   expect((await lena.open('/_ask/approvals')).body).toContain('Pay?');
   expect(await decide(lena)).toBe(200);
   await drain();
-  expect((await carl.agent.ending(taskId)).data).toMatchObject({ approved: true });
+  expect((await carl.agent.ending(taskId)).data).toMatchObject({ action: 'approve', by: 'sub-of-acme-lena' });
 });

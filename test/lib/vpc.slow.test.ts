@@ -16,7 +16,7 @@ const warningsOf = (stack: Stack) =>
     .map(({ entry }) => entry.data);
 
 function inVpc(app: McpServiceProps['app'], settings: object, vpcIsApart = false) {
-  const cdk = unbundled();
+  const cdk = unbundled({ '@aws-cdk/core:defaultCrossStackReferences': 'strong' });
   const stack = new Stack(cdk, 'Test');
   const vpc = new Vpc(vpcIsApart ? new Stack(cdk, 'Network') : stack, 'Vpc', settings);
   const service = new McpService(stack, 'Mcp', { app, entry: 'src/handler.ts', functionSettings: { vpc } });
@@ -25,7 +25,8 @@ function inVpc(app: McpServiceProps['app'], settings: object, vpcIsApart = false
 
 test("the manual's recipe has no warning", () => {
   const { stack, vpc, service } = inVpc(fullApp, {});
-  new SecurityGroup(stack, 'Database', { vpc }).connections.allowFrom(service, Port.POSTGRES);
+  service.connections.allowTo(new SecurityGroup(stack, 'Database', { vpc }), Port.POSTGRES);
+  expect(read(stack).one('EC2::SecurityGroupIngress').FromPort).toBe(5432);
   expect(warningsOf(stack)).toEqual([]);
 });
 
