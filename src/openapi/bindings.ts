@@ -84,14 +84,15 @@ export function refuseUndecided(
 }
 
 /** Refuses a new decision for a name that nothing has, as a misspelt one would leave the real one to the model. */
-export function refuseUnknownNames(wanted: readonly string[], known: readonly string[]): void {
+export function refuseUnknownNames(wanted: readonly string[], named: readonly Named[]): void {
+  const known = [...new Set(named.map(({ name }) => name))];
   const unknown = wanted.find((name) => !known.some((one) => plainName(one) === plainName(name)));
   if (unknown === undefined) return;
   const near = nearestWord(unknown, known);
   const advice = near
     ? `Did you mean ${quote(near)}?`
     : "For a header that the document omits, set the connection's headers.";
-  throw new Error(`No operation of the module has a parameter ${quote(unknown)}. ${advice}`);
+  throw new Error(`The document has no parameter ${quote(unknown)}. ${advice}`);
 }
 
 function withoutMembers(schema: JsonObject, isGone: (name: string) => boolean): JsonObject {

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { plainName } from '../connections/plain-name.js';
 import { ruleOf, type Access } from '../core/access.js';
 import type { ConnectionDefinition } from '../core/connection.js';
 import { quote, type JsonObject } from '../json/values.js';
@@ -78,28 +79,38 @@ function namesOf({ document }: Work, operation: DocumentedOperation): readonly N
   }
 }
 
-/** Throws unless `--bind` and `--argument` decide all that they must, for the whole module. */
-function checkDecisions(work: Work, tools: readonly Planned[], unchosen: readonly DocumentedOperation[]): void {
+/** The names in the tools. If a name that has been decided is not among them, those in the whole document. */
+function knownNames(work: Work, tools: readonly Planned[], operations: readonly DocumentedOperation[]): Named[] {
+  const names = tools.flatMap((tool) => tool.names);
+  const isComplete = Object.keys(work.settings.decisions).every((one) =>
+    names.some(({ name }) => plainName(name) === plainName(one)),
+  );
+  return isComplete ? names : [...names, ...operations.flatMap((one) => namesOf(work, one))];
+}
+
+/** Throws unless `--bind` and `--argument` decide all that they must. `kept` are the earlier tools that are not renewed. */
+function checkDecisions(
+  work: Work,
+  tools: readonly Planned[],
+  kept: readonly DocumentedOperation[],
+  known: readonly Named[],
+): void {
   const { document, folder, settings } = work;
-  const { decisions } = settings;
-  const isServices = ({ reach }: Link): boolean =>
-    authOf(document, reach.schemes, [], 'https://api.example').kind !== 'user';
-  const added = Object.entries(decisions).filter(([name, source]) => sourceOf(folder.decisions, name) !== source);
-  const others = added.length > 0 ? unchosen.map((one) => ({ id: one.id, names: namesOf(work, one) })) : [];
-  const known = [...tools, ...others].flatMap(({ names }) => names.map(({ name }) => name));
-  refuseUnknownNames(
-    added.map(([name]) => name),
-    known,
+  const added = Object.fromEntries(
+    Object.entries(settings.decisions).filter(([name, source]) => sourceOf(folder.decisions, name) !== source),
   );
-  refuseUndecided(
-    decisions,
-    tools.filter(({ link }) => isServices(link)),
+  refuseUnknownNames(Object.keys(added), known);
+  const actingAsService = tools.filter(
+    ({ link }) => authOf(document, link.reach.schemes, [], 'https://api.example').kind !== 'user',
   );
-  const stale = others.filter(({ names }) => names.some(({ name }) => isBound(Object.fromEntries(added), name)));
-  if (stale.length > 0) {
-    const ids = stale.map(({ id }) => quote(id)).join(', ');
-    throw new Error(`Nothing was imported. --bind holds for the whole module, so choose these operations too: ${ids}.`);
-  }
+  refuseUndecided(settings.decisions, actingAsService);
+  if (Object.keys(added).length === 0) return;
+  const stale = kept.filter((one) => namesOf(work, one).some(({ name }) => isBound(added, name)));
+  if (stale.length === 0) return;
+  const ids = stale.map(({ id }) => quote(id)).join(', ');
+  throw new Error(
+    `Nothing was imported. --bind holds for the whole module, so import these operations again too, or remove them: ${ids}.`,
+  );
 }
 
 /** What a connection that an earlier import wrote may lack. */
@@ -149,8 +160,9 @@ export async function importOperations(document: JsonObject, options: ImportOpti
   });
   const [main] = links;
   if (tools.length === 0 || !main) return report;
-  const unchosen = earlier.filter((one) => !chosen.includes(one));
-  checkDecisions(work, tools, unchosen);
+  const known = knownNames(work, tools, operations);
+  const kept = earlier.filter(({ key }) => !tools.some((tool) => tool.key === key));
+  checkDecisions(work, tools, kept, known);
   const used = links.filter((link) => tools.some((tool) => tool.link === link));
   const added = new Map(
     used
@@ -166,10 +178,7 @@ export async function importOperations(document: JsonObject, options: ImportOpti
     report.notes.push(...tool.notes.map((note) => `${id}: ${note}`));
   }
   await folder.list(tools.map(({ key }) => key));
-  const headers = boundHeadersOf(
-    settings.decisions,
-    tools.flatMap(({ names }) => names),
-  );
+  const headers = boundHeadersOf(settings.decisions, known);
   for (const link of used) {
     const connection = added.get(link);
     if (connection) await folder.writeOnce(`${link.file}.ts`, connectionSource(connection, headers));

@@ -21,6 +21,7 @@ const document = documentOf(
     addNode: {
       at: 'POST /trees/{id}',
       summary: 'Add \u001b[2Ja node',
+      parameters: [{ name: 'X-Org-Id', in: 'header', schema: text }],
       requestBody: json(node),
       responses: { 200: json(node) },
     },
@@ -64,11 +65,12 @@ test('it needs a choice and an access rule, and fails for a named operation that
     1,
     /Cannot import broken: its reference "other.yaml" cannot be read, as there is no such file/,
   );
+  expectFailure(await run('--name', 'crm', '--role', 'sales', '--all'), 1, /"X-Org-Id", as in "addNode"/);
   expect(readdirSync(folder)).toEqual(['api.yaml']);
 });
 
 test('what it writes compiles, builds with no warning, and calls the API with its key', async () => {
-  expect(await run('--name', 'my-crm', '--role', 'sales', '--all')).toMatchObject({
+  expect(await run('--name', 'my-crm', '--role', 'sales', '--all', '--bind', 'X-Org-Id=subject')).toMatchObject({
     code: 0,
     stdout: expect.stringContaining('GATEHOUSE_CONNECTION_MY_CRM_SECRET'),
   });
@@ -85,7 +87,7 @@ test('what it writes compiles, builds with no warning, and calls the API with it
     import { myCrm } from './my-crm/index.js';
     export const handler = lambdaHandler(defineApp({ name: 'app', version: '1.0.0', modules: [myCrm] }));`,
   );
-  expect(await compile(entry)).toBe('');
+  expect(await compile(entry, 'test/openapi/released/crm/index.ts')).toBe('');
   const { file, warnings } = JSON.parse(
     (await gatehouse(['build', '--entry', entry, '--out', join(folder, 'out'), '--json'])).stdout,
   );
@@ -93,12 +95,16 @@ test('what it writes compiles, builds with no warning, and calls the API with it
 
   const api = await startMock(() => Response.json({ name: 7 }));
   const events = [
-    mcpEvent('tools/call', { name: 'my-crm_addNode', arguments: { id: 'a b', name: null } }, { roles: ['sales'] }),
+    mcpEvent(
+      'tools/call',
+      { name: 'my-crm_addNode', arguments: { id: 'a b', name: null } },
+      { roles: ['sales'], sub: 'ada' },
+    ),
   ];
   const environment = { GATEHOUSE_CONNECTION_MY_CRM_URL: api.url, GATEHOUSE_CONNECTION_MY_CRM_SECRET: 'the-key' };
   const { answers } = await runInstance({ file, events, environment }).finally(api.close);
   expect(JSON.parse(answers[0]!.body).result.structuredContent).toEqual({ status: 200, body: { name: 7 } });
   expect(api.seen).toMatchObject([
-    { method: 'POST', url: '/trees/a%20b', headers: { 'x-key': 'the-key' }, body: '{"name":null}' },
+    { method: 'POST', url: '/trees/a%20b', headers: { 'x-key': 'the-key', 'x-org-id': 'ada' }, body: '{"name":null}' },
   ]);
 });

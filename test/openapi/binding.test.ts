@@ -174,10 +174,17 @@ describe('a second import', () => {
     expect(JSON.parse(readFileSync(join(directory, 'parameters.json'), 'utf8'))).toEqual({ 'X-Tenant-Id': 'tenant' });
   });
 
+  test('keeps a binding that the first had no use for', async () => {
+    const three = { ...two, paths: { ...two.paths, ...keyed({ ping: { at: 'GET /ping' } }).paths } };
+    const { directory } = await write(three, { ...only('ping'), bind });
+    const { request } = await serve(three, { ...only('first'), directory });
+    for (const key of ['ping', 'first']) expect((await request(key)).headers.get('x-tenant-id')).toBe('acme');
+  });
+
   test('cannot bind a name and leave it an argument of an earlier tool', async () => {
     const { directory } = await write(two, { ...only('first'), argument: ['X-Tenant-Id'] });
     await expect(write(two, { ...only('second'), directory, bind })).rejects.toThrow(
-      'choose these operations too: "first"',
+      'again too, or remove them: "first"',
     );
   });
 });

@@ -34,8 +34,8 @@ function appendPart(form: FormData, { name, style, partType }: Argument, value: 
 
 function multipart(fields: readonly Argument[]): FormData {
   const form = new FormData();
-  // A form has no null, and a server would take an empty part for a value, or for a file.
-  for (const field of fields.filter(({ value }) => value !== null)) {
+  // A null is sent as an empty part, which a server would refuse where it expects a file.
+  for (const field of fields.filter(({ value, style }) => value !== null || style !== 'file')) {
     if (field.style === 'json') appendPart(form, field, field.value);
     else if (field.style === 'file' || isUnstyled(field))
       for (const item of [field.value].flat()) appendPart(form, field, item ?? '');

@@ -1,5 +1,5 @@
+import { faults } from '../../core/problems.js';
 import { isArray, isObject, own } from '../../json/values.js';
-import { connectionProblems } from '../problems.js';
 import { plainName } from '../plain-name.js';
 import { unsendable, type ApiEndpoint, type Argument, type Place } from './endpoint.js';
 import { textOf } from './styles.js';
@@ -36,7 +36,7 @@ function boundValuesOf({ bound = {} }: ApiEndpoint): Map<string, string> {
   const values = Object.entries(bound).map(([name, value]) => {
     // A header loses the spaces at its ends, which would turn one tenant into another.
     if (value && value === value.trim()) return [plainName(name), value] as const;
-    throw connectionProblems.notSetUp(
+    throw faults.internal(
       `Nothing was sent, as "${name}" is bound to a value that is missing or has spaces at an end. A caller has a tenant only in an app with \`tenant\`.`,
     );
   });
