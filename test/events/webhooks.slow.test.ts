@@ -94,10 +94,10 @@ test('410 and 413 end one delivery only, and a receiver that refuses gaps is tol
   expect((await client.subscribe({ cursor: result.cursor })).result.truncated).toBe(false);
 });
 
-test.each([
+test.each<[number, unknown[]]>([
   [400, [1, 'gap', 2]],
   [422, [1, 'gap', 2]],
-  ...[401, 403, 404, 408, 429].map((status) => [status, [1, 1, 2]] as const),
+  ...[401, 403, 404, 408, 429].map((status): [number, unknown[]] => [status, [1, 1, 2]]),
 ])('after one answer of %d, the receiver has been sent %j', async (status, sent) => {
   const { rig, client } = await subscribed();
   await rig.drain();
@@ -107,7 +107,7 @@ test.each([
   await rig.drain();
   expect(rig.sent()).toEqual(sent);
   const pauses = aws.sqs.requests.flatMap(({ input }) => input.DelaySeconds ?? []).slice(1);
-  expect(pauses.length > 0).toBe(!sent.includes('gap' as never));
+  expect(pauses.length > 0).toBe(!sent.includes('gap'));
 });
 
 test.each([401, 403, 404])(
