@@ -1,6 +1,7 @@
 // Runs before every test file. With GATEHOUSE_AWS_CALLS set, it appends each kind of call that the function's own code
 // makes of AWS to that file, for `npm run test:iam`.
 import { appendFileSync } from 'node:fs';
+import { objectOf, tryParse } from '../../src/json/values.js';
 
 /** One kind of call, and the file that made it. */
 export interface SeenCall {
@@ -33,7 +34,7 @@ function record(file: string): void {
     const [, operation] = String(this.getHeader('x-amz-target')).split('.');
     const service = /\/([\w-]+)\/aws4_request/.exec(this.getHeader('authorization'))?.[1];
     if (operation && service && typeof given[0] === 'string') {
-      const input = JSON.parse(given[0]);
+      const input: any = objectOf(tryParse(given[0]));
       const names = Object.keys(input).filter((name) => naming.test(name));
       const call = { action: `${service}:${operation}`, names, index: input.IndexName };
       const by = recorded.has(JSON.stringify(call)) ? undefined : deployedCaller();
