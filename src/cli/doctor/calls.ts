@@ -56,7 +56,7 @@ async function stepUp(probe: Probe, authorization: string, name: string): Promis
   const scope = challengeParameter(reply, 'scope');
   return scope
     ? [step.pass(`${name} asks for: ${scope}`), challengeName(reply)]
-    : [step.fail('The 403 has no challenge that names a scope.', 'Set allScopesAtSignIn.')];
+    : [step.fail('The 403 has no challenge that names a scope.', 'Leave allScopesAtSignIn on.')];
 }
 
 /** The requests that carry the token. `status` says whether the service took it. */

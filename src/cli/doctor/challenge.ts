@@ -22,7 +22,7 @@ export function challengeName({ headers }: Reply): Finding {
   return headers['www-authenticate'] === undefined && headers[renamedChallenge] !== undefined
     ? named.warn(
         `The function's WWW-Authenticate arrives as ${renamedChallenge}, so clients cannot step up.`,
-        'Set allScopesAtSignIn.',
+        'Leave allScopesAtSignIn on.',
       )
     : named.fact("The function's WWW-Authenticate keeps its name.");
 }
