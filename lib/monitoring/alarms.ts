@@ -1,4 +1,11 @@
-import { Alarm, ComparisonOperator, TreatMissingData, type AlarmProps, type Metric } from 'aws-cdk-lib/aws-cloudwatch';
+import {
+  Alarm,
+  ComparisonOperator,
+  MathExpression,
+  TreatMissingData,
+  type AlarmProps,
+  type Metric,
+} from 'aws-cdk-lib/aws-cloudwatch';
 import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
@@ -17,7 +24,27 @@ const period = Duration.minutes(5);
 // A single failure should wake nobody, so these alarms need failures in two minutes out of five.
 const repeatedly = { threshold: 1, evaluationPeriods: 5, datapointsToAlarm: 2 };
 
-function requestRules({ gateway, functions, appMetrics }: MonitoredService, latency: Duration): Rules {
+/** When requests count as slow. One that is held on purpose, waiting for a task or a person, does not. */
+function slowness(
+  { gateway, appMetrics, manifest }: MonitoredService,
+  latency: Duration,
+): Pick<AlarmProps, 'metric' | 'threshold'> {
+  const ms = latency.toMilliseconds();
+  if (!manifest.needs.pendingCalls)
+    return { metric: gatewayMetric(gateway, 'Latency', 'p90').with({ period }), threshold: ms };
+  // A trimmed count: how many of the values are above the bound.
+  const statistic = `TC(${ms}:)`;
+  const usingMetrics = {
+    slow: gatewayMetric(gateway, 'Latency', statistic),
+    held: appMetrics.sum('mcp.calls.wait_ms', {}).with({ statistic }),
+    requests: gatewayMetric(gateway, 'Latency', 'SampleCount'),
+  };
+  const expression = '(slow - FILL(held, 0)) / requests';
+  return { metric: new MathExpression({ expression, usingMetrics, period, label: 'Slow requests' }), threshold: 0.1 };
+}
+
+function requestRules(monitored: MonitoredService, latency: Duration): Rules {
+  const { gateway, functions, appMetrics } = monitored;
   return {
     Gateway5xx: {
       ...repeatedly,
@@ -30,8 +57,7 @@ function requestRules({ gateway, functions, appMetrics }: MonitoredService, late
       meaning: 'Calls are throwing or passing their deadline. See "Recent failures" on the dashboard.',
     },
     Latency: {
-      metric: gatewayMetric(gateway, 'Latency', 'p90').with({ period }),
-      threshold: latency.toMilliseconds(),
+      ...slowness(monitored, latency),
       evaluationPeriods: 3,
       meaning: 'One request in ten has been slow for 15 minutes. See "p99 by tool" on the dashboard.',
     },

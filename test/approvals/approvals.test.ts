@@ -4,7 +4,7 @@ import { defineApp, defineModule, definePrompt, type AuditRecord } from '../../s
 import { until } from '../local/scratch.js';
 import { accept } from '../mcp/questions-client.js';
 import { operation } from '../mcp/wire.js';
-import { aws, envelopeOf, eras, latch, skip, type Era } from '../runs/rig.js';
+import { afterWaiting, aws, envelopeOf, eras, latch, skip, type Era } from '../runs/rig.js';
 import { createDesk, review } from './desk.js';
 
 const onlyTasks = { extensions: { 'io.modelcontextprotocol/tasks': {} } };
@@ -71,20 +71,29 @@ test('a task on REST, whose caller can take no question, is working until it is 
   expect(desk.paid).toEqual([]);
 });
 
-test('a 2026 client without tasks waits by sending its call again', async () => {
-  const desk = createDesk();
-  const [clerk, lead] = [await desk.clerk('2026-07-28', {}), await desk.lead()];
-  const { result } = await clerk.call('refund', { cents: 7 });
-  expect(result).toMatchObject({ resultType: 'input_required' });
-  const inputResponses = { review: { action: 'approve', by: 'me' } };
-  const again = () => clerk.call('refund', { cents: 7 }, { requestState: result.requestState, inputResponses });
-  expect((await again()).result.resultType).toBe('input_required');
-  const [{ id, link }] = await lead.list();
-  expect(desk.links).toEqual([link]);
-  await lead.decide(id);
-  expect(envelopeOf(await again()).data).toEqual({ action: 'approve', by: 'lead' });
-  expect(desk.paid).toHaveLength(1);
-});
+test.each(['2026-07-28', '2025-06-18', '2025-03-26'])(
+  'on %s without tasks, approved work is done with no client there',
+  async (revision) => {
+    const desk = createDesk();
+    const [clerk, lead] = [await desk.clerk(revision as Era, {}), await desk.lead()];
+    const calling = clerk.call('refund', { cents: 7 });
+    await until(() => aws.queued.length > 0);
+    await work(desk);
+    const { pendingCall } = envelopeOf(await afterWaiting(calling)).data;
+    expect(pendingCall).toMatchObject({
+      status: 'waiting-for-approval',
+      message: expect.stringContaining('Do not repeat'),
+    });
+    const [{ id, link }] = await lead.list();
+    expect(desk.links).toEqual([link]);
+    skip(3600);
+    await lead.decide(id);
+    await work(desk);
+    expect(desk.paid).toHaveLength(1);
+    const awaited = await clerk.send('tools/call', { name: 'await_call', arguments: { id: pendingCall.id } });
+    expect(envelopeOf(awaited).data).toEqual({ action: 'approve', by: 'lead' });
+  },
+);
 
 test('an ordinary 2025 call that declares nothing follows the approval by polling', async () => {
   const desk = createDesk();
@@ -98,17 +107,6 @@ test('an ordinary 2025 call that declares nothing follows the approval by pollin
   await work(desk);
   expect(desk.paid).toHaveLength(1);
   expect(envelopeOf(await clerk.poll(eventId!)).data).toEqual({ action: 'approve', by: 'lead' });
-});
-
-test('a client that cannot wait is told so, and nobody is asked', async () => {
-  const desk = createDesk();
-  const body = { jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 't_refund', arguments: {} } };
-  const headers = { 'content-type': 'application/json', 'mcp-protocol-version': '2025-06-18' };
-  const reply = await (
-    await desk.clerk()
-  ).request({ method: 'POST', url: '/mcp', headers, body: JSON.stringify(body) });
-  expect(reply.body).toMatch(/capability-required.*approval|approval.*capability-required/s);
-  expect([desk.links, await (await desk.lead()).list()]).toEqual([[], []]);
 });
 
 test.each(eras)("on %s, the asker's client cannot answer in the approver's place", async (era) => {

@@ -59,6 +59,7 @@ export function wireClient(caller: Pick<TestCaller, 'request'>, revision: Revisi
         : send('initialize', { protocolVersion: revision, capabilities, clientInfo: { name: 'test', version: '1' } }),
     /** Answers a request of the server's. */
     respond: (id: unknown, payload: object) => exchange('POST', {}, { id, ...payload }),
+    notify: (method: string, params: object) => exchange('POST', {}, { method, params }),
     poll: (eventId: string) => exchange('GET', { 'last-event-id': eventId }),
   };
 }

@@ -33,6 +33,31 @@ const connect = defineOperation({
   },
 });
 
+const book = defineOperation({
+  description: 'Asks a form, which a client without forms answers on the hosted page.',
+  title: 'Book a room',
+  access: 'authenticated',
+  asks: {
+    details: {
+      form: {
+        type: 'object',
+        properties: {
+          guest: { type: 'string', title: 'Guest', minLength: 3 },
+          nights: { type: 'integer', title: 'Nights', maximum: 30 },
+          room: { type: 'string', title: 'Room' },
+          breakfast: { type: 'boolean', title: 'Breakfast' },
+        },
+        required: ['guest', 'nights', 'room'],
+      },
+    },
+  },
+  run: (_input, { ask }) =>
+    ask.form('details', {
+      message: 'Book <b>tonight</b>?\u202e',
+      fields: { nights: { default: 2 }, room: { choices: [{ value: 'sea', title: 'Sea view' }] } },
+    }),
+});
+
 const pay = defineOperation({
   description: "Asks on a page of the author's own.",
   access: 'authenticated',
@@ -66,6 +91,6 @@ export const handler = lambdaHandler(
     title: 'Vault',
     audit: true,
     version: '1.0.0',
-    modules: [defineModule({ name: 'keys', operations: { connect, pay, paid } })],
+    modules: [defineModule({ name: 'keys', operations: { connect, book, pay, paid } })],
   }),
 );

@@ -47,7 +47,11 @@ test('a policy runs once for a request, and is asked about each definition by na
   );
   const client = await rig.connect('2026-07-28', { org: 'acme' });
   callers!.length = 0;
-  expect((await client.send('tools/list')).result.tools.map(({ name }: any) => name)).toEqual(['t_read']);
+  expect((await client.send('tools/list')).result.tools.map(({ name }: any) => name)).toEqual([
+    't_read',
+    'await_call',
+    'cancel_call',
+  ]);
   expect(callers).toEqual(['acme']);
   expect(targets).toContainEqual({ name: 't.read', module: 't', annotations: { readOnlyHint: true } });
   expect(targets).toContainEqual({ name: 't.job', module: 't', annotations: {} });

@@ -1,12 +1,13 @@
 import { handleQueueEvent } from '../../src/aws/queue-event.js';
 import { storageServices } from '../../src/aws/services.js';
 import type { Services } from '../../src/core/ports.js';
-import type { App, HttpRequest } from '../../src/index.js';
+import type { App, Deployment, HttpRequest } from '../../src/index.js';
 import { startDynamoDb, type LocalDynamoDb } from '../../src/local/dynamodb.js';
 import { createServer } from '../../src/server.js';
+import { until } from '../local/scratch.js';
 import { wireClient } from '../mcp/content-client.js';
 import { everything } from '../mcp/questions-client.js';
-import { startFaultProxy, type FaultProxy } from '../support/fault-proxy.js';
+import { startFaultProxy, type FaultProxy, type SeenRequest } from '../support/fault-proxy.js';
 
 export const eras = ['2025-11-25', '2026-07-28'] as const;
 
@@ -72,12 +73,12 @@ const capabilities = { ...everything, extensions: { 'io.modelcontextprotocol/tas
 let people = 0;
 
 /** An app whose queue delivers only when the test says so. */
-export function createRig(app: App, services: Services = {}) {
+export function createRig(app: App, services: Services = {}, deployment: Partial<Deployment> = {}) {
   const logs: Record<string, any>[] = [];
   const metrics: Record<string, any>[] = [];
   const server = createServer(
     app,
-    { origin: 'https://gatehouse.test' },
+    { origin: 'https://gatehouse.test', ...deployment },
     {
       ...storageServices({
         ...aws.direct,
@@ -149,6 +150,20 @@ export function createRig(app: App, services: Services = {}) {
   }
 
   return { logs, metrics, deliver, drain, connect, runtime: server.runtime };
+}
+
+/** Resolves once a request that began just now is waiting for its run, which it shows by reading that again and again. */
+export async function untilHeld(): Promise<void> {
+  const from = aws.table.requests.length;
+  const isRead = ({ action, input }: SeenRequest) => action === 'GetItem' && input.Key.sk.S.startsWith('run#');
+  await until(() => aws.table.requests.slice(from).filter(isRead).length >= 3);
+}
+
+/** The answer to a request whose run does not end in the 25 s that it waits. */
+export async function afterWaiting<T>(calling: Promise<T>): Promise<T> {
+  await untilHeld();
+  skip(25);
+  return calling;
 }
 
 export const taskIdOf = ({ result }: { result: any }): string | undefined => (result?.task ?? result)?.taskId;

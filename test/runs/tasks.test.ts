@@ -2,7 +2,7 @@ import { problems } from 'gatehouse-mcp';
 import { until } from '../local/scratch.js';
 import { accept } from '../mcp/questions-client.js';
 import { appOf } from '../mcp/wire.js';
-import { aws, createRig, envelopeOf, eras, skip, taskIdOf } from './rig.js';
+import { aws, createRig, envelopeOf, eras, skip, taskIdOf, untilHeld } from './rig.js';
 
 const ran: string[] = [];
 let signal: AbortSignal | undefined;
@@ -259,14 +259,19 @@ test.each([
   ['2026-07-28', 400, -32021],
   ['2025-06-18', 200, undefined],
 ] as const)(
-  'a %s client without tasks runs an optional one in the request, and no required one',
+  'a %s client without tasks gets the result of an optional one from the worker, and is refused a required one',
   async (era, status, code) => {
-    const client = await createRig(app).connect(era as never, {}, {});
-    expect(envelopeOf(await client.call('optional', { text: 'now' })).data).toEqual({ text: 'now' });
+    const rig = createRig(app);
+    const client = await rig.connect(era as never, {}, {});
+    const calling = client.call('optional', { text: 'now' });
+    await untilHeld();
+    expect(ran).toEqual([]);
+    await rig.drain();
+    expect(envelopeOf(await calling).data).toEqual({ text: 'now' });
     const refusal = await client.call('echo');
     expect(refusal.status).toBe(status);
     if (code) expect(refusal.error.code).toBe(code);
     else expect(refusal.error?.message ?? envelopeOf(refusal).error.detail).toMatch(/task/);
-    expect([aws.table.requests, ran]).toEqual([[], ['echo']]);
+    expect(ran).toEqual(['echo']);
   },
 );

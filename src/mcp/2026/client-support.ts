@@ -9,11 +9,21 @@ export function missingCapability(requiredCapabilities: object): RpcError {
   return new RpcError(mcpCodes.missingCapability, message, { status: 400, data: { requiredCapabilities } });
 }
 
+function clientNameOf({ meta }: Message): unknown {
+  return objectOf(meta['io.modelcontextprotocol/clientInfo']).name;
+}
+
+/** Whether the client shows its model only a result's data, and none of the text beside it. */
+export function showsOnlyData(request: Message): boolean {
+  return clientNameOf(request) === 'claude-code';
+}
+
 /** Whether this request declares the tasks extension, and comes from a client that can follow a task. */
-export function takesTasks({ meta }: Message): boolean {
+export function takesTasks(request: Message): boolean {
+  const { meta } = request;
   // Copilot CLI with `--experimental` declares it, but reads a task only from a tool that was listed with the
   // `taskSupport: 'required'` of 2025-11-25. It reports any other as a failure, while the work goes on.
-  if (objectOf(meta['io.modelcontextprotocol/clientInfo']).name === 'copilot-cli') return false;
+  if (clientNameOf(request) === 'copilot-cli') return false;
   return isObject(objectOf(objectOf(meta[reserved.clientCapabilities]).extensions)[reserved.tasks]);
 }
 

@@ -4,11 +4,12 @@ import { outcomeOf, type RunStore } from '../../runs/run-store.js';
 import type { Run } from '../../runs/run.js';
 import { setUnheard } from '../../runs/unheard.js';
 import type { HttpResponse } from '../../wire/http.js';
-import { answerWaited } from '../pending/result.js';
+import { answerWaited, callResult } from '../pending/result.js';
 import { awaitNews, endOfWait } from '../pending/wait.js';
 import { canBeAsked } from '../questions.js';
 import { reply } from '../reply.js';
 import type { Following, McpRequest } from '../request.js';
+import { showsOnlyData } from './client-support.js';
 import { inputRequestsOf, repliesOf } from './tasks.js';
 
 /** How many rounds ago a run gave out this `requestState`, or -1 if it gave out no such one lately. */
@@ -32,6 +33,9 @@ export async function followRun(
   const waited = await awaitNews(request, store, found, following, endOfWait(request));
   const { run, failure } = waited;
   if (!failure && canBeAsked(request, run)) return reply(request, await inputRequired(store, run));
+  // Its model would take the first call's result for that of a second, so it is told first that it has joined.
+  if (following.joined && run.end?.as === 'succeeded' && showsOnlyData(request))
+    return reply(request, await callResult(request, run, undefined, following));
   const refused = run.end?.as === 'refused' ? await outcomeOf(store, run) : undefined;
   const error = refused?.kind === 'failed' ? request.era.errorFor(refused) : undefined;
   const response = error ?? (await answerWaited(request, store, waited, following));

@@ -36,7 +36,8 @@ export function pendingNotice(runtime: Runtime, run: Run, joined: boolean): Ok {
   const { status, link } = standingOf(runtime, run);
   // A call that is no task has no worker, and is played on by the request that waits for it.
   const next = status === 'working' && run.stage === 'request' ? `To let it go on, ${awaiting}` : advice[status];
-  const message = ['Not finished, and not failed. Do not repeat it.', next, ...(joined ? [joinedText] : [])].join(' ');
+  const state = run.end ? `It has finished: ${awaiting}` : `Not finished, and not failed. Do not repeat it. ${next}`;
+  const message = joined ? `${state} ${joinedText}` : state;
   const pendingCall = { id: run.id, status, message, link, progress: progressTextOf(run), joined: joined || undefined };
   return { kind: 'ok', data: { pendingCall } };
 }
