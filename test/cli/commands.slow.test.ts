@@ -78,6 +78,27 @@ test('export prints or writes each contract, without the modules that are off', 
   expect(await printed('tools', { Modules__Notes__Enabled: 'false' })).toMatchObject({ tools: [] });
 });
 
+test('export --check names a rename that would fail runs in flight, though the tool is the same', async () => {
+  const project = scratch();
+  function write(key: string, more = '') {
+    writeFileSync(
+      join(project, 'handler.ts'),
+      `import { defineApp, defineModule, defineOperation } from 'gatehouse-mcp';
+       import { lambdaHandler } from 'gatehouse-mcp/lambda';
+       const ${key} = defineOperation({ description: 'Pays.', access: 'authenticated', toolName: 'pay', task: 'required', ${more} run: () => null });
+       const modules = [defineModule({ name: 'orders', operations: { ${key} } })];
+       export const handler = lambdaHandler(defineApp({ name: 'orders', version: '1', modules }));`,
+    );
+  }
+  const run = (...args: string[]) => gatehouse(['export', 'tools', '--entry', 'handler.ts', ...args], {}, project);
+  write('pay');
+  await run('--out', 'tools.json');
+  write('settle');
+  expectFailure(await run('--check', 'tools.json'), 1, /would fail runs in flight:\n.*formerly: \['orders.pay'\]/);
+  write('settle', "formerly: ['orders.pay'],");
+  expect((await run('--check', 'tools.json')).stderr).not.toContain('in flight');
+});
+
 test('export --check passes for the file that export wrote, and fails once an access rule has changed', async () => {
   const file = join(scratch(), 'tools.json');
   const check = () => gatehouse(['export', '--check', file, '--entry', fixture]);

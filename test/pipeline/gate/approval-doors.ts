@@ -24,7 +24,7 @@ const browserOf = ({ rig, visitor, visitorClaims }: Scene) => signedInBrowser(ri
 const shared = { era: '2026-07-28', belongsTo: 'tenant' } as const;
 const route = { ...shared, withoutScope: 'refused quietly', isStaffRoute: true } as const;
 // A page's token is never an agent's, so it needs no scope but the base scope.
-const page = { ...shared, withoutScope: 'shown' } as const;
+const page = { ...shared, withoutScope: 'shown', skipsMiddleware: true } as const;
 
 /** The ways to see or decide an approval. */
 export const approvalDoors: Door[] = [

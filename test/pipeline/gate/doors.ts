@@ -48,7 +48,7 @@ export interface Door {
   readonly endsRun?: true;
   /** It only stops work, so no rule of a definition keeps its owner from it. */
   readonly cancels?: true;
-  /** It only lists definitions, or stops work, so middleware is not asked. */
+  /** It only lists definitions, stops work or is for staff, so middleware is not asked. */
   readonly skipsMiddleware?: true;
   knock(scene: Scene): Promise<{ passed: boolean; reply?: Reply }>;
 }
@@ -175,6 +175,22 @@ const inBothEras = (era: Era): Door[] => [
       return holds(await visitor.send('tools/call', { name: 'read_result', arguments: { id } }), 'kept kept');
     },
   },
+  {
+    ...{ name: 'await_call', era, belongsTo: owned },
+    async knock({ rig, owner, visitor, watch }) {
+      const id = await owner.start('job');
+      await rig.drain();
+      await watch(id);
+      const reply = await visitor.send('tools/call', { name: 'await_call', arguments: { id } });
+      return { reply, passed: count.test(reply.body) };
+    },
+  },
+  {
+    ...toTask('await_call without an id', era, (visitor) => visitor.send('tools/call', { name: 'await_call' })),
+    isList: true,
+    withoutScope: 'refused quietly',
+  },
+  toCancel('cancel_call', era, (visitor, id) => visitor.send('tools/call', { name: 'cancel_call', arguments: { id } })),
   toTask('tasks/get', era, (visitor, id) => visitor.ask('get', id)),
   toCancel('tasks/cancel', era, (visitor, id) => visitor.ask('cancel', id)),
 ];
