@@ -39,16 +39,17 @@ describe.each(Object.keys(endings))('a task that ships, then meets %s,', (ending
     expect(shipments).toBe(1);
   });
 
-  test('keeps its key when it is worked off in the request', async () => {
-    const { call } = await deploy(definition, { responseBytes: 40_000 }, {});
+  test('keeps its key when that happens in prepare', async () => {
+    const prepare = (input: unknown, context: any) => run(input, context).then(() => problems.rateLimited('Wait.'));
+    const { call } = await deploy({ ...definition, prepare }, { responseBytes: 40_000 }, {});
     for (const reply of [await call(), await call()]) expect(reply.error ?? reply.result.isError).toBeTruthy();
     expect(shipments).toBe(1);
   });
 });
 
-test('a task that is cut off in the request after a step keeps its key', async () => {
-  const run = (_input: unknown, context: any) => ship(context).then(() => new Promise(() => undefined));
-  const { call } = await deploy({ task: 'optional', run }, { requestSeconds: 3 }, {});
+test('a task that is cut off in prepare after a step keeps its key', async () => {
+  const prepare = (_input: unknown, context: any) => ship(context).then(() => new Promise(() => undefined));
+  const { call } = await deploy({ task: 'optional', prepare }, { requestSeconds: 3 }, {});
   await call();
   skip(10);
   expect([envelopeOf(await call()).error.detail, shipments]).toEqual([expect.stringContaining('done some work'), 1]);
@@ -70,16 +71,16 @@ test.each([
 });
 
 describe.each([
-  ['a worker', undefined],
-  ['the request', {}],
-])('in %s', (_where, capabilities) => {
+  ['a worker', 'run'],
+  ['the request', 'prepare'],
+])('in %s', (_where, part) => {
   test('a task that fails while its first step is at work keeps its key', async () => {
     async function run(_input: unknown, { step }: any) {
       const begun = latch();
       const crash = begun.then(() => Promise.reject(new Error('Down.')));
       await Promise.all([step('ship', () => (shipments++, begun.open(), latch())), crash]);
     }
-    const { call, drain } = await deploy({ task: 'optional', run }, {}, capabilities);
+    const { call, drain } = await deploy({ task: 'optional', [part]: run });
     for (let calls = 0; calls < 2; calls++) await call().then(() => drain());
     expect(shipments).toBe(1);
   });

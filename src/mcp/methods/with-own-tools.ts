@@ -34,11 +34,9 @@ function admitting(notices: readonly string[], { $schema, ...schema }: JsonObjec
 }
 
 /** The tools that Gatehouse adds to an app's: for pending calls, and for results over its budget. */
-export function ownToolsOf({ needs, limits }: Catalog): OperationEntry[] {
-  return [
-    ...(needs.pendingCalls ? [awaitCallTool, cancelCallTool] : []),
-    ...(limits.resultCharacters ? [readResultTool] : []),
-  ];
+export function ownToolsOf({ tools, limits }: Catalog): OperationEntry[] {
+  const hasRuns = [...tools.values()].some(({ task, asks }) => task ?? asks);
+  return [...(hasRuns ? [awaitCallTool, cancelCallTool] : []), ...(limits.resultCharacters ? [readResultTool] : [])];
 }
 
 /** An app's tools, with Gatehouse's own. */

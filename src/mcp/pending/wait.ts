@@ -1,8 +1,9 @@
 import type { Failed } from '../../core/outcome.js';
 import { describeError } from '../../pipeline/observe.js';
+import { accessRun } from '../../runs/access.js';
 import { rescueIfStalled } from '../../runs/queue.js';
 import { playIfDue, waitWhile } from '../../runs/rounds/in-request.js';
-import { findRun, type RunStore } from '../../runs/run-store.js';
+import type { RunStore } from '../../runs/run-store.js';
 import { hasLapsed, isDue, logFieldsOf, type Run } from '../../runs/run.js';
 import { callFor } from '../call.js';
 import { canBeAsked } from '../questions.js';
@@ -54,7 +55,7 @@ export async function awaitNews(
       if (!entry || !isOurTurn(run) || Date.now() > playsUntil) return { run };
       const played = await playIfDue(callFor(request, entry, { input: undefined }), store, run);
       if (played?.outcome.kind === 'failed' && !played.run?.end) return { run, failure: played.outcome };
-      const latest = played?.run ?? (await findRun(store, run.id));
+      const latest = played?.run ?? (await accessRun(invocation, run.id)).run;
       if (!latest) return { run };
       run = latest;
     }
