@@ -1,5 +1,6 @@
 import { Annotations, Match } from 'aws-cdk-lib/assertions';
 import { UserPool } from 'aws-cdk-lib/aws-cognito';
+import type { Telemetry } from '../../src/core/ports.js';
 import { createServer } from '../../src/server.js';
 import { appWith, plainApp } from './apps.js';
 import { read, serviceOf, synth } from './template.js';
@@ -15,6 +16,7 @@ const app = appWith(
 const { stack } = serviceOf({ app, cognito: { identityProviders }, machineClients: { nightly: {} } });
 const template = read(stack);
 const { acme, globex } = identityProviders;
+const telemetry: Telemetry = { span: (_name, work) => work(() => undefined), log() {}, measure() {} };
 const login = 'https://<McpUserPoolDomain>.auth.<AWS::Region>.amazoncognito.com';
 
 test('each provider is added to the pool under its tenant, with only an unverified email mapped', () => {
@@ -80,7 +82,7 @@ test.each([
 ])('with %s, the deployed function takes the tenant from the group that Cognito makes', async (_pool, id, made) => {
   const deployment = { ...made().deployment(), origin: 'https://mcp.example.com' };
   const claims = { sub: 'ann', scope: 'mcp:tools', 'cognito:groups': [`${id}_globex`] };
-  const { body } = await createServer(app, deployment).handle({ method: 'GET', url: '/whoami' }, claims);
+  const { body } = await createServer(app, deployment, { telemetry }).handle({ method: 'GET', url: '/whoami' }, claims);
   expect(JSON.parse(body)).toEqual({ tenant: 'globex' });
 });
 

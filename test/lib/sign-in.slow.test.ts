@@ -1,8 +1,10 @@
 import { Annotations, Match } from 'aws-cdk-lib/assertions';
 import { Certificate } from 'aws-cdk-lib/aws-certificatemanager';
+import type { CfnUserPool } from 'aws-cdk-lib/aws-cognito';
+import { Validations } from 'aws-cdk-lib/core';
 import { createServer } from '../../src/server.js';
 import { appWith, fullApp, plainApp } from './apps.js';
-import { certificateArn, outside, serviceOf, synth, type Settings } from './template.js';
+import { certificateArn, outside, read, serviceOf, synth, type Settings } from './template.js';
 
 const resource = '<McpApi.ApiEndpoint>/mcp';
 const login = 'https://<McpUserPoolDomain>.auth.<AWS::Region>.amazoncognito.com';
@@ -70,6 +72,14 @@ describe('Cognito, by default', () => {
     expect(template.output('McpAddUserCommand')).toMatch(/^aws cognito-idp admin-create-user .*<McpUserPool> /);
     expect(template.output('McpGrantRoleCommand')).toMatch(/admin-add-user-to-group .*--group-name "\$ROLE"$/);
   });
+});
+
+test("the manual's way to close a pool passes CDK's validation", () => {
+  const { stack, service } = serviceOf();
+  const pool = service.userPool!.node.defaultChild as CfnUserPool;
+  pool.addPropertyOverride('DcrConfiguration', { EnableStatus: 'Disabled' });
+  Validations.of(pool).acknowledge({ id: 'CloudFormation-Validate::F3002', reason: 'Newer than CDK 2.278.' });
+  expect(read(stack).one('Cognito::UserPool').DcrConfiguration).toEqual({ EnableStatus: 'Disabled' });
 });
 
 const customDomain: Settings = (stack) => ({

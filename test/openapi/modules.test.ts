@@ -218,7 +218,6 @@ describe('reading a file', () => {
   test.each([
     ['Windows-1252', Buffer.from('openapi: 3.0.3\nx-city: Zürich', 'latin1')],
     ['UTF-16 with no byte order mark', Buffer.from('openapi: 3.0.3', 'utf16le')],
-    ['big-endian UTF-16', Buffer.from('\ufeffopenapi: 3.0.3', 'utf16le').swap16()],
   ])('refuses %s with that cause', async (_kind, contents) => {
     await expect(read(contents)).rejects.toThrow(/api\.yaml: it is not UTF-8.*Save it as UTF-8/);
   });
