@@ -55,7 +55,9 @@ const recent = { turns: 4, ms: 50 };
 function beginMoment(): () => boolean {
   const until = Date.now() + recent.ms;
   let turns = 0;
-  const turn = (): void => void (++turns < recent.turns && setImmediate(turn));
+  function turn(): void {
+    if (++turns < recent.turns) setImmediate(turn);
+  }
   setImmediate(turn);
   return () => turns < recent.turns && Date.now() <= until;
 }

@@ -12,6 +12,9 @@ const longestPauseMs = 5000;
 /** A request that has gone on for this long has met a fault, even if its adapter has not said so yet. */
 const stalledMs = 20_000;
 
+/** An alarm needs faults in several minutes, so one that lasts is reported again and again. */
+const reportEveryMs = 60_000;
+
 /** Sends the requests of one round until they get through. */
 export interface Patience {
   readonly persist: Persist;
@@ -19,9 +22,10 @@ export interface Patience {
   isHeldUp(): boolean;
 }
 
-/** `report` gets each request's first fault. `beforeRetry` rejects if the request must not be sent again. */
+/** `report` gets a fault a minute. `beforeRetry` rejects if the request must not be sent again. */
 export function createPatience(report: (fault: unknown) => void, beforeRetry: () => unknown): Patience {
   const underWay = new Set<{ heldUpFrom: number }>();
+  let reportedAt = -Infinity;
   return {
     isHeldUp: () => [...underWay].some(({ heldUpFrom }) => heldUpFrom <= Date.now()),
     async persist(request, signal) {
@@ -33,7 +37,10 @@ export function createPatience(report: (fault: unknown) => void, beforeRetry: ()
             return await request();
           } catch (error) {
             if (signal.aborted || !isPassing(error)) throw error;
-            if (tries === 0) report(error);
+            if (Date.now() >= reportedAt + reportEveryMs) {
+              reportedAt = Date.now();
+              report(error);
+            }
             own.heldUpFrom = 0;
           }
           const pauseMs = Math.min(firstPauseMs * 2 ** tries, longestPauseMs) * (0.5 + Math.random() / 2);

@@ -101,6 +101,6 @@ test('an update whose reply is dropped counts once, even if another lands before
     return undefined;
   };
   const first = faulty.as().call('clients.update', { id, email: 'first@acme.test' });
-  expect(await endings([first])).toEqual(['INTERNAL_ERROR']);
+  expect(await endings([first])).toEqual(['ok']);
   expect(await sound.call('clients.get', { id })).toMatchObject({ version: 3, email: 'second@acme.test' });
 });

@@ -34,13 +34,13 @@ export class AwsError extends Error implements Fault {
   readonly passing: boolean;
   readonly outage: boolean | undefined;
 
-  constructor(message: string, { type, transient, outage }: Failure, uncertain: boolean) {
+  constructor(message: string, { type, isMalformed, outage }: Failure, uncertain: boolean) {
     super(message);
     this.name = 'AwsError';
     this.type = type;
     this.outage = outage;
     this.uncertain = uncertain;
-    this.passing = transient || own(advice, type ?? '') !== undefined;
+    this.passing = !isMalformed;
   }
 }
 
@@ -50,12 +50,15 @@ interface Failure {
   readonly throttled?: boolean;
   readonly outage?: boolean;
   readonly stale?: boolean;
+  /** Whether the request itself is at fault, so that nothing could make it succeed. */
+  readonly isMalformed?: boolean;
   readonly uncertain: boolean;
   readonly type?: string;
 }
 
 const throttlingTypes = /Throttl|ThroughputExceeded|RequestLimitExceeded/;
 const conflictTypes = /TransactionConflict|ReplicatedWriteConflict/;
+const malformedTypes = /^(Validation|Serialization|InvalidParameter|InvalidMessage|ConditionalCheckFailed)/;
 
 const advice: Readonly<Record<string, string>> = {
   AccessDenied: "Grant the action to the function's role",
@@ -82,6 +85,7 @@ function failureOf({ status, headers }: Reply, output: JsonObject | undefined): 
   return {
     type,
     throttled,
+    isMalformed: status === 413 || (status === 400 && (type === undefined || malformedTypes.test(type))),
     outage: throttled || status >= 500,
     uncertain,
     cause: [what, own(advice, type ?? '')].filter(Boolean).join('. '),

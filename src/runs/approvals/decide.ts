@@ -8,7 +8,7 @@ import { audit, auditAhead } from '../../pipeline/trail.js';
 import { readKept } from '../../storage/chunks.js';
 import { answered } from '../questions/answers.js';
 import { queueIfDue } from '../queue.js';
-import { changeRun, chunkGroupOf, loadRun, type RunStore } from '../run-store.js';
+import { changeRun, chunkGroupOf, type RunStore } from '../run-store.js';
 import { logFieldsOf, type Run } from '../run.js';
 import { openQuestionOf, type FoundApproval } from './access.js';
 import type { Approval } from './approval.js';

@@ -79,8 +79,6 @@ async function play(
     return { ...current, runId: run.id };
   }
   const shown = new Map(run.questions.map(({ key, fingerprint }) => [key, fingerprint]));
-  // A cancel that was acknowledged while the handler waited must stop its next step.
-  const beforeStep = async (): Promise<boolean> => (await mustPause?.()) === true || leased.confirm().then(() => false);
   let timer: NodeJS.Timeout | undefined;
   let wasHeldUp = false;
   try {
@@ -91,9 +89,14 @@ async function play(
         inPlay.cut(failed(error));
         execution.abort(error);
       };
-      const recorder = createLeasedRecorder(leased, shown, { yieldAt, mustPause: beforeStep }, (cause) =>
-        fail(new Error('The run could not be stored.', { cause })),
-      );
+      const broken = (cause: unknown): void => fail(new Error('The run could not be stored.', { cause }));
+      async function beforeStep(): Promise<boolean> {
+        if (await mustPause?.()) return true;
+        // A cancel that was acknowledged while the handler waited must stop its next step.
+        await leased.confirm().catch(broken);
+        return false;
+      }
+      const recorder = createLeasedRecorder(leased, shown, { yieldAt, mustPause: beforeStep }, broken);
       const expiresAt = run.stage === 'worker' ? run.expiresAt : undefined;
       const history = { input: current.input, entries, sleeps, begun: run.begun };
       const started = { ...execution, context: { ...execution.context, startedVersion: run.startedVersion ?? '' } };

@@ -58,6 +58,7 @@ test.each([
   ['six 500s', 6, 'fail'],
   ['six lost replies', 6, 'drop-reply'],
   ['a refusal that an operator mends', 3, denied],
+  ['an error that nobody foresaw', 2, { status: 400, body: { __type: 'KMSDisabledException' } }],
 ] as const)('a debit is followed by its credit, once, through %s', async (_what, times, fault) => {
   const { client, ran, finish } = await setUp(transfer);
   const id = await client.start('job');
@@ -130,6 +131,22 @@ test.each(['token endpoint', 'secret'])('a request is sent once though its %s fa
   );
   const result = await finish(await client.start('job')).finally(() => Promise.all([api.close(), secrets.close()]));
   expect([result, ran, api.seen.filter(({ url }) => url === '/pay').length]).toEqual(['charged', ['charge'], 1]);
+});
+
+test('a fault that lasts is counted each minute, so that an alarm rings', async () => {
+  const { client, finish, metrics } = await setUp(transfer);
+  const id = await client.start('job');
+  fail(5, denied, writes('"to"'), 35);
+  await finish(id);
+  expect(metrics.filter((metric) => 'mcp.internal.errors.count' in metric)).toHaveLength(3);
+});
+
+test("a request that could never succeed is the step's own error", async () => {
+  const { client, drain, ran } = await setUp(transfer);
+  const id = await client.start('job');
+  fail(1, { status: 400, body: { __type: 'ValidationException' } }, writes('"from"'));
+  await drain();
+  expect([(await client.get(id)).status, ran]).toEqual(['failed', ['debit']]);
 });
 
 test('a fault that outlasts many invocations spends none of the tries', async () => {
