@@ -13,6 +13,7 @@ export type { Caller } from './core/caller.js';
 export type { Connection, ConnectionClient, ConnectionDefinition, ConnectionRequest } from './core/connection.js';
 export { content, type Content, type ContentBlock, type Icon } from './core/content.js';
 export type { CallContext, Context, Logger, StepOptions } from './core/context.js';
+export type { Recorded } from './core/recorded.js';
 export type { Deployment } from './core/deployment.js';
 export type { EventDefinition, EventType } from './core/event.js';
 export type { Limits } from './core/limits.js';

@@ -2,6 +2,7 @@ import type { Ask } from './asks.js';
 import type { Caller } from './caller.js';
 import type { ConnectionClient } from './connection.js';
 import type { EventType } from './event.js';
+import type { Recorded } from './recorded.js';
 import type { Storage } from './storage.js';
 
 /** Writes to the service's log. Each line carries the call's ids. */
@@ -30,7 +31,7 @@ export interface CallContext {
   /** The app's `version` when this call began, however often it has been deployed since. Empty if that was not stored. */
   readonly startedVersion: string;
   readonly logger: Logger;
-  /** Aborts when time is up, or when a task is cancelled. */
+  /** Aborts when time is up, when a task is cancelled, and when the call or its round ends. */
   readonly signal: AbortSignal;
   /** The module's collections. It needs `storage` on the module. */
   readonly storage: Storage;
@@ -46,12 +47,22 @@ export interface StepOptions {
   readonly attempts?: number;
 }
 
+/** What an entrant of a race gives. */
+type ResultOf<Entrant> = Awaited<Entrant extends () => infer Result ? Result : Entrant>;
+
 /** What a handler is given. `Q` is its `asks`, and `C` its `connections`. */
 export interface Context<Q = unknown, C = unknown> extends CallContext {
   readonly ask: Ask<Q>;
   readonly connections: Readonly<Record<keyof C, ConnectionClient>>;
-  /** Runs `work` once, however often the handler is replayed, and keeps its result as JSON, with its dates. */
-  step<T>(name: string, work: () => T | Promise<T>, options?: StepOptions): Promise<T>;
+  /** Names this call's run, and is the same in every round. A call that needs no run has one too. */
+  readonly runId: string;
+  /** Runs `work` once, however often the handler is replayed, and gives a copy of its result as that is recorded. */
+  step<T>(name: string, work: () => T | Promise<T>, options?: StepOptions): Promise<Recorded<T>>;
+  /**
+   * Gives the first result, as `Promise.race` does, and withdraws the questions and sleeps that lost. Each entrant is what
+   * `ask`, `sleep` or `step` returns, or a function that calls any number of them.
+   */
+  race<const T extends readonly (Promise<unknown> | (() => unknown))[]>(entrants: T): Promise<ResultOf<T[number]>>;
   /** Waits. A task holds no worker meanwhile; anywhere else the sleep must fit in the request. */
   sleep(seconds: number): Promise<void>;
   /** Emits an event in the caller's tenant, and resolves once it cannot be lost. In a run it is a step. */

@@ -28,7 +28,7 @@ export interface Limits {
   readonly runAttempts: number;
   /** How long a task may wait for a worker before it fails. Default six hours. */
   readonly queueSeconds: number;
-  /** How long a round waits for a handler that may be at work outside its steps, before it ends. Default 1. */
+  /** How long a round waits for a branch that is waiting outside a step, beside an open question or sleep. Default 5. */
   readonly graceSeconds?: number;
   /** How long `policy` may take, before it counts as failed. Default 5. */
   readonly policySeconds?: number;
@@ -59,7 +59,7 @@ const defaults: Limits = {
   leaseSeconds: 15,
   runAttempts: 5,
   queueSeconds: 6 * 3600,
-  graceSeconds: 1,
+  graceSeconds: 5,
   policySeconds: 5,
   eventSeconds: 7 * 86_400,
   eventBytes: 32 * 1024,

@@ -5,7 +5,7 @@ import { createExecution, type Execution } from './context/execution.js';
 import { cleanupGraceMs } from './context/on-finish.js';
 
 /** Races `work` against the clock: gives its result, or that of `late` if `time` (epoch milliseconds) comes first. */
-function until<T>(time: number, work: Promise<T>, late: () => T): Promise<T> {
+function until<T>(time: number, work: Promise<T>, late: () => T | Promise<T>): Promise<T> {
   return new Promise((resolve) => {
     const timer = setTimeout(() => resolve(late()), time - Date.now());
     void work.then((value) => {
@@ -26,6 +26,15 @@ export function requireTimeLeft({ invocation }: Call): void {
     throw faults.deadline('Time ran out before the handler began (limits.requestSeconds).');
 }
 
+/** Stops a call whose time is up, and tells its caller of the steps that it has done. */
+function timedOut(execution: Execution): Result | Promise<Result> {
+  const problem = faults.deadline('The call did not finish in time (limits.requestSeconds). Its outcome is unknown.');
+  const [done, mayBeMore] = [[...execution.steps.done], execution.steps.underWay > 0];
+  execution.abort(problem);
+  if (done.length === 0 && !mayBeMore) return failed(problem);
+  return import('./steps-done.js').then(({ withStepsDone }) => withStepsDone(failed(problem), done, mayBeMore));
+}
+
 /** Made once, as making an error would slow every call. */
 let callEnded: Error | undefined;
 
@@ -35,11 +44,9 @@ export async function withinDeadline(call: Call, work: (execution: Execution) =>
   if (hasPassed(deadline))
     return failed(faults.deadline('Time ran out before this call began (limits.requestSeconds). It did not run.'));
   const execution = createExecution(call);
-  const outcome = await until<Result>(deadline, execution.holdReleases(work(execution).catch(failed)), () => {
-    const problem = faults.deadline('The call did not finish in time (limits.requestSeconds). Its outcome is unknown.');
-    execution.abort(problem);
-    return failed(problem);
-  });
+  const outcome = await until<Result>(deadline, execution.holdReleases(work(execution).catch(failed)), () =>
+    timedOut(execution),
+  );
   // A step that the handler left behind must not go on trying, as the caller may now repeat the call.
   execution.abort((callEnded ??= faults.cancelled('The call has ended.')));
   const cleaningUp = execution.finish();

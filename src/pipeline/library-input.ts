@@ -12,7 +12,7 @@ import { isArray, isObject, objectOf, throughJson, type JsonObject } from '../js
 import { datesKey, resultDigestKey, unparsedKey } from '../schema/library-marks.js';
 import { parseWithLibrary } from '../schema/library.js';
 import type { Call } from './call.js';
-import { decodeResult } from './context/step-result.js';
+import { replayRecord } from './context/step-result.js';
 import { invalidInput } from './invalid-input.js';
 
 const results = new WeakMap<object, unknown>();
@@ -83,7 +83,7 @@ export async function admitWithLibrary(call: Call, json: unknown): Promise<unkno
 
 async function remake(call: Call, input: JsonObject): Promise<unknown> {
   const { [datesKey]: dates, ...value } = input;
-  if (dates) return decodeResult({ value, dates: dates as string[][] });
+  if (dates) return replayRecord({ value, dates: dates as string[][] });
   const result = await parse(call, input[unparsedKey]);
   if (resultDigestKey in input && input[resultDigestKey] !== digestOf(result)) {
     throw faults.replayMismatch(

@@ -1,8 +1,11 @@
 import type { Notice } from '../core/context.js';
 import { clip } from '../json/values.js';
 
-/** A handler's notice, or word that the page of a question has been completed. */
-export type News = Notice | { readonly kind: 'page-completed'; readonly key: string };
+/** A handler's notice, or word that a question's page has been completed, or that the question with this `sequence` is withdrawn. */
+export type News =
+  | Notice
+  | { readonly kind: 'page-completed'; readonly key: string }
+  | { readonly kind: 'withdrawn'; readonly key: string; readonly sequence: number };
 
 /** What a run has to tell a client that polls, numbered so that each poll takes up where the last left off. */
 export interface Outbox {

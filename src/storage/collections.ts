@@ -1,7 +1,9 @@
 import type { Item, Table } from '../core/ports.js';
 import { problems } from '../core/problems.js';
+import type { Recorded } from '../core/recorded.js';
 import type { Collection, Storage, Stored } from '../core/storage.js';
-import { quote } from '../json/values.js';
+import { toTypedJson, type TypedJson } from '../json/typed-json.js';
+import { objectOf, quote } from '../json/values.js';
 import { revisionAfter } from './revisions.js';
 
 /** DynamoDB's limit on a sort key. */
@@ -50,6 +52,21 @@ function expectationIn(options: { readonly revision?: string | null }): string |
   return revision !== null && keyFault(revision) ? noRevision : revision;
 }
 
+/** Marks stored data as `{ '~types', value }`. Plain JSON is stored as it is, unless it has a member of this name. */
+const typesKey = '~types';
+
+function dataOf(given: unknown): unknown {
+  const { value, types } = toTypedJson(given);
+  return types || typesKey in objectOf(value) ? { [typesKey]: types ?? [], value } : value;
+}
+
+async function stored<T>({ sort, data, revision }: Item): Promise<Stored<Recorded<T>>> {
+  const { [typesKey]: types, value: json } = objectOf(data);
+  const typed = { value: json, types } as TypedJson;
+  const value = types ? (await import('../json/from-typed-json.js')).fromTypedJson(typed) : data;
+  return { key: sort, value: value as Recorded<T>, revision };
+}
+
 function createCollection<T>(
   table: () => Promise<Table>,
   module: string,
@@ -58,7 +75,6 @@ function createCollection<T>(
 ): Collection<T> {
   // The tenant is percent-encoded, so that no # in its name can make one tenant's key into another's.
   const partition = `${tenant === undefined ? '' : `tenant#${encodeURIComponent(tenant)}#`}module#${module}#${name}`;
-  const stored = ({ sort, data, revision }: Item): Stored<T> => ({ key: sort, value: data as T, revision });
   function refuse(fault: Fault): Error {
     const message = `The collection "${name}" of the module ${module}: ${textOf(fault)}.`;
     return typeof fault === 'string' ? new Error(message) : problems.businessRule(message);
@@ -66,15 +82,16 @@ function createCollection<T>(
 
   async function write(
     sort: string,
-    data: T,
+    value: T,
     ttlSeconds: number | undefined,
     expected: string | null | undefined,
-  ): Promise<Stored<T> | undefined> {
+  ): Promise<Stored<Recorded<T>> | undefined> {
+    const data = dataOf(value);
     const fault = keyFault(sort) ?? valueFault(data) ?? ttlFault(ttlSeconds);
     if (fault) throw refuse(fault);
     const expiresAt = ttlSeconds === undefined ? undefined : Date.now() + Math.ceil(ttlSeconds * 1000);
     const item = { partition, sort, data, revision: revisionAfter(expected), expiresAt };
-    return (await (await table()).put(item, expected)) ? stored(item) : undefined;
+    return (await (await table()).put(item, expected)) ? stored<T>(item) : undefined;
   }
 
   return {
@@ -83,7 +100,7 @@ function createCollection<T>(
     // Keys to look up often come from callers. One that could not have been stored is simply not there.
     async get(sort) {
       const item = keyFault(sort) ? undefined : await (await table()).get({ partition, sort });
-      return item && stored(item);
+      return item && stored<T>(item);
     },
     async delete(sort, options = {}) {
       const expected = expectationIn(options);
@@ -97,7 +114,7 @@ function createCollection<T>(
       const fault = after ? keyFault(after) : undefined;
       if (fault) throw refuse({ limit: `in "after", ${textOf(fault)}` });
       if (prefix && keyFault(prefix)) return [];
-      return (await (await table()).query(partition, { prefix, after, limit })).map(stored);
+      return Promise.all((await (await table()).query(partition, { prefix, after, limit })).map(stored<T>));
     },
   };
 }

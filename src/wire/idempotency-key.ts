@@ -1,6 +1,7 @@
 import { digest } from '../json/identifiers.js';
 
-const longestKey = 255;
+/** The longest key that an idempotent operation takes. */
+export const longestKey = 255;
 
 /** The key of one message in a batch. If only the added position makes it too long, the header's digest is used. */
 function keyAt(header: string, position: number): string {

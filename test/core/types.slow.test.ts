@@ -85,14 +85,19 @@ const mistakes = [
   },
 ];
 
-const [definitions, wrappers, ...compiled] = compileSources([
+const [definitions, wrappers, steps, ...compiled] = compileSources([
   readFileSync('test/core/typed-definitions.ts', 'utf8'),
   readFileSync('test/core/typed-wrappers.ts', 'utf8'),
+  readFileSync('test/core/typed-steps.ts', 'utf8'),
   ...mistakes.map(({ members }) => `${preamble}\ndefineOperation({\n${['description', ...members].join(',\n')}\n});`),
 ]);
 
 test('an undeclared input field and a wrong result do not compile, and what is right does', () => {
   expect(definitions!.errors).toEqual([]);
+});
+
+test('a step and storage give plain data for a class, and all else as it was', () => {
+  expect(steps!.errors).toEqual([]);
 });
 
 test('a generic wrapper keeps the types of input, output and questions', () => {

@@ -1,4 +1,5 @@
 import type { Notice } from '../../core/context.js';
+import type { News } from '../../runs/outbox.js';
 import type { RunStore } from '../../runs/run-store.js';
 import type { Run } from '../../runs/run.js';
 import { notifier } from '../notices.js';
@@ -32,6 +33,14 @@ export function progressFor(run: Run, position: Position, isPoll: boolean): Prog
   return { ...latest, progress: latest.progress > last ? latest.progress : justAbove(last) };
 }
 
+function cancellation(run: Run, key: string, reason: string, _meta: object | undefined): object {
+  return {
+    jsonrpc: '2.0',
+    method: 'notifications/cancelled',
+    params: { requestId: questionId(run, key), reason, _meta },
+  };
+}
+
 /** The notices and questions that the client does not have yet, in order. */
 export async function messagesSince(
   request: McpRequest,
@@ -48,16 +57,19 @@ export async function messagesSince(
     ...fresh.filter(({ news }) => news.kind !== 'progress'),
     ...(progress ? [{ sequence: progressAt, news: progress }] : []),
   ];
-  const notices = items.flatMap(({ news }) => (news.kind === 'page-completed' ? [] : [news]));
+  const notices = items.flatMap(({ news }) => ('key' in news ? [] : [news]));
   const write = await notifier(request, notices, position.progressToken, _meta);
   const completion = (key: string): object => ({
     jsonrpc: '2.0',
     method: 'notifications/elicitation/complete',
     params: { elicitationId: questionId(run, key), _meta },
   });
-  const told = items.flatMap(({ sequence, news }) =>
-    (news.kind === 'page-completed' ? [completion(news.key)] : write(news)).map((message) => ({ sequence, message })),
-  );
+  function messagesOf(news: News): object[] {
+    if (news.kind === 'page-completed') return [completion(news.key)];
+    if (news.kind !== 'withdrawn') return write(news);
+    return isNew(news) ? [] : [cancellation(run, news.key, 'The answer is no longer needed.', _meta)];
+  }
+  const told = items.flatMap(({ sequence, news }) => messagesOf(news).map((message) => ({ sequence, message })));
   const asked = unanswered(run)
     .filter(isNew)
     .map(async (question) => {
@@ -73,9 +85,5 @@ export function withdrawalsOf(run: Run, { awaits, sequence }: Position): object[
   const _meta = awaits === 'result' ? relatedTask(run) : undefined;
   return (run.end ? (run.withdrawn ?? []) : unanswered(run))
     .filter((question) => question.sequence <= sequence)
-    .map(({ key }) => ({
-      jsonrpc: '2.0',
-      method: 'notifications/cancelled',
-      params: { requestId: questionId(run, key), reason: 'The call that asked has ended.', _meta },
-    }));
+    .map(({ key }) => cancellation(run, key, 'The call that asked has ended.', _meta));
 }

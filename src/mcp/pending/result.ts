@@ -43,7 +43,7 @@ export async function callResult(
 }
 
 function noticesOf({ outbox }: Run): Notice[] {
-  return outbox.items.flatMap(({ news }) => (news.kind === 'page-completed' ? [] : [news]));
+  return outbox.items.flatMap(({ news }) => ('key' in news ? [] : [news]));
 }
 
 /** Answers a call that has waited for its run, with the outcome or as a pending call. */

@@ -1,6 +1,7 @@
 import type { FoundApproval } from '../../runs/approvals/access.js';
 import { approvalPages } from '../../runs/approvals/approval.js';
 import { callStateOf, type CallState } from '../../runs/questions/page-outcome.js';
+import { hasLapsed } from '../../runs/run.js';
 import type { Notice } from '../notices.js';
 import { moment } from '../time.js';
 import { visibleName } from '../visible.js';
@@ -17,7 +18,9 @@ const afterApproval: Readonly<Record<CallState, string>> = {
   lapsed: 'The call then ran out of time before it finished.',
 };
 
-function undecided({ run, approval: { expiresAt } }: FoundApproval): [title: string, what: string] {
+function undecided({ run, approval: { expiresAt, withdrawn } }: FoundApproval): [title: string, what: string] {
+  if (withdrawn ?? (!run.end && Date.now() < expiresAt && !hasLapsed(run)))
+    return ['No longer needed', 'was withdrawn'];
   // A run is not written after its end, so `updatedAt` tells which came first.
   if (!run.end || run.updatedAt >= expiresAt) return ['Time ran out', `expired on ${moment(expiresAt)}`];
   return run.end.as === 'cancelled' ? ['Cancelled', 'was cancelled'] : ['No longer needed', 'has ended'];

@@ -1,18 +1,18 @@
 import { isDurable } from '../../catalog/entry.js';
 import type { Questions } from '../../core/asks.js';
 import type { ConnectionClient } from '../../core/connection.js';
-import type { Context, Logger, StepOptions } from '../../core/context.js';
+import type { Context, Logger } from '../../core/context.js';
 import type { CallKey } from '../../core/event.js';
-import { isProblem } from '../../core/problem.js';
 import type { Storage } from '../../core/storage.js';
+import { digest, randomId } from '../../json/identifiers.js';
 import { throughJson } from '../../json/values.js';
 import { createStorage } from '../../storage/collections.js';
+import { longestKey } from '../../wire/idempotency-key.js';
 import type { Call } from '../call.js';
 import { fieldsOf } from '../observe.js';
 import { createCleanups, signalOfCleanup } from './on-finish.js';
-import { withAttempts } from './retry.js';
-import { sleepInPlace } from './sleep.js';
-import { decodeResult, encodeResult } from './step-result.js';
+import type { StepTally } from './plain-step.js';
+import { plainRace } from './race.js';
 
 /** One call in progress. */
 export interface Execution {
@@ -20,6 +20,8 @@ export interface Execution {
   readonly context: Context<Questions>;
   /** Set if a failure would leave its key free for a repeat. A task's does not, once it has begun a step. */
   readonly callKey?: CallKey;
+  /** The names of the steps that have ended, and how many are under way, for a caller who is told of a deadline. */
+  readonly steps: StepTally;
   /** Aborts `context.signal`. */
   abort(reason: Error): void;
   /** Keeps what `onFinish` was given from running until this work of the author's has settled. It gives the work back. */
@@ -86,13 +88,21 @@ export function createExecution(call: Call): Execution {
   const { signal } = controller;
   const cleanups = createCleanups(deadline, logger);
   const storageSignal = (): AbortSignal => signalOfCleanup() ?? signal;
-  const sleep = (seconds: number): Promise<void> => sleepInPlace(seconds, deadline, signal);
+  async function sleep(seconds: number): Promise<void> {
+    await (await import('./sleep.js')).sleepInPlace(seconds, deadline, storageSignal());
+  }
+  const steps = { done: [], underWay: 0 };
+  let runId: string | undefined;
   const context: Context<Questions> = {
     caller,
     correlationId,
     requestId: call.requestId,
     startedVersion: runtime.catalog.app.version,
-    idempotencyKey: typeof key === 'string' ? key : undefined,
+    // A run stores its key, and only an idempotent operation refuses a long one.
+    idempotencyKey: typeof key !== 'string' ? undefined : key.length > longestKey ? digest(key) : key,
+    get runId() {
+      return (runId ??= randomId());
+    },
     logger,
     signal,
     storage: storageFor(call, storageSignal),
@@ -100,16 +110,19 @@ export function createExecution(call: Call): Execution {
     onFinish: cleanups.add,
     completeQuestion: (ticket, answer) => runtime.completeQuestion(call.invocation, ticket, answer, storageSignal()),
     ask: noQuestions,
-    async step<T>(name: string, work: () => T | Promise<T>, options: StepOptions = {}) {
-      const value = await withAttempts(options, () => cleanups.hold((async () => work())()), sleep);
-      return (isProblem(value) ? value : decodeResult(encodeResult(value, name, logger))) as T;
+    step(name, work, options = {}) {
+      const result = import('./plain-step.js').then(({ plainStep, tallied }) =>
+        plainStep(tallied(steps, name, work), options, storageSignal(), sleep),
+      );
+      return cleanups.hold(result) as never;
     },
+    race: plainRace as Context['race'],
     sleep,
     // In a run this serves only what is not recorded, which has no place by which a repeat could know it.
-    emit: (event, payload) =>
+    emit: async (event, payload) =>
       runtime.emit(
         call.invocation,
-        { event, payload, callKey: isDurable(entry) ? undefined : callKey },
+        { event, payload: throughJson(payload), callKey: isDurable(entry) ? undefined : callKey },
         storageSignal(),
       ),
     resourceChanged: (uri) => runtime.emit(call.invocation, { uri }, storageSignal()),
@@ -117,5 +130,5 @@ export function createExecution(call: Call): Execution {
     notify: (level, data) => call.notify?.({ kind: 'log', level, data: throughJson(data) ?? null }),
   };
   const abort = (reason: Error): void => controller.abort(reason);
-  return { call, context, callKey, abort, holdReleases: cleanups.hold, finish: cleanups.run };
+  return { call, context, steps, callKey, abort, holdReleases: cleanups.hold, finish: cleanups.run };
 }

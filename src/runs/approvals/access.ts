@@ -39,7 +39,11 @@ export function checkSecondPerson({ caller, runtime }: CallerInvocation, asker?:
 
 /** The question of an approval that can still be decided. */
 export function openQuestionOf(run: Run, { key, expiresAt }: Approval): OpenQuestion | undefined {
-  return hasLapsed(run) || expiresAt <= Date.now() ? undefined : run.questions.find((one) => one.key === key);
+  const question = run.questions.find((one) => one.key === key);
+  // One that has lost a race is closed already, though it takes the next round to withdraw it.
+  return hasLapsed(run) || Math.min(expiresAt, question?.race?.closesAt ?? Infinity) <= Date.now()
+    ? undefined
+    : question;
 }
 
 /** An approval of the caller's tenant. It does not ask the gate. */

@@ -21,6 +21,8 @@ export interface Approval extends Omit<ApprovalRequest, 'seconds'> {
   /** Epoch milliseconds. */
   readonly requestedAt: number;
   readonly expiresAt: number;
+  /** Set if it lost a race. */
+  readonly withdrawn?: true;
   readonly decision?: {
     readonly action: Decision['action'];
     /** The approver's subject, and what they are known as. */

@@ -15,7 +15,10 @@ export async function answered(store: RunStore, run: Run, replies: ReadonlyMap<O
     origin,
     answer: { fingerprint, reply },
   }));
-  const questions = run.questions.filter(({ key }) => !entries.some((entry) => entry.key === key));
+  const isAnswered = (key: string): boolean => entries.some((entry) => entry.key === key);
+  const questions = run.questions
+    .filter(({ key }) => !isAnswered(key))
+    .map((open) => (open.race?.rivals.some(isAnswered) ? { ...open, race: { rivals: [], closesAt: 0 } } : open));
   const answeredRound = Math.max(...[...replies.keys()].map(({ round = run.rounds }) => round));
   try {
     // Any answer makes the run due, as the questions that are still open may only be racing with it.

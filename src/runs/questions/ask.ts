@@ -27,7 +27,7 @@ export interface Asking {
   readonly questions: Questions;
   readonly abilities: readonly Ability[];
   /** Whether a question for the user can go behind a link, if their client cannot take it. */
-  readonly canLink?: boolean;
+  readonly canLink: boolean;
   /** Whether the hosted page has a way to sign its visitor in. */
   readonly hostsPages: boolean;
   readonly replay: Replay;
@@ -173,7 +173,6 @@ export function createAsk(asking: Asking): Ask<Questions> {
       const once = (key: string, work: () => unknown): Promise<unknown> =>
         asking.once(
           asking.replay.reach(() => key),
-          name,
           work,
         );
       return sample({ key: asked.checkpoint.key, tools, once, askModel }, conversation);

@@ -26,6 +26,8 @@ export interface Posed {
   readonly linked?: true;
   /** Whether the client has agreed to open the page, so that only the page is still awaited. */
   readonly opened?: boolean;
+  /** For an approval in `context.race`: the questions whose answer would beat it, and from when it counts as beaten. */
+  readonly race?: { readonly rivals: readonly string[]; readonly closesAt?: number };
   /** Set for an approval. */
   readonly request?: ApprovalRequest;
 }

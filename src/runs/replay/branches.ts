@@ -1,5 +1,14 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 
+/** One call of `ask`, `sleep` or `step`, or one function given to `context.race`: what a race can withdraw as a whole. */
+export interface Entrant {
+  /** The function of a race that it was called from. */
+  readonly outer?: Entrant;
+  /** The keys of the checkpoints that it has reached, with those of the entrants inside it. */
+  readonly keys: string[];
+  hasLost?: boolean;
+}
+
 /** What is known about the branch of a handler that is running now. Async calls inherit it from their caller. */
 interface Branch {
   /** Stands for one round, as a handler may call into another app in the same process. */
@@ -7,8 +16,7 @@ interface Branch {
   readonly inHandler?: boolean;
   /** The step whose work this code was called from. */
   readonly step?: { isAtWork: boolean };
-  /** The key of the step, sleep or question that this branch reached last. */
-  readonly previous?: string;
+  readonly entrant?: Entrant;
 }
 
 const branches = new AsyncLocalStorage<Branch>();
@@ -17,41 +25,55 @@ const branches = new AsyncLocalStorage<Branch>();
 export interface Branches {
   /** Whether this code was called from the handler, and not from middleware or a release. */
   isInHandler(): boolean;
+  /** Whether this is the handler's own code, and nothing that a step has started. */
+  isBetweenSteps(): boolean;
   runInHandler<T>(work: () => T): T;
+  /** Runs the round's own work, which is no part of the handler that caused it. */
+  runApart<T>(work: () => T): T;
   /** Whether this code was called from inside a step, whose body is not replayed. */
   isInStep(): boolean;
   runInStep(work: () => unknown): Promise<unknown>;
   /** Whether the work of any step has begun in this round. */
   beganStep(): boolean;
-  /** Notes that the calling branch has reached this key, and gives the one that it reached before. */
-  pass(key: string): string | undefined;
+  /** Resolves once no step is at work. */
+  stepsEnded(): Promise<unknown>;
+  entrant(): Entrant | undefined;
+  runAs<T>(entrant: Entrant, work: () => T): T;
+}
+
+/** Whether an entrant, or one that it is part of, has lost its race. */
+export function hasLost(entrant: Entrant | undefined): boolean {
+  return entrant !== undefined && (entrant.hasLost === true || hasLost(entrant.outer));
 }
 
 /** Begins to follow a round's branches. */
 export function createBranches(): Branches {
   const round = Symbol();
   const current = (): Branch | undefined => (branches.getStore()?.round === round ? branches.getStore() : undefined);
+  const atWork = new Set<Promise<unknown>>();
   let beganStep = false;
   return {
     isInHandler: () => current()?.inHandler === true,
+    isBetweenSteps: () => current()?.inHandler === true && !current()?.step,
     runInHandler: (work) => branches.run({ ...current(), round, inHandler: true }, work),
+    runApart: (work) => branches.run({ round }, work),
     isInStep: () => current()?.step?.isAtWork === true,
     async runInStep(work) {
       // A queue of callbacks can start its next job from this step's context, long after the step has ended.
       const step = { isAtWork: true };
       beganStep = true;
+      const result = branches.run({ round, inHandler: true, step }, async () => await work());
+      atWork.add(result);
       try {
-        return await branches.run({ round, inHandler: true, step }, work);
+        return await result;
       } finally {
         step.isAtWork = false;
+        atWork.delete(result);
       }
     },
     beganStep: () => beganStep,
-    pass(key) {
-      const { previous, inHandler } = current() ?? {};
-      // `enterWith` also reaches the code after the caller's `await`, which `run` would not.
-      branches.enterWith({ round, inHandler, previous: key });
-      return previous;
-    },
+    stepsEnded: () => Promise.allSettled(atWork),
+    entrant: () => current()?.entrant,
+    runAs: (entrant, work) => branches.run({ ...current(), round, entrant }, work),
   };
 }

@@ -1,16 +1,9 @@
 import type { Limits } from '../../core/limits.js';
-import type { ProblemRecord } from '../../core/problem.js';
 import { faults } from '../../core/problems.js';
-import type { StepResult } from '../../pipeline/context/step-result.js';
+import type { StepRecord } from '../../pipeline/context/step-result.js';
 import { mostInlineLength, readChunks, writeChunks, type ChunkSet, type ChunkGroup } from '../../storage/chunks.js';
 import type { Reply } from '../questions/question.js';
 import type { Origin } from './checkpoints.js';
-
-/** How a step or a sleep ended. */
-export type StepRecord =
-  | StepResult
-  | { readonly problem: ProblemRecord; readonly thrown: boolean }
-  | { readonly error: { readonly name: string; readonly message: string; readonly code?: string | number } };
 
 /** One step's result, one sleep's end, or one question's answer. A journal has them in the order of their arrival. */
 export interface JournalEntry {

@@ -1,9 +1,10 @@
-import type { Logger } from '../../core/context.js';
 import { failed, type Failed, type Outcome } from '../../core/outcome.js';
 import { faults } from '../../core/problems.js';
 import type { Posed } from '../questions/question.js';
-import { describeKey, type Sleep } from './checkpoints.js';
+import { hasLost } from './branches.js';
+import { describeKey, isSleep, type Sleep } from './checkpoints.js';
 import type { JournalEntry } from './journal.js';
+import { createGrace, type GraceSettings } from './grace.js';
 import { createResultsInOrder, type ResultsInOrder } from './results-in-order.js';
 
 /** What the earlier rounds of a run have left for this one. */
@@ -27,6 +28,8 @@ export interface Recorder {
   mayStart(): Promise<boolean>;
   /** Shows the client questions while the round goes on. Without it they are shown when the round ends. */
   show?(posed: readonly Posed[]): Promise<void>;
+  /** Closes those of these questions that have been shown. */
+  withdraw?(keys: readonly string[]): Promise<void>;
   /** Whether an answer has come since the round began. Only the next round can give it to the handler. */
   hasNewAnswers?(): Promise<boolean>;
 }
@@ -35,13 +38,20 @@ export interface Recorder {
 type Wait = 'answer' | 'worker' | 'time' | 'time-in-place';
 
 /** One pass of a handler over its journal. It knows when new work may begin, and when the round must stop. */
-export interface Replay extends Pick<ResultsInOrder, 'branches' | 'start' | 'reach' | 'resultOf' | 'has' | 'isBehind'> {
+export interface Replay extends Pick<
+  ResultsInOrder,
+  'branches' | 'promises' | 'start' | 'reach' | 'resultOf' | 'has' | 'isBehind'
+> {
   /** Resolves when the round stops before its handler has returned. */
   readonly stopped: Promise<Outcome>;
   /** The questions that this round has asked and found no answer to. */
-  readonly posed: readonly Posed[];
+  posed(): Posed[];
   /** Notes that a branch is waiting for the answer to this question. */
   pose(question: Posed): void;
+  /** Notes that the result of any of the `rivals` would make a race withdraw the question with this key. */
+  setRivals(key: string, rivals: readonly string[]): void;
+  /** Stops waiting for the questions and sleeps among these keys, which have lost a race. */
+  withdraw(keys: readonly string[]): void;
   /** The sleeps that have not ended, by key. */
   readonly sleeps: Map<string, Sleep>;
   isAtStart(): boolean;
@@ -56,10 +66,10 @@ export interface Replay extends Pick<ResultsInOrder, 'branches' | 'start' | 'rea
   stuckAt(): string | undefined;
   /** Stores a new entry, and gives it to the handler in its turn. A failure to store it stops the round. */
   record(entry: JournalEntry): void;
-  /** Does something new, once the handler has had all of its earlier results. The round stays open meanwhile. */
+  /** Does something new, once the handler has had all of its earlier results, unless its branch has lost a race by then. The round stays open meanwhile. */
   whenCaughtUp(work: () => unknown): void;
-  /** Notes that a branch is waiting, until the function that it gives is called. */
-  wait(wait: Wait): () => void;
+  /** Notes that a branch is waiting, until the function that it gives is called or its `key` is withdrawn. */
+  wait(wait: Wait, key?: string): () => void;
   /** The handler has returned. Gives a recorded checkpoint that it never reached, if there is one. */
   finish(options: { awaitsSteps: boolean }): Promise<string | undefined>;
   /** Stops the round now. The promise never settles: a handler cannot catch that, as it could an exception. */
@@ -72,81 +82,114 @@ export function mismatch(what: string): Failed {
   return failed(faults.replayMismatch(`The handler did not replay as it first ran: ${what}. ${cause}`));
 }
 
+/** The failure of a handler whose results a replay could give to the wrong branch. */
+function ambiguity(key: string): Failed {
+  const remedy = isSleep(key) ? 'Put' : 'Name them apart, as in step(`balance ${id}`, …), or put';
+  const detail = `Parallel branches share ${describeKey(key)}, and what they wait for outside a step decides their order, so a replay could swap them.`;
+  return failed(faults.replayMismatch(`${detail} ${remedy} those waits in steps.`));
+}
+
 /** Most rounds end sooner than this after a question, and show it without a write of its own. */
 const showAfterMs = 500;
 
-/** Begins a pass over a run's history. `graceMs` gives how long to wait for a handler that may be busy outside a step. */
+/** Begins a pass over a run's history. */
 export function createReplay(
   { entries, begun, sleeps: earlier }: History,
   recorder: Recorder,
-  logger: Logger,
-  graceMs: () => number,
+  settings: GraceSettings & { readonly mayReplay: boolean },
 ): Replay {
-  const waits: Record<Wait, number> = { answer: 0, worker: 0, time: 0, 'time-in-place': 0 };
-  const heldBack: (() => unknown)[] = [];
-  const posed: Posed[] = [];
-  const timers: { grace?: NodeJS.Timeout; show?: NodeJS.Timeout } = {};
+  const waits = new Map<string | symbol, Wait>();
+  const heldBack: (() => void)[] = [];
+  const posed = new Map<string, Posed>();
+  const rivals = new Map<string, readonly string[]>();
+  const withdrawn = new Set<string>();
+  let showing: NodeJS.Timeout | undefined;
   let resolveStopped: (outcome: Outcome) => void;
   let onFinished: (() => void) | undefined;
-  let [busy, over, warned] = [0, false, false];
+  let [busy, over, isCaughtUp] = [0, false, entries.length === 0];
 
   const results = createResultsInOrder(entries, begun, {
+    mayReplay: settings.mayReplay,
     isOver: () => over,
     onMismatch: (what) => void stop(mismatch(what)),
-    onAmbiguity(key) {
-      if (!warned) logger.warn('parallel branches cannot be told apart in a replay', { at: describeKey(key) });
-      warned = true;
-    },
-    onPause() {
-      onFinished?.();
-      if (!results.isBehind()) heldBack.splice(0).forEach(whenCaughtUp);
-      stopIfIdle();
-    },
+    onAmbiguity: (key) => void stop(ambiguity(key)),
+    onPause: () => branches.runApart(goOn),
   });
+  const { branches, promises } = results;
+  const grace = createGrace(settings, recorder);
   const sleeps = new Map(earlier.filter(({ key }) => !results.has(key)).map((sleep) => [sleep.key, sleep]));
-  const unfinished = (): Unfinished => ({ begun: results.openKeys(), sleeps: [...sleeps.values()] });
+  const unfinished = (): Unfinished => ({ begun: [...results.open.keys()], sleeps: [...sleeps.values()] });
+  const isWaitingFor = (wait: Wait): boolean => [...waits.values()].includes(wait);
 
   function stop(outcome: Outcome): Promise<never> {
     over = true;
-    Object.values(timers).forEach(clearTimeout);
+    clearTimeout(showing);
+    grace.cancel();
     resolveStopped(outcome);
-    return new Promise(() => undefined);
+    return promises.own(new Promise<never>(() => undefined));
+  }
+
+  function catchUp(): void {
+    isCaughtUp = true;
+    for (const work of heldBack.splice(0)) work();
+    stopIfIdle();
+  }
+
+  function goOn(): void {
+    onFinished?.();
+    if (isCaughtUp) stopIfIdle();
+    else if (over || results.isBehind()) return;
+    // If the slower branch turns out to share a name with the faster, the round fails before either does anything new.
+    else if (results.mayBeMisplaced()) grace.begin(catchUp);
+    else catchUp();
   }
 
   function isIdle(): boolean {
-    if (over || busy > 0 || onFinished || results.isBehind() || results.isGiving()) return false;
-    return waits.answer + waits.worker > 0 || (waits.time > 0 && waits['time-in-place'] === 0);
+    if (over || busy > 0 || onFinished || !isCaughtUp || results.isGiving()) return false;
+    return isWaitingFor('answer') || isWaitingFor('worker') || (isWaitingFor('time') && !isWaitingFor('time-in-place'));
+  }
+
+  function stopUnlessAtWork(): void {
+    if (!isIdle()) return;
+    const stopNow = (): void => void stop({ kind: isWaitingFor('answer') ? 'needs-input' : 'deferred' });
+    const outside = isWaitingFor('worker') ? [] : promises.outsideWaits();
+    if (outside.length === 0) return stopNow();
+    const lastWait = Math.max(...[...waits.keys()].map((key) => results.open.get(key as string)?.origin.after ?? -1));
+    grace.outwait(stopNow, { hasMovedOn: outside.some((after) => after > lastWait) });
   }
 
   function stopIfIdle(): void {
-    clearTimeout(timers.grace);
-    if (!isIdle()) return;
-    const stopNow = (): void => void (isIdle() && stop({ kind: waits.answer > 0 ? 'needs-input' : 'deferred' }));
-    // The open sleep or question may only have lost a race, whose winner is now at work outside a step.
-    const needsGrace = (): boolean => results.isQuiet() && waits.worker === 0;
-    if (needsGrace()) timers.grace = setTimeout(stopNow, graceMs());
+    if (!isCaughtUp) return;
     // A turn of the event loop lets the other branches ask their questions in the same round.
-    else
-      setImmediate(() => {
-        if (!needsGrace()) stopNow();
-      });
+    if (isIdle()) setImmediate(stopUnlessAtWork);
+    else grace.cancel();
   }
 
-  function wait(reason: Wait): () => void {
-    waits[reason]++;
+  function wait(reason: Wait, key: string | symbol = Symbol()): () => void {
+    waits.set(key, reason);
     stopIfIdle();
-    return () => {
-      waits[reason]--;
-    };
+    return () => void waits.delete(key);
+  }
+
+  /** The open questions. One in a race says what would beat it, so that a late decision is refused before the next round. */
+  function posedNow(): Posed[] {
+    return [...posed.values()].map((question) => {
+      const keys = rivals.get(question.key);
+      if (!keys || !question.request) return question;
+      const closesAt = Math.min(...keys.map((key) => sleeps.get(key)?.wakeAt ?? Infinity));
+      const race = { rivals: keys.filter((key) => posed.has(key)), ...(closesAt < Infinity && { closesAt }) };
+      return { ...question, race };
+    });
   }
 
   function showPosed(): void {
-    timers.show = undefined;
-    void recorder.show?.([...posed]).catch((error: unknown) => stop(failed(error)));
+    showing = undefined;
+    void recorder.show?.(posedNow()).catch((error: unknown) => stop(failed(error)));
   }
 
   async function keepOpen(work: () => unknown): Promise<void> {
     busy++;
+    grace.cancel();
     try {
       await work();
     } catch (error) {
@@ -158,19 +201,31 @@ export function createReplay(
   }
 
   function whenCaughtUp(work: () => unknown): void {
-    if (over || onFinished) return;
-    if (results.isBehind()) heldBack.push(work);
-    else void keepOpen(work);
+    const entrant = branches.entrant();
+    const begin = (): void => {
+      if (!over && !onFinished && !hasLost(entrant)) void branches.runApart(() => keepOpen(work));
+    };
+    if (isCaughtUp) begin();
+    else heldBack.push(begin);
   }
 
   return {
     ...results,
     stopped: new Promise((resolve) => (resolveStopped = resolve)),
-    posed,
+    posed: posedNow,
     pose(question) {
-      posed.push(question);
-      timers.show ??= setTimeout(showPosed, showAfterMs);
-      wait('answer');
+      if (withdrawn.has(question.key)) return;
+      posed.set(question.key, question);
+      showing ??= setTimeout(showPosed, showAfterMs);
+      wait('answer', question.key);
+    },
+    setRivals: (key, keys) => void rivals.set(key, keys),
+    withdraw(keys) {
+      for (const key of keys) {
+        withdrawn.add(key);
+        for (const open of [posed, sleeps, waits]) open.delete(key);
+      }
+      branches.runApart(() => whenCaughtUp(() => recorder.withdraw?.(keys)));
     },
     wait,
     sleeps,
@@ -180,8 +235,8 @@ export function createReplay(
     isOver: () => over,
     hasEnded: () => over || onFinished !== undefined,
     isBusy: () => busy > 0,
-    isWaitingFor: (wait) => waits[wait] > 0,
-    stuckAt: () => (results.openKeys().length > 0 ? results.awaitedKey() : undefined),
+    isWaitingFor,
+    stuckAt: () => (results.open.size > 0 ? results.awaitedKey() : undefined),
     record(entry) {
       if (over) return;
       const saved = recorder.record(entry, unfinished).catch((error: unknown) => stop(failed(error)));

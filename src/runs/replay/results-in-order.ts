@@ -1,7 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { createBranches, type Branches } from './branches.js';
+import { createBranches, hasLost, type Branches } from './branches.js';
 import { createCheckpoints, describeKey, type Checkpoint, type KeyOf } from './checkpoints.js';
 import type { JournalEntry } from './journal.js';
+import { watchPromises, type Promises } from './promises.js';
 
 /**
  * Gives a handler its results one at a time, in the order of the journal, and lets it act on each before the next. New
@@ -9,6 +10,7 @@ import type { JournalEntry } from './journal.js';
  */
 export interface ResultsInOrder {
   readonly branches: Branches;
+  readonly promises: Promises;
   /** Call it just before the handler starts. */
   start(): void;
   reach(keyOf: KeyOf): Checkpoint;
@@ -23,10 +25,10 @@ export interface ResultsInOrder {
   isAtStart(): boolean;
   /** Whether a result is on its way to the handler. */
   isGiving(): boolean;
-  /** Whether the handler has reached no checkpoint since its latest result, and so may be waiting outside a step. */
-  isQuiet(): boolean;
-  /** The keys that have been reached and have had no result. */
-  openKeys(): string[];
+  /** The checkpoints that have been reached and have had no result, by key. */
+  readonly open: ReadonlyMap<string, Checkpoint>;
+  /** Whether an earlier round's result went to a checkpoint that a branch still waiting outside a step could also claim. */
+  mayBeMisplaced(): boolean;
   /** A recorded checkpoint that the handler must reach before it can get the next result. */
   awaitedKey(): string | undefined;
 }
@@ -34,14 +36,13 @@ export interface ResultsInOrder {
 /** What the order of results tells its round. */
 interface Listener {
   isOver(): boolean;
-  /** The handler has acted on a result, or no result can be given for now. */
+  /** Whether the handler can be replayed at all, so that the order of its checkpoints matters. */
+  readonly mayReplay: boolean;
+  /** The handler's code has run, or no result can be given for now. */
   onPause(): void;
   onMismatch(what: string): void;
   onAmbiguity(key: string): void;
 }
-
-/** Resolves when every promise callback has run, before any timer or I/O can. */
-const endOfTick = (): Promise<void> => new Promise((resolve) => queueMicrotask(() => process.nextTick(resolve)));
 
 /** `begun` has the keys that were open at the journal's last write, if that is known. */
 export function createResultsInOrder(
@@ -53,16 +54,17 @@ export function createResultsInOrder(
   const recorded = new Map(journal.map(({ key, origin }) => [key, origin]));
   const checkpoints = createCheckpoints(recorded);
   const branches = createBranches();
+  const promises = watchPromises(branches, () => given, onTickEnd);
   const readers = new Map<string, (entry: JournalEntry) => Promise<() => void>>();
   // A result waits for every checkpoint that was first reached without it. That also repeats the order of the reaching.
   const unreached = journal
     .map(({ key, origin }, index) => ({ key, after: Math.min(origin?.after ?? index, index) }))
     .sort((a, b) => b.after - a.after);
   const reached = new Set<string>();
-  let tick: { readonly waited: boolean } | undefined;
   let given = 0;
   let giving = false;
-  let quiet = false;
+  /** The most results that the handler had had when it came to a recorded checkpoint from a wait outside a step. */
+  let waitedAfter = -1;
   /** A checkpoint that no earlier round knew, reached straight from a result. */
   let stranger: string | undefined;
 
@@ -72,15 +74,13 @@ export function createResultsInOrder(
     return next && next.after <= given ? next.key : undefined;
   }
 
-  async function inTick(waited: boolean): Promise<void> {
-    const mine = (tick = { waited });
-    await endOfTick();
-    if (tick === mine) tick = undefined;
+  function onTickEnd(): void {
     // Neither came from a wait outside a step, so no slowness explains why one stands in the place of the other.
     const awaited = awaitedKey();
     const origin = awaited === undefined ? undefined : recorded.get(awaited);
     if (awaited !== undefined && stranger !== undefined && origin && !origin.waited)
       listener.onMismatch(`it reached ${describeKey(stranger)} in the place of ${describeKey(awaited)}`);
+    listener.onPause();
   }
 
   async function giveAll(): Promise<void> {
@@ -97,49 +97,53 @@ export function createResultsInOrder(
       given++;
       readers.delete(next.entry.key);
       checkpoints.close(next.entry.key);
-      quiet = true;
+      const tickEnded = promises.beginResultTick();
       give();
-      await inTick(false);
-      listener.onPause();
+      await tickEnded;
     }
     giving = false;
     listener.onPause();
   }
 
-  const goOn = (): void => void (giving || giveAll());
+  const goOn = (): void => void (giving || branches.runApart(giveAll));
 
   return {
     branches,
+    promises,
     awaitedKey,
-    start: () => void inTick(false),
+    start: () => void promises.beginResultTick(),
     has: (key) => recorded.has(key),
     isBehind: () => given < journal.length,
     isAtStart: () => queue.length === 0 && checkpoints.count() === 1,
     isGiving: () => giving,
-    isQuiet: () => quiet,
-    openKeys: () => [...checkpoints.open.keys()],
+    open: checkpoints.open,
+    mayBeMisplaced: () => waitedAfter >= 0 && promises.outsideWaits().some((after) => after <= waitedAfter),
     reach(keyOf) {
-      quiet = false;
-      if (!tick) void inTick(true);
-      const now = tick ?? { waited: true };
-      const moment = { given, tick: now, waited: now.waited, previous: (key: string) => branches.pass(key) };
-      const { checkpoint, fault } = checkpoints.reach(keyOf, moment);
+      const entrant = branches.entrant();
+      const needsOrder = listener.mayReplay && branches.isBetweenSteps();
+      const { checkpoint, fault } = checkpoints.reach(keyOf, { given, tick: promises.tick(), needsOrder });
       const { key, origin } = checkpoint;
+      for (let one = entrant; one; one = one.outer) one.keys.push(key);
       if (recorded.has(key)) reached.add(key);
       else if (!origin.waited && begun?.includes(key) === false) stranger ??= key;
-      if (fault) listener.onMismatch(fault);
-      else if (origin.ambiguous) listener.onAmbiguity(key);
+      if (recorded.has(key) && origin.waited) waitedAfter = given;
+      if (fault === 'left-out') listener.onMismatch(`it left out what came before ${describeKey(key)}`);
+      else if (fault) listener.onAmbiguity(key);
       return checkpoint;
     },
-    resultOf({ key }, read) {
-      return new Promise((resolve) => {
+    resultOf<T>({ key }: Checkpoint, read: (entry: JournalEntry) => T | Promise<T>) {
+      const entrant = branches.entrant();
+      const result = new Promise<T>((resolve) => {
         readers.set(key, async (entry) => {
-          const result = (async () => read(entry))();
-          await result.catch(() => undefined);
-          return () => resolve(result);
+          // An answer or a sleep's end can be in the journal though it lost its race, by coming just after the winner.
+          if (hasLost(entrant) && !entry.step) return () => undefined;
+          const made = (async () => read(entry))();
+          await made.catch(() => undefined);
+          return () => resolve(promises.own(made));
         });
         goOn();
       });
+      return promises.own(result);
     },
     add(entry, saved) {
       queue.push({ entry, saved });

@@ -1,10 +1,10 @@
 import type { Problem } from '../../core/problem.js';
 import { faults } from '../../core/problems.js';
 import { endOfSleep, sleepTooLong } from '../../pipeline/context/sleep.js';
+import { replayRecord } from '../../pipeline/context/step-result.js';
 import type { Sleep, SleepAt } from './checkpoints.js';
 import type { JournalEntry } from './journal.js';
 import type { Recorder, Replay } from './replay.js';
-import { replayRecord } from './step.js';
 
 /** How long a round can wait. Times are epoch milliseconds. */
 export interface SleepBounds {
@@ -34,6 +34,7 @@ export function createSleepAt(replay: Replay, recorder: Recorder, { cutAt, expir
   void replay.stopped.then(() => timers.forEach(clearTimeout));
 
   function wakeAll(): void {
+    for (const key of waiting.keys()) if (!replay.sleeps.has(key)) waiting.delete(key);
     for (const entry of endedSleeps([...waiting.values()].map(({ sleep }) => sleep))) {
       replay.sleeps.delete(entry.key);
       replay.record(entry);
@@ -44,7 +45,7 @@ export function createSleepAt(replay: Replay, recorder: Recorder, { cutAt, expir
 
   // An answer that came in time must win its race with a sleep. The next round has both, in the order of their coming.
   async function wakeUnlessAnswered(): Promise<void> {
-    if (replay.posed.length > 0 && (await recorder.hasNewAnswers?.())) {
+    if (replay.posed().length > 0 && (await recorder.hasNewAnswers?.())) {
       for (const { endWait } of waiting.values()) endWait();
       waiting.clear();
       replay.wait('answer');
@@ -55,7 +56,7 @@ export function createSleepAt(replay: Replay, recorder: Recorder, { cutAt, expir
     const timer = setTimeout(
       () => {
         timers.delete(timer);
-        if (!waiting.has(sleep.key)) return;
+        if (!waiting.has(sleep.key) || !replay.sleeps.has(sleep.key)) return;
         // A timer can fire a millisecond before the clock shows its time.
         if (sleep.wakeAt > Date.now()) setTimer(sleep);
         else replay.whenCaughtUp(wakeUnlessAnswered);
@@ -75,7 +76,10 @@ export function createSleepAt(replay: Replay, recorder: Recorder, { cutAt, expir
       return;
     }
     replay.sleeps.set(key, sleep);
-    waiting.set(key, { sleep, endWait: replay.wait(expiresAt === undefined || isShort ? 'time-in-place' : 'time') });
+    waiting.set(key, {
+      sleep,
+      endWait: replay.wait(expiresAt === undefined || isShort ? 'time-in-place' : 'time', key),
+    });
     // Another branch may keep the round open until then.
     if (wakeAt < cutAt) setTimer(sleep);
   }

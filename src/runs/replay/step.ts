@@ -1,44 +1,24 @@
 import type { CallContext, Context } from '../../core/context.js';
-import { isProblem, Problem } from '../../core/problem.js';
-import { clip } from '../../json/values.js';
+import type { Recorded } from '../../core/recorded.js';
 import { withAttempts } from '../../pipeline/context/retry.js';
-import { decodeResult, encodeResult } from '../../pipeline/context/step-result.js';
+import { recordOfError, recordOfResult, replayRecord, type StepRecord } from '../../pipeline/context/step-result.js';
+import { hasLost } from './branches.js';
 import type { Checkpoint, SleepAt } from './checkpoints.js';
-import type { StepRecord } from './journal.js';
 import type { Recorder, Replay } from './replay.js';
 
-/** Runs the work of a checkpoint, unless the journal has its result. `name` is for the log. */
-export type Once = (checkpoint: Checkpoint, name: string, work: () => unknown) => Promise<unknown>;
-
-function recordOfError(thrown: unknown): StepRecord {
-  if (isProblem(thrown)) return { problem: thrown.record, thrown: true };
-  const { name = 'Error', message = thrown, code } = Object(thrown) as Record<string, unknown>;
-  const kept = typeof code === 'string' ? clip(code, 200) : typeof code === 'number' ? code : undefined;
-  return { error: { name: clip(String(name)), message: clip(String(message), 2000), code: kept } };
-}
-
-/** Gives or throws what a record holds. The first round gets it this way too, so that a handler cannot tell a replay. */
-export function replayRecord(record: StepRecord, cause?: unknown): unknown {
-  if ('error' in record) {
-    const { name, message, code } = record.error;
-    throw Object.assign(new Error(message, { cause }), code === undefined ? { name } : { name, code });
-  }
-  if (!('problem' in record)) return decodeResult(record);
-  if (record.thrown) throw new Problem(record.problem);
-  return new Problem(record.problem);
-}
+/** Runs the work of a checkpoint, unless the journal has its result. */
+export type Once = (checkpoint: Checkpoint, work: () => unknown) => Promise<unknown>;
 
 /** Makes the function that runs each step of a round once. */
-export function createOnce(replay: Replay, recorder: Recorder, { signal, logger }: CallContext): Once {
+export function createOnce(replay: Replay, recorder: Recorder, { signal }: CallContext): Once {
   const isStopped = (): boolean => replay.isOver() || signal.aborted;
-  return (checkpoint, name, work) => {
-    let cause: unknown;
+  return (checkpoint, work) => {
+    let original: unknown;
     async function attempt(): Promise<StepRecord> {
       try {
-        const value = await replay.branches.runInStep(work);
-        return isProblem(value) ? { problem: value.record, thrown: false } : encodeResult(value, name, logger);
+        return recordOfResult(await replay.branches.runInStep(work));
       } catch (thrown) {
-        cause = thrown;
+        original = thrown;
         return recordOfError(thrown);
       }
     }
@@ -49,14 +29,15 @@ export function createOnce(replay: Replay, recorder: Recorder, { signal, logger 
       // A step that was aborted has not failed: it runs again in the next round.
       if (!isStopped()) replay.record({ ...checkpoint, step });
     }
-    if (!replay.has(checkpoint.key)) replay.whenCaughtUp(runAndRecord);
-    return replay.resultOf(checkpoint, ({ step = {} }) => replayRecord(step, cause));
+    // A step that has been reached goes on even if it loses a race, as it may have begun in an earlier round.
+    if (!replay.has(checkpoint.key)) replay.branches.runApart(() => replay.whenCaughtUp(runAndRecord));
+    return replay.resultOf(checkpoint, ({ step = {} }) => replayRecord(step, original));
   };
 }
 
 /** Makes `context.step`. Each try is recorded as a step of its own, and each pause as a sleep. */
 export function createStep(replay: Replay, once: Once, sleepAt: SleepAt): Context['step'] {
-  return async <T>(name: string, work: () => T | Promise<T>, options = {}): Promise<T> => {
+  return async <T>(name: string, work: () => T | Promise<T>, options = {}): Promise<Recorded<T>> => {
     let occurrence = 0;
     const reach = (kind: string, tries: number): Checkpoint =>
       replay.reach(() => `${kind}#${occurrence}.${tries}#${name}`);
@@ -67,8 +48,11 @@ export function createStep(replay: Replay, once: Once, sleepAt: SleepAt): Contex
     };
     return withAttempts(
       options,
-      (tries) => once(tries === 1 ? reachFirst() : reach('step', tries), name, work) as Promise<T>,
-      (seconds, tries) => sleepAt(reach('pause', tries), seconds),
+      (tries) => once(tries === 1 ? reachFirst() : reach('step', tries), work) as Promise<Recorded<T>>,
+      async (seconds, tries) => {
+        if (hasLost(replay.branches.entrant())) throw new Error('A step that has lost its race is not tried again.');
+        await sleepAt(reach('pause', tries), seconds);
+      },
     );
   };
 }

@@ -6,6 +6,7 @@ import { withNotified } from '../approvals/open.js';
 import { lastMomentOf } from '../last-moment.js';
 import { withQuestions } from '../questions/open.js';
 import type { Posed } from '../questions/question.js';
+import { withRaces } from '../questions/withdraw.js';
 import { mismatch } from '../replay/replay.js';
 import { ended, chunkGroupOf, type RunStore } from '../run-store.js';
 import { released, type Run } from '../run.js';
@@ -33,7 +34,7 @@ export async function afterRound(
   if (reworded) return ended(store, run, mismatch(`it worded the question "${reworded.name}" differently`));
   const fresh: Posed[] = outcome.kind === 'needs-input' ? posed.filter(({ key }) => !shown.has(key)) : [];
   try {
-    const asked = withNotified(await withQuestions(store, run, fresh), posed);
+    const asked = withRaces(withNotified(await withQuestions(store, run, fresh), posed), posed);
     const firstEnd = sleeps.reduce((first, { wakeAt }) => Math.min(first, wakeAt), firstExpiry(asked));
     const wakeAt = firstEnd < Infinity ? firstEnd : lastMomentOf(store, run);
     return {

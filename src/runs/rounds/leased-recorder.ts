@@ -1,6 +1,7 @@
 import { isProblem } from '../../core/problem.js';
 import type { LeasedRun } from '../lease.js';
 import { withQuestions } from '../questions/open.js';
+import { tidyInbox, withoutQuestions } from '../questions/withdraw.js';
 import { append, type JournalEntry } from '../replay/journal.js';
 import type { Recorder, Unfinished } from '../replay/replay.js';
 import { chunkGroupOf } from '../run-store.js';
@@ -60,6 +61,12 @@ export function createLeasedRecorder(
       if (!inWorker || fresh.length === 0) return;
       for (const { key, fingerprint } of fresh) shown.set(key, fingerprint);
       await save((run) => withQuestions(store, run, fresh));
+    },
+    async withdraw(keys) {
+      const lost = keys.filter((key) => shown.delete(key));
+      if (lost.length === 0) return;
+      await save((run) => Promise.resolve(withoutQuestions(run, lost)));
+      await tidyInbox(store, leased.run(), lost);
     },
     async hasNewAnswers() {
       // A write that finds the run changed reads it again.

@@ -38,11 +38,13 @@ async function newRun(
   const { entry, invocation, requestId } = call;
   const { limits } = store;
   const { abilities, links, background, listed, listener } = start;
-  const idempotencyKey = takesKey(call) ? context.idempotencyKey : undefined;
+  // A key that the operation does not take has not been checked, and is only for its handler to read.
+  const { idempotencyKey } = context;
+  const isKeyed = takesKey(call) && idempotencyKey !== undefined;
   const now = Date.now();
   const lifetime = background && entry.task ? entry.task.retentionSeconds : limits.runSeconds + lapsedSeconds;
   // The run holds the outcome for its key, so it must last as long.
-  const expiresAt = now + Math.max(lifetime, idempotencyKey === undefined ? 0 : limits.idempotencySeconds) * 1000;
+  const expiresAt = now + Math.max(lifetime, isKeyed ? limits.idempotencySeconds : 0) * 1000;
   const chunkGroup = chunkGroupOf(store, { id, expiresAt });
   return {
     ...{

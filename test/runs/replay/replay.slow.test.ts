@@ -4,43 +4,13 @@ import { until } from '../../local/scratch.js';
 import { accept } from '../../mcp/questions-client.js';
 import { appOf } from '../../mcp/wire.js';
 import { aws, createRig, envelopeOf, latch } from '../rig.js';
+import { confirm, kinds, play as playAs, thenAsk } from './play.js';
 
-const asks = { sure: { form: { type: 'object', properties: {} } } };
-const confirm = (context: any) => context.ask.form('sure', { message: 'Sure?' });
-const yes = (requests: object) => Object.fromEntries(Object.keys(requests).map((key) => [key, accept({})]));
+const { asks } = kinds.call;
 
-describe.each(['call', 'task'])('in a %s', (mode) => {
-  /** Plays a handler to its end, and says yes to its questions. It is told the number of its round. */
-  async function play(handler: (context: any, round: number) => unknown, limits?: Partial<Limits>, seconds?: number) {
-    let round = 0;
-    const task = mode === 'task' ? 'required' : undefined;
-    const rig = createRig(
-      appOf(
-        { it: { task, asks, run: (_input, context) => handler(context, ++round) } },
-        { limits: { graceSeconds: 0.2, ...limits } },
-      ),
-    );
-    const client = await rig.connect();
-    let { result } = await client.call('it');
-    while (result.requestState) {
-      const next = { requestState: result.requestState, inputResponses: yes(result.inputRequests) };
-      ({ result } = await client.call('it', {}, next));
-    }
-    for (const { taskId } = result; result.taskId;) {
-      await rig.drain(seconds);
-      const { inputRequests, ...ended } = await client.get(taskId);
-      if (inputRequests) await client.ask('update', taskId, { inputResponses: yes(inputRequests) });
-      else ({ result } = ended);
-    }
-    return { ...envelopeOf({ result }), logs: rig.logs, rounds: round };
-  }
-
-  /** A handler that does something, asks, and gives what that came to in its last round. */
-  const thenAsk = (first: (context: any, round: number) => unknown) => async (context: any, round: number) => {
-    const result = await first(context, round);
-    await confirm(context);
-    return result;
-  };
+describe.each(['call', 'task'] as const)('in a %s', (mode) => {
+  const play = (handler: Parameters<typeof playAs>[1], limits?: Partial<Limits>, seconds?: number) =>
+    playAs(mode, handler, { app: { limits: { graceSeconds: 0.2, ...limits } }, seconds });
 
   test('parallel branches that share the names of steps keep their own results', async () => {
     const romeDone = latch();
@@ -215,21 +185,6 @@ describe.each(['call', 'task'])('in a %s', (mode) => {
     const { data, error } = await play(all);
     expect([data?.length, error?.code]).toEqual([code ? undefined : length, code]);
   });
-});
-
-test.each<[string, unknown, string]>([
-  ['Map', { seen: new Map() }, '/seen'],
-  ['bigint', 5n, ''],
-  ['NaN', [1, NaN], '/1'],
-  ['Buffer', Buffer.from('secret'), ''],
-  ['Invoice', new (class Invoice {})(), ''],
-])("a step's result with a %s gets a warning, with or without a run", async (type, value, at) => {
-  const run = (_input: unknown, { step }: any) =>
-    step('load', () => value).then(() => step('fine', () => [new Date()]));
-  const { connect, logs } = createRig(appOf({ plain: { run }, asking: { asks, run } }));
-  const client = await connect();
-  for (const name of ['plain', 'asking']) expect(envelopeOf(await client.call(name)).success).toBe(true);
-  expect(logs.filter(({ level }) => level === 'warn')).toMatchObject(Array(2).fill({ step: 'load', type, at }));
 });
 
 test('a circular result fails its step, which is not tried again', async () => {

@@ -175,7 +175,6 @@ describe('a step with attempts', () => {
 describe.each([
   ['a plain call', {}],
   ['a call that can ask', { asks }],
-  ['an optional task that is worked off in the request', { task: 'optional' }],
 ] as const)('in %s', (_kind, definition) => {
   async function call(handler: (context: any) => unknown) {
     const rig = createRig(appOf({ it: { ...definition, run: (_input, context) => handler(context) } }));

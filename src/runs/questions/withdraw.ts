@@ -1,0 +1,36 @@
+import { approvalId } from '../approvals/approval.js';
+import { removeFromInbox } from '../approvals/inbox.js';
+import { post } from '../outbox.js';
+import type { RunStore } from '../run-store.js';
+import type { Run } from '../run.js';
+import type { Posed } from './question.js';
+
+/** The run without these questions, which have lost a race. A client that polls is told to close them. */
+export function withoutQuestions(run: Run, keys: readonly string[]): Run {
+  const lost = run.questions.filter(({ key }) => keys.includes(key));
+  const shown = lost.filter(({ opened }) => !opened);
+  return {
+    ...run,
+    questions: run.questions.filter((question) => !lost.includes(question)),
+    approvals: run.approvals?.map((one) =>
+      lost.some(({ key }) => key === one.key) ? { ...one, withdrawn: true } : one,
+    ),
+    outbox: post(run.outbox, ...shown.map(({ key, sequence }) => ({ kind: 'withdrawn', key, sequence }) as const)),
+  };
+}
+
+/** Takes withdrawn approvals out of the inbox. A failure does no harm, as a stale item is removed when it is read. */
+export async function tidyInbox({ table }: RunStore, run: Run, keys: readonly string[]): Promise<void> {
+  const lost = (run.approvals ?? []).filter(({ key, withdrawn }) => withdrawn && keys.includes(key));
+  await Promise.allSettled(lost.map(({ key, tenant }) => removeFromInbox(table, tenant, approvalId(run, key))));
+}
+
+/** The run, noting the races that a round has left its open questions in. An answer that came meanwhile is newer. */
+export function withRaces(run: Run, posed: readonly Posed[]): Run {
+  if (run.arrived) return run;
+  const questions = run.questions.map((open) => ({
+    ...open,
+    race: (posed.find(({ key }) => key === open.key) ?? open).race,
+  }));
+  return { ...run, questions };
+}

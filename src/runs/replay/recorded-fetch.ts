@@ -1,0 +1,34 @@
+import { factsOf, withFacts } from '../../connections/answer.js';
+import type { ConnectionClient, ConnectionRequest } from '../../core/connection.js';
+import type { Context } from '../../core/context.js';
+import { digest } from '../../json/identifiers.js';
+
+const readingMethods = ['GET', 'HEAD', 'OPTIONS'];
+
+/**
+ * A connection whose writes are steps by themselves, so that a replay does not send them again. `isUnrecorded` tells when
+ * the caller is inside a step already, or where no step is recorded.
+ */
+export function withRecordedWrites(
+  name: string,
+  client: ConnectionClient,
+  step: Context['step'],
+  isUnrecorded: () => boolean,
+): ConnectionClient {
+  async function fetchOnce(method: string, path: string | URL, request: ConnectionRequest): Promise<Response> {
+    // The path tells parallel requests apart. It may hold input, and a step's name is logged.
+    const { body, facts, ...head } = await step(`${method} ${name} ${digest(String(path)).slice(0, 8)}`, async () => {
+      const response = await client.fetch(path, request);
+      const { status, headers } = response;
+      return { status, headers: [...headers], facts: factsOf(response), body: await response.arrayBuffer() };
+    });
+    return withFacts(new Response(body.byteLength > 0 ? body : null, head), facts);
+  }
+  return {
+    fetch(path, request = {}) {
+      const method = request.method?.toUpperCase() ?? 'GET';
+      const isStep = (request.isStep ?? !readingMethods.includes(method)) && !isUnrecorded();
+      return isStep ? fetchOnce(method, path, request) : client.fetch(path, request);
+    },
+  };
+}
