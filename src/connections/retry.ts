@@ -1,4 +1,5 @@
 import type { Answer } from './answer.js';
+import { retryAfterMs } from './retry-after.js';
 
 const passingStatuses = [408, 429, 500, 502, 503, 504];
 const firstPauseMs = 200;
@@ -9,13 +10,6 @@ const longestPauseMs = 30_000;
 /** Whether sending a request twice does no more than sending it once (RFC 9110, section 9.2.2). */
 export function isRepeatable(method: string, headers: Headers): boolean {
   return ['GET', 'HEAD', 'OPTIONS', 'PUT', 'DELETE'].includes(method) || Boolean(headers.get('idempotency-key'));
-}
-
-/** How long an answer's `Retry-After` asks to wait. */
-export function retryAfterMs(headers: Headers | undefined): number | undefined {
-  const value = headers?.get('retry-after') ?? '';
-  const ms = /^\d+(\.\d+)?$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
-  return Number.isNaN(ms) ? undefined : Math.max(ms, 0);
 }
 
 /** How long to wait after a try that got this answer, or none. Undefined if another try is no use before the deadline. */

@@ -1,6 +1,6 @@
 import { Problem, type ProblemDefinition } from '../../core/problem.js';
 import { clip, objectOf, tryParse } from '../../json/values.js';
-import { retryAfterMs } from '../retry.js';
+import { retryAfterMs } from '../retry-after.js';
 import { textOf } from './styles.js';
 
 // Plain data instead of `defineProblem`, so that a bundle that never calls an API drops it.

@@ -1,7 +1,7 @@
-// Imports, compiles and builds all the operations of some OpenAPI documents. For one of over 1,000 operations, it also
+// Imports, compiles and builds all the operations of an OpenAPI document. For one of over 1,000 operations, it also
 // compares the cold start with that of the first 20.
 //
-//   npm run prepare && npx tsx test/openapi/measure/documents.ts FILE...
+//   npm run prepare && npx tsx test/openapi/measure/documents.ts FILE [OPTION OF IMPORT]...
 //
 // With KEEP set, the projects are left in the temporary folder.
 import { mkdtempSync, rmSync } from 'node:fs';
@@ -42,10 +42,10 @@ async function compareColdStarts(small: string, large: string): Promise<void> {
 }
 
 const root = mkdtempSync(join(tmpdir(), 'gatehouse-imported-'));
-for (const document of process.argv.slice(2)) {
+async function measure(document = '', ...options: string[]): Promise<void> {
   const folder = join(root, basename(document));
   writeProject(folder);
-  const { imported, skipped, notes, ...importing } = importInto(folder, document, '--all');
+  const { imported, skipped, notes, ...importing } = importInto(folder, document, '--all', ...options);
   console.log(
     `${basename(document)}: ${imported.length} of ${imported.length + skipped.length}, import ${seconds(importing)}`,
   );
@@ -54,12 +54,13 @@ for (const document of process.argv.slice(2)) {
   console.log(`  tsc ${seconds(node(folder, resolve('node_modules/typescript/bin/tsc'), '--noEmit'))}`);
   const building = node(folder, command, 'build', '--json');
   console.log(`  build ${seconds(building)}, ${JSON.parse(building.stdout).warnings.length} warnings`);
-  if (imported.length <= 1000) continue;
+  if (imported.length <= 1000) return;
   const small = `${folder}-20`;
   writeProject(small);
-  importInto(small, document, ...imported.slice(0, 20).flatMap((id) => ['--operation', id]));
+  importInto(small, document, ...options, ...imported.slice(0, 20).flatMap((id) => ['--operation', id]));
   node(small, command, 'build');
   await compareColdStarts(small, folder);
 }
+await measure(...process.argv.slice(2));
 if (process.env.KEEP) console.log(root);
 else rmSync(root, { recursive: true });
