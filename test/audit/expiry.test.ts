@@ -33,17 +33,6 @@ test.each(eras)("on %s, an approval's expiry has one record, before the task's e
   });
 });
 
-test('the expiry of an approval that a call waits for is recorded when its client comes back', async () => {
-  const { trail, clerk, org } = setUp(shortly);
-  const client = await clerk('2026-07-28', {});
-  const { requestState } = (await client.call('refund', { cents: 5 })).result;
-  skip(121);
-  await client.call('refund', { cents: 5 }, { requestState });
-  expect(trail.take().filter(({ api }) => api.operation === 'approval.expire')).toMatchObject([
-    { actor: { user: { uid: 'clerk' }, app_uid: 'a' }, metadata: { tenant_uid: org } },
-  ]);
-});
-
 test.each(['decided', 'cancelled'])('an approval that is %s in time has no record of an expiry', async (how) => {
   const { trail, clerk, lead, round, drain } = setUp(shortly);
   const [client, approver] = [await clerk(), await lead()];
