@@ -27,6 +27,8 @@ interface Wanted {
   readonly evenLapsed?: boolean;
   /** Whether the request only stops the run, which its owner may always do. */
   readonly toCancel?: boolean;
+  /** Whether a refusal becomes the outcome of a call, which logs and counts it. A missing role does not: it is hidden. */
+  readonly forCall?: boolean;
 }
 
 /** Who is at a question's page: a caller with an access token, or a visitor of the hosted page, who has none. */
@@ -71,13 +73,13 @@ async function throughGate(
   invocation: CallerInvocation,
   store: RunStore,
   run: Run,
-  toCancel = false,
+  { toCancel, forCall }: Wanted = {},
 ): Promise<RunAccess> {
   const refusal = toCancel
     ? gate(invocation, guardOf(invocation.runtime, run))
     : await refusalAt('run', invocation, run);
   if (!refusal) return { store, run };
-  reportRunRefusal(invocation, run, refusal);
+  if (!forCall || refusal.missingRoles) reportRunRefusal(invocation, run, refusal);
   return { refusal };
 }
 
@@ -93,7 +95,7 @@ export async function accessRun(invocation: CallerInvocation, id: string, wanted
   const access: RunAccess =
     wanted.toCancel && !run.end && gate(invocation, guardOf(invocation.runtime, run))
       ? { store: { ...store, onlyToCancel: true }, run: withoutNews(run) }
-      : await throughGate(invocation, store, run, wanted.toCancel);
+      : await throughGate(invocation, store, run, wanted);
   audit(invocation, { resource: runResource(id, run.entry), ...(access.refusal && refusalFacts(access.refusal)) });
   return access;
 }

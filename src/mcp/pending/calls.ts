@@ -53,6 +53,7 @@ export async function servePendingCallTool(request: McpRequest, listed: Call): P
       matches,
       toCancel,
       evenLapsed: true,
+      forCall: true,
     }));
     // As with a task, one who has lost the role learns nothing, and any other refusal shows that the call is still there.
     return run ? next() : refusal && !refusal.missingRoles ? refusal : noSuchCall();
