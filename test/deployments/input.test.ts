@@ -103,7 +103,11 @@ test('what a check made of the input is kept, or the task fails', async () => {
   const capped = { ...sleeping, check: (input: any) => void (input.amount = 100) };
   const harmless = schema({ amount: integer, note: {} });
   expect([await across(capped, amount, harmless), paid]).toEqual(['paid', [{ amount: 100 }]]);
-  expect(await across(capped, amount, withDefault)).toMatch(/^REPLAY_MISMATCH.*its check/);
+  expect([await across(capped, amount, withDefault), paid.at(-1)]).toEqual(['paid', { amount: 100, keepDays: 30 }]);
+  const inZod = z.object({ amount: z.number() });
+  expect(await across(capped, inZod, inZod.extend({ days: z.number().default(1) }))).toMatch(
+    /^REPLAY_MISMATCH.*its check/,
+  );
 });
 
 test('an approver who is asked after the deployment is shown the input that will run', async () => {

@@ -59,6 +59,13 @@ async function isOnlyRefined({ inputSource }: Run, sent: unknown, schema: object
   return (await errorsIn(structuredClone(sent), schema)).length === 0;
 }
 
+/** An input that `check` has changed, with the new defaults. A library cannot fill those in without parsing its own result. */
+async function withNewDefaults(changed: unknown, schema: object): Promise<unknown> {
+  const input = structuredClone(changed);
+  if (!hasLibrary(schema) && (await errorsIn(input, schema)).length === 0) return input;
+  throw mismatch('cannot be applied to what its check made of the input.');
+}
+
 /** Validates what was sent, stores the result as the run's input, and gives it. Throws `replay-mismatch` if it must not run. */
 export async function validateAgain(round: Call, leased: LeasedRun, stored: unknown): Promise<unknown> {
   const run = leased.run();
@@ -81,8 +88,8 @@ export async function validateAgain(round: Call, leased: LeasedRun, stored: unkn
   const validDigest = valid === undefined ? wasValid : digest(valid);
   const differs = validDigest !== wasValid;
   if (differs && wasApprovalAsked(run)) throw mismatch('the input is no longer the one for which approval was asked.');
-  if (differs && wasValid !== digest(stored)) throw mismatch('the input is no longer the one that its check changed.');
-  const input = differs ? valid : stored;
+  const wasChanged = wasValid !== digest(stored);
+  const input = !differs ? stored : wasChanged ? await withNewDefaults(stored, schema) : valid;
   // Stored, so that every later round has this input, and an approver is shown it.
   const kept = differs ? await keepValue(chunkGroup, input) : run.input;
   const inputSource = await keepSource(chunkGroup, call, input, { sent, validDigest });
