@@ -3,7 +3,7 @@ import { catalogOf } from '../catalog/catalog.js';
 import type { App } from '../core/app.js';
 import type { Deployment } from '../core/deployment.js';
 import type { Services, Telemetry, Tracer } from '../core/ports.js';
-import { isArray, objectOf, type JsonObject } from '../json/values.js';
+import { objectOf, type JsonObject } from '../json/values.js';
 import { cleanupGraceMs } from '../pipeline/context/on-finish.js';
 import { createServer, type Server } from '../server.js';
 import { deploymentOf, variables, type Environment } from './environment.js';
@@ -35,17 +35,8 @@ export interface LambdaOptions {
 /** Time kept back from an invocation, for cleanups, telemetry and the answer. */
 const marginMs = cleanupGraceMs + 200;
 
-// Any answer would count as a success, and the sender would drop its event.
-const unknownEvent =
-  'The event is neither a request of an HTTP API, in payload format 2.0, nor a batch of SQS messages. Send other events to a function of your own.';
-
 function isGatewayEvent({ requestContext }: JsonObject): boolean {
   return typeof objectOf(objectOf(requestContext).http).method === 'string';
-}
-
-/** S3, SNS and the streams send `Records` too, but none of theirs has a `body`. */
-function isQueueEvent(event: JsonObject): event is { Records: unknown[] } {
-  return isArray(event.Records) && event.Records.every((record) => 'body' in objectOf(record));
 }
 
 /** What differs between Lambda and a test that runs the handler in its own process. */
@@ -82,12 +73,12 @@ export function createHandler(
     if (isColdStart) telemetry.measure({ 'mcp.cold.starts.count': 1 });
     isColdStart = false;
     try {
-      if (isQueueEvent(event)) {
+      if (!isGatewayEvent(event)) {
+        const { handleQueueEvent, recordsIn } = await import('./queue-event.js');
+        const records = recordsIn(event);
         const { runtime } = (server ??= serverAt(gatewayOrigin('')));
-        const { handleQueueEvent } = await import('./queue-event.js');
-        return await handleQueueEvent(event.Records, { runtime, deadline, hostRequestId: context.awsRequestId });
+        return await handleQueueEvent(records, { runtime, deadline, hostRequestId: context.awsRequestId });
       }
-      if (!isGatewayEvent(event)) throw new Error(unknownEvent);
       const { request: given, claims, apiId } = decodeEvent(event);
       const { request, refusal } =
         firewallSecrets === undefined

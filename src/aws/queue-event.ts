@@ -1,8 +1,17 @@
 import type { SQSBatchResponse } from 'aws-lambda';
 import type { Delivery } from '../core/ports.js';
-import { objectOf } from '../json/values.js';
+import { isArray, objectOf, type JsonObject } from '../json/values.js';
 import type { Invocation } from '../pipeline/runtime.js';
 import { work } from '../runs/worker/worker.js';
+
+/** The records of an SQS event. For any other event it throws, as an answer would tell its sender that it was handled. */
+export function recordsIn({ Records: records }: JsonObject): readonly unknown[] {
+  // S3, SNS and the streams send `Records` too, but none of theirs has a `body`.
+  if (isArray(records) && records.every((record) => 'body' in objectOf(record))) return records;
+  throw new Error(
+    'The event is neither a request of an HTTP API, in payload format 2.0, nor a batch of SQS messages. Send other events to a function of your own.',
+  );
+}
 
 /** A message about events starts with its log's id. Any other is a task's. */
 async function workOn(invocation: Omit<Invocation, 'correlationId'>, delivery: Delivery): ReturnType<typeof work> {

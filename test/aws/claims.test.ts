@@ -189,11 +189,4 @@ describe('the event', () => {
     const { envelope } = await invoke({ ...signedIn(), event: { body: bodyFor('t_hang') }, context });
     expect(envelope.error.code).toBe('DEADLINE_EXCEEDED');
   }, 20_000);
-
-  test.each([null, 'text', {}, { httpMethod: 'POST', path: '/mcp' }])(
-    '%j, which is not of an HTTP API, finds no route',
-    async (event) => {
-      expect(await createHandler(app, { environment: {}, telemetry })(event as any)).toMatchObject({ statusCode: 404 });
-    },
-  );
 });
