@@ -27,7 +27,8 @@ export const emptyAccount = () => ({
   runs: new Set<string>(),
   /** The idempotency keys that the card company has seen. */
   charges: new Set<string>(),
-  hasReturned: false,
+  /** When its handler first returned. */
+  returnedAt: Infinity,
 });
 
 /** The schedule that is being played. */
@@ -106,12 +107,13 @@ async function run({ name: job, cents, phases }: Job, context: any) {
     } else if (phase.kind === 'emit') await context.emit(paid, { id });
     else if (phase.kind === 'sleep') await context.sleep(phase.size);
     else if ('size' in phase) {
-      if (phase.kind === 'race then wait') await Promise.race([step(`quick ${index}`, () => 0), context.sleep(30_000)]);
+      const race = index % 2 ? context.race : Promise.race.bind(Promise);
+      if (phase.kind === 'race then wait') await race([step(`quick ${index}`, () => 0), context.sleep(30_000)]);
       await sleep(phase.size * 1000);
       await step(`after ${index}`, () => 0);
     }
   }
-  books.hasReturned = true;
+  books.returnedAt = Math.min(books.returnedAt, elapsed());
   return { total };
 }
 
@@ -124,19 +126,25 @@ const middleware: Middleware = ({ context }, next) => {
 
 const input = { name: { type: 'string' }, cents: { type: 'integer' }, phases: { type: 'array' } };
 
-/** The app, and two later deployments of it. Each gains an optional field, and so has a new schema. */
+/** The app, and two later deployments of it. Each has a new schema, and the last a new name for the operation. */
 export const versions = [1, 2, 3].map((version) => {
   const pay = defineOperation<any, any, any, any, any, any, any>({
     description: 'Moves money.',
     access: 'authenticated',
     task: 'optional',
+    formerly: version === 3 ? ['bank.pay'] : undefined,
     idempotent: true,
     input: { type: 'object', properties: { ...input, [`note${version}`]: { type: 'string' } } },
     asks: { review: { approval: { roles: ['lead'] } } },
     connections: { cards },
     run,
   });
-  const module = defineModule({ name: 'bank', storage: 'tenant', operations: { pay }, events: { paid } });
+  const module = defineModule({
+    name: 'bank',
+    storage: 'tenant',
+    operations: { [version === 3 ? 'settle' : 'pay']: pay },
+    events: { paid },
+  });
   const settings = { tenant: 'org', audit: true, middleware: [middleware] };
   return defineApp({ name: 'bank', version: String(version), modules: [module], ...settings });
 });

@@ -41,7 +41,7 @@ export function createCaller(cloud: Cloud, job: Job, random: () => number) {
   const { send } = wireClient(caller, '2026-07-28', capabilities);
   const told: Told = { failedCalls: [], repeats: 0 };
   let calls = 0;
-  let isPastRepeating = false;
+  let lastDeath = 0;
   const tool = (tool: string, input: object, headers = {}) =>
     send('tools/call', { name: tool, arguments: input }, headers);
   const task = (method: string) => send(`tasks/${method}`, { taskId: told.id }, { 'mcp-name': told.id! });
@@ -49,7 +49,10 @@ export function createCaller(cloud: Cloud, job: Job, random: () => number) {
   async function call() {
     const id = `${name}-call-${++calls}`;
     const headers = { 'x-correlation-id': id, ...(client === 'keyed' && { 'idempotency-key': name }) };
-    return { id, ...(await tool('bank_pay', { name, cents, phases }, headers)) };
+    return {
+      id,
+      ...(await tool(cloud.seen.deployments === 2 ? 'bank_settle' : 'bank_pay', { name, cents, phases }, headers)),
+    };
   }
 
   async function startTask() {
@@ -72,12 +75,14 @@ export function createCaller(cloud: Cloud, job: Job, random: () => number) {
 
   /** As a model does: it waits as it is told to, or else repeats its call, with no key. */
   async function follow() {
-    const waits = told.id && (isPastRepeating || job.cancelAfter !== undefined || random() < 0.6);
+    // A repeat joins for an hour after the end, and not after an answer that its server died with: it counts as heard.
+    const { returnedAt } = world.books.get(name)!;
+    const mayRepeat = elapsed() < returnedAt + 3500 && lastDeath < returnedAt;
+    if (!mayRepeat && !told.id) return (told.isUnknown = true);
+    const waits = told.id && (!mayRepeat || job.cancelAfter !== undefined || random() < 0.6);
     if (!waits && calls > 0) told.repeats++;
     const answer = await (waits ? tool('await_call', { id: told.id }) : call());
-    // A server that dies with the result in hand may have taken it for heard, and a repeat would then be a new call.
-    isPastRepeating ||= answer.status === 503 && world.books.get(name)!.hasReturned;
-    if (isPastRepeating && !told.id) return (told.isUnknown = true);
+    if (answer.status === 503) lastDeath = elapsed();
     return hear(answer);
   }
 

@@ -54,6 +54,17 @@ function checkTrail({ seen }: Cloud, { id }: Told) {
   assert.ok(mayRepeat || ends.length === 1, `the end of ${id} was written ${ends.length} times`);
 }
 
+/** A message can stay hidden for 16 minutes, and an approver or a caller can pause for 15. */
+function checkTime({ seen }: Cloud, job: Job) {
+  const slept = job.phases.reduce((sum, phase) => sum + (phase.kind === 'sleep' ? phase.size : 10), 0);
+  const approvals = job.phases.filter(({ kind }) => kind === 'approval').length;
+  const down = seen.outages.reduce((sum, { seconds }) => sum + seconds + 1000, 0);
+  const mishaps = seen.kills + Number(world.plan.deliversTwice);
+  const longest = job.startsAt + 60 + slept + down + 1000 * (approvals + mishaps);
+  const { returnedAt } = world.books.get(job.name)!;
+  assert.ok(returnedAt <= longest, `${job.name} took ${returnedAt} s, where ${longest} s are enough`);
+}
+
 async function check(cloud: Cloud, job: Job, told: Told) {
   checkSteps(cloud, job, told);
   const isCompleted = told.end?.success === true;
@@ -67,6 +78,7 @@ async function check(cloud: Cloud, job: Job, told: Told) {
     return 'cancelled';
   const total = job.phases.reduce((sum, phase) => sum + worthOf(phase, job), 0);
   assert.deepEqual(told.end?.data, { total }, `${job.name} ended as ${JSON.stringify(told.end)}`);
+  if (!told.neededReader) checkTime(cloud, job);
   return 'completed';
 }
 
