@@ -99,3 +99,11 @@ export async function libraryResultOf(call: Call, input: unknown): Promise<unkno
   if (!results.has(input)) results.set(input, await remake(call, input));
   return results.get(input);
 }
+
+/** Runs a `check` on a result that a run stores in another form. Throws if it changes that, as the handler would not see it. */
+export async function leavingUnchanged<T>(result: unknown, check: () => T | Promise<T>): Promise<T> {
+  const before = digestOf(result);
+  const verdict = await check();
+  if (digestOf(result) === before) return verdict;
+  throw new Error('check changed the input, which a run cannot keep. Make that change in a transform of the schema.');
+}

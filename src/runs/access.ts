@@ -27,7 +27,7 @@ interface Wanted {
   readonly evenLapsed?: boolean;
   /** Whether the request only stops the run, which its owner may always do. */
   readonly toCancel?: boolean;
-  /** Whether a refusal becomes the outcome of a call, which logs and counts it. A missing role does not: it is hidden. */
+  /** Whether a refusal becomes the outcome of a call, which logs and counts it. */
   readonly forCall?: boolean;
 }
 
@@ -79,7 +79,7 @@ async function throughGate(
     ? gate(invocation, guardOf(invocation.runtime, run))
     : await refusalAt('run', invocation, run);
   if (!refusal) return { store, run };
-  if (!forCall || refusal.missingRoles) reportRunRefusal(invocation, run, refusal);
+  if (!forCall) reportRunRefusal(invocation, run, refusal);
   return { refusal };
 }
 

@@ -110,6 +110,14 @@ test('what a check made of the input is kept, or the task fails', async () => {
   );
 });
 
+test('a change that check makes to an input with a date is never dropped in silence', async () => {
+  const input = z.object({ amount: z.number(), at: z.string().transform((text) => new Date(text)) });
+  const rig = deploy({ pay: { ...sleeping, input, check: (given: any) => void (given.amount = 100) } });
+  const reply = await (await rig.owner()).call('pay', { amount: 500, at: '2026-01-01' });
+  expect(envelopeOf(reply).error.code).toBe('INTERNAL_ERROR');
+  expect(JSON.stringify(rig.logs)).toContain('check changed the input');
+});
+
 test('an approver who is asked after the deployment is shown the input that will run', async () => {
   const run = async (input: unknown, context: any) => (await context.sleep(60), approved.run(input, context));
   const id = await deploy({ pay: { ...approved, input: amount, run } }).begin('pay', { amount: 500 });

@@ -55,8 +55,7 @@ export async function servePendingCallTool(request: McpRequest, listed: Call): P
       evenLapsed: true,
       forCall: true,
     }));
-    // As with a task, one who has lost the role learns nothing, and any other refusal shows that the call is still there.
-    return run ? next() : refusal && !refusal.missingRoles ? refusal : noSuchCall();
+    return run ? next() : (refusal ?? noSuchCall());
   };
   const act: OperationEntry['run'] = (input) => {
     const { store, run } = reached.access;
@@ -65,7 +64,8 @@ export async function servePendingCallTool(request: McpRequest, listed: Call): P
   };
   const call = { ...listed, entry: { ...listed.entry, middleware: [admit], run: act } };
   const { outcome, durationMs } = await performPlain(call);
-  const { store, run } = reached.access;
+  const { store, run, refusal } = reached.access;
   if (run && !toCancel && outcome.kind === 'ok') return request.era.awaitRun(request, store, run);
-  return sendOutcome(request, call.entry, outcome, metadataOf(call, durationMs));
+  // As with a task, one who has lost the role learns nothing, and any other refusal shows that the call is still there.
+  return sendOutcome(request, call.entry, refusal?.missingRoles ? noSuchCall() : outcome, metadataOf(call, durationMs));
 }

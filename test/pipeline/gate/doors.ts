@@ -1,8 +1,10 @@
 import { paths } from '../../../src/catalog/catalog.js';
 import { isProblem } from '../../../src/core/problem.js';
 import { completeQuestion } from '../../../src/runs/questions/page-question.js';
+import { until } from '../../local/scratch.js';
+import { wireClient } from '../../mcp/content-client.js';
 import { accept } from '../../mcp/questions-client.js';
-import { aws, envelopeOf, eras, type createRig, type Era } from '../../runs/rig.js';
+import { afterWaiting, aws, envelopeOf, eras, type createRig, type Era } from '../../runs/rig.js';
 import { handled } from './app.js';
 
 type Rig = ReturnType<typeof createRig>;
@@ -249,6 +251,22 @@ const only2025: Door[] = [
 ];
 
 const only2026: Door[] = [
+  {
+    ...{ name: 'repeat that joins a pending call', era: modern, belongsTo: owned },
+    async knock({ rig, owner, visitor, watch }) {
+      const withoutTasks = ({ request }: Client) =>
+        wireClient({ request }, modern, {}).send('tools/call', { name: 't_job', arguments: {} });
+      await afterWaiting(withoutTasks(owner));
+      await rig.drain();
+      await watch();
+      // Anyone else starts a task of their own, and waits for it.
+      let reply: Reply | undefined;
+      const repeating = withoutTasks(visitor).then((answer) => (reply = answer));
+      await until(() => reply ?? aws.queued.length > 0);
+      await rig.drain();
+      return holds(await repeating, 'joined an earlier one');
+    },
+  },
   {
     ...{ name: 'later round', era: modern, belongsTo: owned },
     async knock({ owner, visitor, watch }) {
