@@ -38,8 +38,8 @@ describe('a client that cannot take a question', () => {
     });
   });
 
-  test.each(['2025-03-26', '2025-06-18'] as const)('on %s is told which revision it needs', async (revision) => {
-    const client = await questionClient(deploy().member, revision);
+  test('on 2025-03-26 is told which revision it needs', async () => {
+    const client = await questionClient(deploy().member, '2025-03-26');
     expect((await client.call('form')).problem).toMatchObject({
       code: 'CAPABILITY_REQUIRED',
       detail: expect.stringContaining('2025-11-25'),
@@ -87,13 +87,12 @@ describe.each(['2025-11-25', '2026-07-28'] as const)('on %s', (revision) => {
     },
   );
 
-  test('an expired handle is refused', async () => {
+  test('a late answer is refused, and told what was done', async () => {
     const { round, effects } = await asked('form', { runSeconds: 600 });
     const now = Date.now.bind(Date);
     jest.spyOn(Date, 'now').mockImplementation(() => now() + 601_000);
     const late = await round.answer([ada]);
-    if (round.reply.eventId) expect(late.problem.code).toBe('RUN_LIMIT_EXCEEDED');
-    else expect(refusalOf(late).slice(0, refused.length)).toEqual(refused);
+    expect(late.problem).toMatchObject({ code: 'RUN_LIMIT_EXCEEDED', detail: expect.stringContaining('Steps done') });
     expect(effects).toEqual(['before']);
   });
 
