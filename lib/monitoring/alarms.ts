@@ -35,9 +35,9 @@ function slowness(
   // A trimmed count: how many of the values are above the bound.
   const statistic = `TC(${ms}:)`;
   const usingMetrics = {
-    slow: gatewayMetric(gateway, 'Latency', statistic),
-    held: appMetrics.sum('mcp.calls.wait_ms', {}).with({ statistic }),
-    requests: gatewayMetric(gateway, 'Latency', 'SampleCount'),
+    slow: gatewayMetric(gateway, 'Latency', statistic).with({ period }),
+    held: appMetrics.sum('mcp.calls.wait_ms', {}).with({ statistic, period }),
+    requests: gatewayMetric(gateway, 'Latency', 'SampleCount').with({ period }),
   };
   const expression = '(slow - FILL(held, 0)) / requests';
   return { metric: new MathExpression({ expression, usingMetrics, period, label: 'Slow requests' }), threshold: 0.1 };

@@ -127,13 +127,7 @@ describe('with dev running', () => {
   const local = (...args: string[]) => gatehouse(args, { PORT: new URL(url).port });
 
   beforeAll(async () => {
-    const flags = [
-      '--allow-origin',
-      'https://app.test',
-      '--all-scopes-at-sign-in',
-      '--verify-in-function',
-      '--rename-challenge',
-    ];
+    const flags = ['--allow-origin', 'https://app.test', '--verify-in-function', '--rename-challenge'];
     const env = { ...process.env, PORT: '0', GATEHOUSE_DATA: scratch() };
     dev = spawn(process.execPath, [...program, 'dev', '--entry', fixture, '--no-watch', ...flags], { env });
     for (const stream of [dev.stdout, dev.stderr]) stream!.on('data', (chunk) => (output += chunk));

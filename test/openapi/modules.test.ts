@@ -210,6 +210,7 @@ describe('reading a file', () => {
   test.each([
     ['JSON with a byte order mark', '\ufeff{"openapi":"3.0"}'],
     ['UTF-16', Buffer.from('\ufeff{"openapi":"3.0"}', 'utf16le')],
+    ['big-endian UTF-16', Buffer.from('\ufeffopenapi: 3.0', 'utf16le').swap16()],
     ['YAML with an unquoted version', 'openapi: 3.0\r\n'],
   ])('takes %s', async (_kind, contents) => {
     expect(await read(contents)).toEqual({ openapi: '3.0' });

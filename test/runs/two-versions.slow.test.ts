@@ -118,6 +118,7 @@ test('a version that has renamed a recorded step fails the run, which counts aga
   const telemetry = {
     span: (_name: string, work: any) => work(() => undefined),
     log: () => undefined,
+    flush: async () => undefined,
     measure: (values: any, dimensions?: object) => values['mcp.version.errors.count'] && counted.push(dimensions!),
   };
   const older = createRig(versionOf(1));
