@@ -1,4 +1,4 @@
-import { isObject, objectOf, quote, type JsonObject } from '../json/values.js';
+import { isObject, quote, type JsonObject } from '../json/values.js';
 import { nearestWord } from '../schema/keywords.js';
 import { listOf, resolved, textOf } from './document.js';
 import { identifierOf } from './names.js';

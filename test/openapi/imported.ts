@@ -57,7 +57,7 @@ export async function serve(document: Record<string, unknown>, options: Partial<
 export async function serveModule(directory: string, hasStandIn = true) {
   const { crm } = await import(join(directory, 'index.ts'));
   const app = defineApp({ name: 'imported', version: '1.0.0', rpc: true, tenant: 'org', modules: [crm] });
-  const api = { sent: [] as Request[], reply: (_request: Request): Response => Response.json({}) };
+  const api = { sent: [] as Request[], reply: (() => Response.json({})) as (request: Request) => Response };
   const standIn = (request: Request) => (api.sent.push(request), api.reply(request));
   const names = Object.values<any>(crm.operations).map(({ definition }) => definition.connections.crm.name);
   const connections = Object.fromEntries(hasStandIn ? names.map((name) => [name, standIn]) : []);

@@ -22,6 +22,11 @@ const inStep = (endpoint: ApiEndpoint) =>
 const operations = {
   read: inStep({ method: 'GET', path: '/a' }),
   photo: inStep({ method: 'GET', path: '/photo', accept: 'image/png' }),
+  bare: operation({
+    task: 'optional',
+    connections: { crm },
+    run: (input: unknown, { connections }: any) => callApi(connections.crm, input, { method: 'POST', path: '/a' }),
+  }),
   write: operation({
     idempotent: true,
     connections: { crm },
@@ -70,6 +75,11 @@ describe.each(eras)('on %s', (era) => {
     const { sent, result } = await task('read', status(404));
     expect(envelopeOf({ result }).error.code).toBe('API_NOT_FOUND');
     expect(sent).toHaveLength(1);
+  });
+
+  test('a task whose write is redirected to a sign-in page fails', async () => {
+    const { result } = await task('bare', status(302, { location: '/login' }), status(200));
+    expect(envelopeOf({ result }).error.code).toBe('API_REDIRECTED');
   });
 
   test('an image is still an image after its step', async () => {

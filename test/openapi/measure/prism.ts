@@ -109,7 +109,7 @@ const accepted = { required: 0, all: 0 };
 for (const [key, { definition }] of operations) {
   for (const kind of ['required', 'all'] as const) {
     faker.option({ alwaysFakeOptionals: kind === 'all', requiredOnly: kind === 'required' });
-    last = undefined;
+    last = undefined as typeof last;
     const failure = await failureOf(key, definition.input);
     if (failure === undefined) accepted[kind]++;
     else console.log(`${key} (${kind} arguments): ${failure.slice(0, 500)}`);

@@ -10,7 +10,9 @@ from openapi_core.contrib.werkzeug import WerkzeugOpenAPIRequest
 from urllib.parse import urlsplit
 from werkzeug.test import EnvironBuilder
 
-api = OpenAPI.from_file_path(sys.argv[1], config=Config(spec_validator_cls=None))
+# The validator fails at a format that it does not know. These are Discord's.
+formats = {name: lambda value: value for name in ("snowflake", "nonce", "uri")}
+api = OpenAPI.from_file_path(sys.argv[1], config=Config(spec_validator_cls=None, extra_format_unmarshallers=formats))
 for line in open(sys.argv[2]):
     sent = json.loads(line)
     url = urlsplit(sent["url"])
