@@ -94,6 +94,21 @@ test('an id or a time that a default made stays as it was approved', async () =>
   expect([await after.finish(id), paid]).toEqual(['paid', [input]]);
 });
 
+test("a new version with the same schema leaves today's date as it was filled in", async () => {
+  const today = () => new Date(Date.now()).toISOString().slice(0, 10);
+  const input = z.object({
+    day: z
+      .string()
+      .optional()
+      .transform((day) => day ?? today()),
+  });
+  const task = { ...sleeping, input, task: { mode: 'required', retentionSeconds: 3 * 86_400 } };
+  const id = await deploy({ pay: task }).begin('pay');
+  const day = today();
+  skip(86_400);
+  expect([await deploy({ pay: task }, { version: '2' }).finish(id), paid]).toEqual(['paid', [{ day }]]);
+});
+
 test('a refinement that depends on the time does not fail a task at a deployment', async () => {
   const input = z.object({ at: z.number().refine((at) => at > Date.now()) });
   expect(await across(sleeping, input, input, { at: Date.now() + 60_000 })).toBe('paid');

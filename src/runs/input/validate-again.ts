@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isProblem } from '../../core/problem.js';
 import { faults } from '../../core/problems.js';
 import { digest } from '../../json/identifiers.js';
-import { canonicalJson, isArray, isObject, own, quote, throughJson } from '../../json/values.js';
+import { canonicalJson, isArray, isObject, objectOf, own, quote, throughJson } from '../../json/values.js';
 import type { Call } from '../../pipeline/call.js';
 import { errorsIn, validInput } from '../../pipeline/validate.js';
 import { hasLibrary } from '../../schema/origins.js';
@@ -43,14 +43,24 @@ function keepingSettled(settled: unknown, first: unknown, second: unknown): unkn
   );
 }
 
-async function validated(call: Call, settled: unknown): Promise<unknown> {
+/** `valid`, with the `settled` value of each member that the library filled in, as it may be today's date. */
+function keepingFilled(settled: unknown, valid: unknown, sent: unknown): unknown {
+  if (!isObject(settled) || !isObject(valid)) return valid;
+  const isFilled = (name: string): boolean =>
+    !name.startsWith('~') && Object.hasOwn(settled, name) && !Object.hasOwn(objectOf(sent), name);
+  return Object.fromEntries(Object.keys(valid).map((name) => [name, (isFilled(name) ? settled : valid)[name]]));
+}
+
+async function validated(call: Call, { inputSource }: Run, settled: unknown): Promise<unknown> {
   const parse = async (): Promise<unknown> =>
     throughJson(await validInput({ ...call, input: structuredClone(call.input) }));
   const first = await parse();
   if (!hasLibrary(call.entry.input) || digest(first) === digest(settled)) return first;
   // The clock must move on, so that a default which reads it shows itself.
   await sleep(2);
-  return keepingSettled(settled, first, await parse());
+  const steady = keepingSettled(settled, first, await parse());
+  const hasNewDefaults = inputSource !== undefined && inputSource.schema !== schemaDigestOf(call.entry.input);
+  return hasNewDefaults ? steady : keepingFilled(settled, steady, call.input);
 }
 
 /** Whether what was sent is refused by nothing new. A library's refinement may depend on the time, and was settled at the start. */
@@ -80,7 +90,7 @@ export async function validateAgain(round: Call, leased: LeasedRun, stored: unkn
   const repair = source?.mends ? (given: unknown) => repairArguments(given, schema, catalog) : undefined;
   const call = { ...round, input: sent, precheck: undefined, repair };
   const { validDigest: wasValid = digest(stored) } = source ?? {};
-  const valid = await validated(call, stored).catch(async (error: unknown) => {
+  const valid = await validated(call, run, stored).catch(async (error: unknown) => {
     if (!isProblem(error)) throw error;
     if (!(await isOnlyRefined(run, sent, schema))) throw mismatch(`refuses what was sent. ${error.message}`);
     return undefined;
