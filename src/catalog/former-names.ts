@@ -1,5 +1,4 @@
 import { isArray, quote } from '../json/values.js';
-import type { AnyEntry } from './entry.js';
 
 /** An operation's `formerly`, checked. */
 export function formerNamesIn(formerly: unknown = []): readonly string[] {
@@ -10,7 +9,9 @@ export function formerNamesIn(formerly: unknown = []): readonly string[] {
 }
 
 /** The present name of each operation, by each name that it had. Throws if a name could mean two operations. */
-export function renamesOf(entries: readonly AnyEntry[]): ReadonlyMap<string, string> {
+export function renamesOf(
+  entries: readonly { readonly id: string; readonly formerly?: readonly string[] }[],
+): ReadonlyMap<string, string> {
   const renames = new Map<string, string>();
   for (const { id, formerly = [] } of entries) {
     for (const name of formerly) {
