@@ -3,6 +3,7 @@ import type { Metafile } from 'esbuild';
 import { catalogOf } from '../catalog/catalog.js';
 import type { App } from '../core/app.js';
 import { compileViews } from '../views/compile.js';
+import { builtModule } from './built-module.js';
 import { review } from './checks/review.js';
 import { bundle } from './esbuild.js';
 import { entryFile, loadApp } from './load.js';
@@ -61,6 +62,7 @@ export async function build(options: BuildOptions): Promise<Build> {
   const project = projectOf(entry);
   const views = await compileViews(catalogOf(app), project.folder);
   const skills = bundledSkills(catalogOf(app), project.folder);
+  const schemas = [precompiledValidators(sources, importPlainCall('..')), readSchemasAhead(catalogOf(app))];
   const unbundled = await unbundledPackages(project);
   const locations = moduleLocations((file) => placeOfFile(file, project));
   const { outputFiles, metafile } = await bundle({
@@ -71,10 +73,7 @@ export async function build(options: BuildOptions): Promise<Build> {
     plugins: [
       ownPackageFallback,
       unbundled.plugin,
-      precompiledValidators(sources, importPlainCall('..')),
-      readSchemasAhead(catalogOf(app)),
-      bundledViews(views),
-      skills.plugin,
+      builtModule(schemas, { views: bundledViews(views), skills }),
       xraySdk,
       plainCallChunk,
       locations.plugin,
@@ -88,7 +87,7 @@ export async function build(options: BuildOptions): Promise<Build> {
     contents: new Uint8Array(),
   }));
   await writeOutput(outdir, [...outputFiles, ...placeholders], shipment.files);
-  // Modules that a plugin made up have a prefix such as `validator:`, and no file.
+  // Modules that a plugin made up have a prefix such as `chunk:`, and no file.
   const inputs = Object.keys(metafile.inputs).filter((input) => !/^[a-z-]{2,}:|<start-up>$/.test(input));
   return {
     app,

@@ -1,10 +1,8 @@
-import { dirname } from 'node:path';
 import standalone from 'ajv/dist/standalone/index.js';
-import type { Plugin } from 'esbuild';
 import { compilationsOf, type Compilation } from '../schema/compile.js';
 import { schemaKey } from '../schema/precompiled.js';
+import { importChunk, type Generated } from './built-module.js';
 import type { DeclaredSchema } from './declared-schemas.js';
-import { isOwnPackage, ofCopy } from './own-modules.js';
 
 /** A compiled validator as a JavaScript expression. */
 function expressionOf({ ajv, check }: Compilation): string {
@@ -39,30 +37,13 @@ export function precompile(schemas: readonly DeclaredSchema[]): { sources: Map<s
   return { sources, errors };
 }
 
-/**
- * Replaces Gatehouse's module that compiles schemas at run time with a table of precompiled validators, each in a chunk
- * that loads on first use. `preamble` is source to put at the start of each chunk.
- */
-export function precompiledValidators(sources: ReadonlyMap<string, string>, preamble = ''): Plugin {
-  const rows = [...sources.keys()].map((key) => `"${key}": () => import("validator:${key}")`);
-  const table = `import { precompiled } from './precompiled.js';
-    const table = { ${rows.join(',\n')} };
-    export const checksFor = (schema) => precompiled(table, schema);`;
+/** `checksFor` from a table of validators, each in a chunk that loads on first use and starts with `preamble`. */
+export function precompiledValidators(sources: ReadonlyMap<string, string>, preamble = ''): Generated {
+  const rows = [...sources.keys()].map((key) => `"${key}": () => ${importChunk(`validator-${key}`)}`);
   return {
-    name: 'precompiled-validators',
-    setup(build) {
-      build.onLoad({ filter: /[\\/]schema[\\/]validator-source\.[jt]s$/ }, ({ path }) =>
-        isOwnPackage(path) ? { contents: table, resolveDir: dirname(path) } : undefined,
-      );
-      build.onResolve({ filter: /^validator:/ }, ({ path, resolveDir }) => ({
-        namespace: 'validator',
-        path: path.replace(':', '-'),
-        ...ofCopy(resolveDir),
-      }));
-      build.onLoad({ filter: /^/, namespace: 'validator' }, ({ path, pluginData }) => ({
-        contents: `${preamble}${sources.get(path.slice('validator-'.length)) ?? ''}`,
-        resolveDir: pluginData as string,
-      }));
-    },
+    source: `import { precompiled } from './precompiled.js';
+      const validators = { ${rows.join(',\n')} };
+      export const checksFor = (schema) => precompiled(validators, schema);`,
+    chunks: new Map([...sources].map(([key, source]) => [`validator-${key}`, () => preamble + source])),
   };
 }

@@ -1,9 +1,8 @@
 import { resolve } from 'node:path';
-import type { Plugin } from 'esbuild';
 import type { Catalog } from '../catalog/catalog.js';
 import { readSkills } from '../skills/read-skills.js';
 import type { Skill, SkillFile } from '../skills/skill.js';
-import { isOwnPackage } from './own-modules.js';
+import { importChunk, type Generated } from './built-module.js';
 
 const nameOf = ({ digest }: SkillFile): string => `skill-${digest.slice('sha256:'.length, 32)}`;
 
@@ -12,31 +11,21 @@ const sourceOf = (data: object): string => `...JSON.parse(${JSON.stringify(JSON.
 
 function rowOf({ files, ...skill }: Skill): string {
   const rows = files.map(
-    (file) => `{ ${sourceOf(file)}, load: async () => (await import("skill:${nameOf(file)}")).default }`,
+    (file) => `{ ${sourceOf(file)}, load: async () => (await ${importChunk(nameOf(file))}).default }`,
   );
   return `{ ${sourceOf(skill)}, files: [${rows.join(',\n')}] }`;
 }
 
-/**
- * Checks an app's skills, and replaces Gatehouse's module that reads them with a table. Each file is a chunk that loads
- * when it is read. `folders` are for watching.
- */
-export function bundledSkills(catalog: Catalog, root: string): { plugin: Plugin; folders: string[] } {
+/** Checks an app's skills, and gives a table of them, with each file in a chunk. `folders` are for watching. */
+export function bundledSkills(catalog: Catalog, root: string): Generated & { readonly folders: string[] } {
   const skills = readSkills(catalog, root);
-  const files = new Map(skills.flatMap((skill) => skill.files).map((file) => [nameOf(file), file]));
-  const table = `const table = [${skills.map(rowOf).join(',\n')}];
-    export const builtSkills = () => table;`;
-  const plugin: Plugin = {
-    name: 'bundled-skills',
-    setup(build) {
-      build.onLoad({ filter: /[\\/]skills[\\/]built-skills\.[jt]s$/ }, ({ path }) =>
-        isOwnPackage(path) ? { contents: table } : undefined,
-      );
-      build.onResolve({ filter: /^skill:/ }, ({ path }) => ({ namespace: 'skill', path: path.slice('skill:'.length) }));
-      build.onLoad({ filter: /^/, namespace: 'skill' }, async ({ path }) => ({
-        contents: `export default ${JSON.stringify(await files.get(path)?.load())};`,
-      }));
-    },
+  const files = skills.flatMap((skill) => skill.files);
+  return {
+    // A function, so that an app's start-up does not pay for reading the table.
+    source: `() => [${skills.map(rowOf).join(',\n')}]`,
+    chunks: new Map(
+      files.map((file) => [nameOf(file), async () => `export default ${JSON.stringify(await file.load())};`]),
+    ),
+    folders: catalog.app.modules.flatMap(({ skills = [] }) => skills.map((one) => resolve(root, one))),
   };
-  return { plugin, folders: catalog.app.modules.flatMap(({ skills = [] }) => skills.map((one) => resolve(root, one))) };
 }

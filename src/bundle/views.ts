@@ -1,24 +1,15 @@
-import type { Plugin } from 'esbuild';
 import type { CompiledView } from '../views/compile.js';
-import { isOwnPackage } from './own-modules.js';
+import { importChunk, type Generated } from './built-module.js';
 
 const rowOf = ({ name, uri }: CompiledView): string =>
-  `["${name}", { uri: "${uri}", load: async () => (await import("view:${name}")).default }]`;
+  `["${name}", { uri: "${uri}", load: async () => (await ${importChunk(`view-${name}`)}).default }]`;
 
-/** Replaces Gatehouse's module of views with a table of this app's, each in a chunk that loads when it is read. */
-export function bundledViews(views: readonly CompiledView[]): Plugin {
-  const table = `const table = new Map([${views.map(rowOf).join(',\n')}]);
-    export const builtViews = async () => table;`;
+/** A table of an app's views, each in a chunk that loads when it is read. */
+export function bundledViews(views: readonly CompiledView[]): Generated {
   return {
-    name: 'bundled-views',
-    setup(build) {
-      build.onLoad({ filter: /[\\/]mcp[\\/]views[\\/]built-views\.[jt]s$/ }, ({ path }) =>
-        isOwnPackage(path) ? { contents: table } : undefined,
-      );
-      build.onResolve({ filter: /^view:/ }, ({ path }) => ({ namespace: 'view', path: path.replace(':', '-') }));
-      build.onLoad({ filter: /^/, namespace: 'view' }, ({ path }) => ({
-        contents: `export default ${JSON.stringify(views.find(({ name }) => `view-${name}` === path)?.contents)};`,
-      }));
-    },
+    source: `new Map([${views.map(rowOf).join(',\n')}])`,
+    chunks: new Map(
+      views.map(({ name, contents }) => [`view-${name}`, () => `export default ${JSON.stringify(contents)};`]),
+    ),
   };
 }

@@ -5,7 +5,7 @@ import { checkOrigin } from '../core/deployment.js';
 import { limitsOf, type Limits } from '../core/limits.js';
 import type { Module } from '../core/module.js';
 import { objectOf } from '../json/values.js';
-import { readSchema } from '../schema/read-schema.js';
+import { readSchema } from '../schema/built.js';
 import { checkAudit } from './audit-settings.js';
 import { readResultName } from './budget.js';
 import { connectionsIn, needsConsent } from './connections.js';

@@ -1,4 +1,3 @@
-// The build replaces this module with a table of its results, so that no translation is deployed. See read-ahead.ts.
 import { isArray, isObject, objectOf, throughJson, type JsonObject } from '../json/values.js';
 import { toDraft2020 } from './dialects.js';
 import { inlineReferences } from './inline-references.js';

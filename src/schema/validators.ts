@@ -1,7 +1,7 @@
 import type { ErrorObject } from 'ajv';
 import { enoughErrors, type Check, type CheckContext, type Checks } from './checks.js';
 import { hasLibrary } from './origins.js';
-import { checksFor } from './validator-source.js';
+import { checksFor } from './built.js';
 
 /** Judges values against one schema. */
 export interface Validator {

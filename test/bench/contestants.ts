@@ -2,6 +2,7 @@ import { readdir, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from '../../src/bundle/build.js';
+import { builtModule } from '../../src/bundle/built-module.js';
 import { bundle } from '../../src/bundle/esbuild.js';
 import { writeOutput } from '../../src/bundle/output.js';
 import { precompile, precompiledValidators } from '../../src/bundle/precompile.js';
@@ -16,7 +17,7 @@ const source = (name: string) => fileURLToPath(new URL(name, import.meta.url));
 function floorPlugins(count: number) {
   const schemas = toolsOf(count).flatMap((tool) => [inputOf(tool), outputOf(tool)]);
   const { sources } = precompile(schemas.map((schema) => ({ place: 'The floor', use: 'tool-input', schema })));
-  return [precompiledValidators(sources), xraySdk];
+  return [builtModule([precompiledValidators(sources)]), xraySdk];
 }
 
 /** Bundles one side with this many tools, and gives its `index.mjs`. */

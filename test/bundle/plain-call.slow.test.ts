@@ -88,8 +88,10 @@ it('loads no view for a plain call, even of a tool that has one, and bundles not
   const entry = entrySource({ echo: `view, input: { type: 'object' }, run: (input) => input` }, preamble);
   const bundle = await built(join(await project({ 'handler.ts': entry, 'card.html': '<p>Card' }), 'handler.ts'));
   const bundled = Object.keys(bundle.metafile.inputs);
-  const views = /^(view:|src\/mcp\/views\/)/;
-  expect(matching(bundled, views)).toEqual(expect.arrayContaining(['view:view-card', 'src/mcp/views/read.ts']));
+  const views = /^(chunk:view-|src\/mcp\/views\/)/;
+  expect(matching(bundled, views)).toEqual(
+    expect.arrayContaining([expect.stringMatching(/^chunk:view-card/), 'src/mcp/views/read.ts']),
+  );
   expect(matching(bundled, /^src\/(views|local)\/|ext-apps|parse5/)).toEqual([]);
   expect(matching((await loadedBy(bundle, 'notes_echo')).sources, views)).toEqual([]);
 });
@@ -121,7 +123,7 @@ describe('the benchmark’s app', () => {
   it('loads two validators, whatever the number of tools', async () => {
     const few = await loadedBy(bundle, 'notes_add7');
     const many = await loadedBy(await benchmarkApp(200), 'notes_add7');
-    expect([few, many].map(({ sources }) => matching(sources, /^validator:/).length)).toEqual([2, 2]);
+    expect([few, many].map(({ sources }) => matching(sources, /^chunk:validator-/).length)).toEqual([2, 2]);
     expect([few.chunks, many.chunks]).toEqual([5, 5]);
     expect(few.kB).toBeLessThan(385);
     // Each schema has a row in the table of validators.

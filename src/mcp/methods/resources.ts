@@ -32,7 +32,7 @@ export function describeResource(entry: ResourceEntry, version: Version): object
 export async function listResources(request: McpRequest): Promise<HttpResponse> {
   const { resources, modulesWithSkills } = request.invocation.runtime.catalog;
   const skills =
-    modulesWithSkills.length > 0 ? (await import('../skills/entries.js')).skillEntries(request.invocation) : [];
+    modulesWithSkills.length > 0 ? await (await import('../skills/entries.js')).skillEntries(request.invocation) : [];
   return answerList(
     request,
     'resources',

@@ -50,9 +50,9 @@ function entryOf(invocation: CallerInvocation, module: Module, skill: Skill): Sk
 }
 
 /** The skills of the modules that are enabled. With a URI, only the skill that it lies in. */
-export function skillEntries(invocation: CallerInvocation, uri?: string): SkillEntry[] {
+export async function skillEntries(invocation: CallerInvocation, uri?: string): Promise<SkillEntry[]> {
   const { catalog } = invocation.runtime;
-  return builtSkills(catalog)
+  return (await builtSkills(catalog))
     .filter(({ name }) => uri === undefined || `${uri}/`.startsWith(`skill://${name}/`))
     .flatMap((skill) => {
       const module = catalog.modulesWithSkills.find(({ name }) => name === skill.module);

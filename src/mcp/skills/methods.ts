@@ -36,7 +36,7 @@ async function answerAbout(
   const { invocation } = request;
   const uri = textParam(request, 'uri');
   const missing = `There is no ${what} ${quote(uri)}. Call skills/list for the URIs.`;
-  const [entry] = skillEntries(invocation, uri);
+  const [entry] = await skillEntries(invocation, uri);
   if (!entry) {
     audit(invocation, { verdict: 'unknown' });
     throw invalidParams(missing);
@@ -49,9 +49,9 @@ async function answerAbout(
 }
 
 /** `skills/list`. */
-export function listSkills(request: McpRequest): HttpResponse {
+export async function listSkills(request: McpRequest): Promise<HttpResponse> {
   requireSkills(request);
-  return answerList(request, 'skills', skillEntries(request.invocation), ({ skill }) => describeSkill(skill));
+  return answerList(request, 'skills', await skillEntries(request.invocation), ({ skill }) => describeSkill(skill));
 }
 
 /** `skills/get`. */
@@ -93,8 +93,8 @@ function fileAt({ files }: Skill, uri: string): SkillFile | undefined {
 }
 
 /** `resources/read` of a skill's file, or undefined if the URI lies in no skill. */
-export function readSkillFile(request: McpRequest, uri: string): Promise<HttpResponse> | undefined {
-  const [entry] = skillEntries(request.invocation, uri);
+export async function readSkillFile(request: McpRequest, uri: string): Promise<HttpResponse | undefined> {
+  const [entry] = await skillEntries(request.invocation, uri);
   if (!entry) return undefined;
   const file = fileAt(entry.skill, uri);
   const run = async (): Promise<unknown> =>

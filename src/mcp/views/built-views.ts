@@ -1,5 +1,5 @@
-// The build replaces this module with a table of the app's views. It runs as written only where nothing is bundled.
 import type { App } from '../../core/app.js';
+import { assets } from '../../schema/built.js';
 import type { BuiltViews } from './built-view.js';
 
 // The key is the list of modules, which a copy of an app with other settings shares.
@@ -12,6 +12,7 @@ export function provideViews(app: App, build: () => Promise<BuiltViews>): void {
 
 /** The app's views. */
 export async function builtViews(app: App): Promise<BuiltViews> {
+  if (assets.views) return assets.views as BuiltViews;
   const build = builders.get(app.modules);
   if (!build) throw new Error(`The views of ${app.name} are not built. Bundle it with "gatehouse build".`);
   return build();

@@ -1,0 +1,17 @@
+// What the build works out for an app. In a bundle this module is generated (bundle/built-module.ts), so that no
+// translation of schemas and no compiler is deployed. As written here, it serves an app that runs from source.
+import type { Checks } from './checks.js';
+
+export { readSchema } from './read-schema.js';
+
+/** Whether this is a bundle, whose schemas the build has checked. */
+export const isBundle: boolean = false;
+
+/** The validators of a schema. */
+export async function checksFor(schema: object): Promise<Checks> {
+  const { compile } = await import('./compile.js');
+  return compile(schema);
+}
+
+/** The files that the build has read for a feature, by that feature's name. */
+export const assets: Readonly<Record<string, unknown>> = {};
