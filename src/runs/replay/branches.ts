@@ -6,6 +6,8 @@ export interface Entrant {
   readonly outer?: Entrant;
   /** The keys of the checkpoints that it has reached, with those of the entrants inside it. */
   readonly keys: string[];
+  /** Set unless it is a function of the handler's, so that only Gatehouse's code runs in it. */
+  readonly isCall?: true;
   hasLost?: boolean;
 }
 

@@ -83,7 +83,7 @@ export function watchPromises(branches: Branches, given: () => number, onTickEnd
 
   const stop = promiseHooks.createHook({
     init(promise, parent: Promise<unknown> | undefined) {
-      if (!branches.isBetweenSteps()) return;
+      if (!branches.isBetweenSteps() || branches.entrant()?.isCall) return;
       if (!current) latest = undefined;
       const one = { parent, joins: parent && latest, ticks: [tick()], after: given(), site: siteOfCaller() };
       made.set(promise, one);

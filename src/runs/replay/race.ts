@@ -29,11 +29,11 @@ export function createRaces(replay: Replay): Races {
   }
 
   function enter<T>(call: () => Promise<T>): Promise<T> {
-    const entrant: Entered = { outer: branches.entrant(), keys: [] };
+    const entrant: Entered = { outer: branches.entrant(), keys: [], isCall: true };
     const result = new Promise<T>((resolve, reject) => {
       entrant.reject = reject;
       // A function that has lost its race goes no further, like a handler whose round has ended.
-      if (!hasLost(entrant)) branches.runAs(entrant, call).then(resolve, reject);
+      if (!hasLost(entrant)) void branches.runAs(entrant, () => call().then(resolve, reject));
     });
     entered.set(result, entrant);
     return promises.own(result);

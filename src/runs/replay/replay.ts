@@ -6,6 +6,7 @@ import { describeKey, isSleep, type Sleep } from './checkpoints.js';
 import type { JournalEntry } from './journal.js';
 import { createGrace, type GraceSettings } from './grace.js';
 import { createResultsInOrder, type ResultsInOrder } from './results-in-order.js';
+import { createWaits, type Waits } from './waits.js';
 
 /** What the earlier rounds of a run have left for this one. */
 export interface History {
@@ -34,33 +35,17 @@ export interface Recorder {
   hasNewAnswers?(): Promise<boolean>;
 }
 
-/** Why a branch of the handler can go no further for now. */
-type Wait = 'answer' | 'worker' | 'time' | 'time-in-place';
-
 /** One pass of a handler over its journal. It knows when new work may begin, and when the round must stop. */
-export interface Replay extends Pick<
-  ResultsInOrder,
-  'branches' | 'promises' | 'start' | 'reach' | 'resultOf' | 'has' | 'isBehind'
-> {
+export interface Replay
+  extends Waits, Pick<ResultsInOrder, 'branches' | 'promises' | 'start' | 'reach' | 'resultOf' | 'has' | 'isBehind'> {
   /** Resolves when the round stops before its handler has returned. */
   readonly stopped: Promise<Outcome>;
-  /** The questions that this round has asked and found no answer to. */
-  posed(): Posed[];
-  /** Notes that a branch is waiting for the answer to this question. */
-  pose(question: Posed): void;
-  /** Notes that the result of any of the `rivals` would make a race withdraw the question with this key. */
-  setRivals(key: string, rivals: readonly string[]): void;
-  /** Stops waiting for the questions and sleeps among these keys, which have lost a race. */
-  withdraw(keys: readonly string[]): void;
-  /** The sleeps that have not ended, by key. */
-  readonly sleeps: Map<string, Sleep>;
   isAtStart(): boolean;
   isOver(): boolean;
   /** Whether the round is over, or its handler has returned. */
   hasEnded(): boolean;
   /** Whether a step is at work. */
   isBusy(): boolean;
-  isWaitingFor(wait: Wait): boolean;
   unfinished(): Unfinished;
   /** The recorded checkpoint that other branches are waiting for the handler to reach, if there is one. */
   stuckAt(): string | undefined;
@@ -68,8 +53,6 @@ export interface Replay extends Pick<
   record(entry: JournalEntry): void;
   /** Does something new, once the handler has had all of its earlier results, unless its branch has lost a race by then. The round stays open meanwhile. */
   whenCaughtUp(work: () => unknown): void;
-  /** Notes that a branch is waiting, until the function that it gives is called or its `key` is withdrawn. */
-  wait(wait: Wait, key?: string): () => void;
   /** The handler has returned. Gives a recorded checkpoint that it never reached, if there is one. */
   finish(options: { awaitsSteps: boolean }): Promise<string | undefined>;
   /** Stops the round now. The promise never settles: a handler cannot catch that, as it could an exception. */
@@ -98,11 +81,7 @@ export function createReplay(
   recorder: Recorder,
   settings: GraceSettings & { readonly mayReplay: boolean },
 ): Replay {
-  const waits = new Map<string | symbol, Wait>();
   const heldBack: (() => void)[] = [];
-  const posed = new Map<string, Posed>();
-  const rivals = new Map<string, readonly string[]>();
-  const withdrawn = new Set<string>();
   let showing: NodeJS.Timeout | undefined;
   let resolveStopped: (outcome: Outcome) => void;
   let onFinished: (() => void) | undefined;
@@ -117,9 +96,13 @@ export function createReplay(
   });
   const { branches, promises } = results;
   const grace = createGrace(settings, recorder);
-  const sleeps = new Map(earlier.filter(({ key }) => !results.has(key)).map((sleep) => [sleep.key, sleep]));
-  const unfinished = (): Unfinished => ({ begun: [...results.open.keys()], sleeps: [...sleeps.values()] });
-  const isWaitingFor = (wait: Wait): boolean => [...waits.values()].includes(wait);
+  const unended = earlier.filter(({ key }) => !results.has(key));
+  const waits = createWaits(unended, (wait) => {
+    if (wait === 'answer' && !over) showing ??= setTimeout(showPosed, showAfterMs);
+    stopIfIdle();
+  });
+  const unfinished = (): Unfinished => ({ begun: [...results.open.keys()], sleeps: [...waits.sleeps.values()] });
+  const { isWaitingFor } = waits;
 
   function stop(outcome: Outcome): Promise<never> {
     over = true;
@@ -154,7 +137,8 @@ export function createReplay(
     const stopNow = (): void => void stop({ kind: isWaitingFor('answer') ? 'needs-input' : 'deferred' });
     const outside = isWaitingFor('worker') ? [] : promises.outsideWaits();
     if (outside.length === 0) return stopNow();
-    const lastWait = Math.max(...[...waits.keys()].map((key) => results.open.get(key as string)?.origin.after ?? -1));
+    const parked = [...results.open.values()].filter(({ key }) => waits.isWaitingAt(key));
+    const lastWait = Math.max(...parked.map(({ origin }) => origin.after));
     grace.outwait(stopNow, { hasMovedOn: outside.some((after) => after > lastWait) });
   }
 
@@ -165,26 +149,9 @@ export function createReplay(
     else grace.cancel();
   }
 
-  function wait(reason: Wait, key: string | symbol = Symbol()): () => void {
-    waits.set(key, reason);
-    stopIfIdle();
-    return () => void waits.delete(key);
-  }
-
-  /** The open questions. One in a race says what would beat it, so that a late decision is refused before the next round. */
-  function posedNow(): Posed[] {
-    return [...posed.values()].map((question) => {
-      const keys = rivals.get(question.key);
-      if (!keys || !question.request) return question;
-      const closesAt = Math.min(...keys.map((key) => sleeps.get(key)?.wakeAt ?? Infinity));
-      const race = { rivals: keys.filter((key) => posed.has(key)), ...(closesAt < Infinity && { closesAt }) };
-      return { ...question, race };
-    });
-  }
-
   function showPosed(): void {
     showing = undefined;
-    void recorder.show?.(posedNow()).catch((error: unknown) => stop(failed(error)));
+    void recorder.show?.(waits.posed()).catch((error: unknown) => stop(failed(error)));
   }
 
   async function keepOpen(work: () => unknown): Promise<void> {
@@ -211,31 +178,18 @@ export function createReplay(
 
   return {
     ...results,
+    ...waits,
     stopped: new Promise((resolve) => (resolveStopped = resolve)),
-    posed: posedNow,
-    pose(question) {
-      if (withdrawn.has(question.key)) return;
-      posed.set(question.key, question);
-      showing ??= setTimeout(showPosed, showAfterMs);
-      wait('answer', question.key);
-    },
-    setRivals: (key, keys) => void rivals.set(key, keys),
     withdraw(keys) {
-      for (const key of keys) {
-        withdrawn.add(key);
-        for (const open of [posed, sleeps, waits]) open.delete(key);
-      }
+      waits.withdraw(keys);
       branches.runApart(() => whenCaughtUp(() => recorder.withdraw?.(keys)));
     },
-    wait,
-    sleeps,
     unfinished,
     whenCaughtUp,
     stop,
     isOver: () => over,
     hasEnded: () => over || onFinished !== undefined,
     isBusy: () => busy > 0,
-    isWaitingFor,
     stuckAt: () => (results.open.size > 0 ? results.awaitedKey() : undefined),
     record(entry) {
       if (over) return;

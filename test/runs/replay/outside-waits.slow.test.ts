@@ -118,6 +118,23 @@ describe.each(['call', 'task'] as const)('in a %s', (kind) => {
     expect(await play(kind, thenAsk(both))).toMatchObject({ error: { code: 'REPLAY_MISMATCH' }, rounds: 1 });
   });
 
+  test("a branch that the first round never saw does not act on another's result", async () => {
+    const paid: string[] = [];
+    async function branch({ step }: any, id: string, wait: Promise<unknown>) {
+      await wait;
+      const balance = await step('balance', () => id);
+      await step(`pay ${id}`, () => paid.push(`${id} from ${balance}`));
+    }
+    async function handler(context: any, round: number) {
+      const [ann, bob] = round === 1 ? [timer(1), latch()] : [timer(100), timer(1)];
+      await Promise.all([confirm(context), branch(context, 'ann', ann), branch(context, 'bob', bob)]);
+    }
+    expect([(await play(kind, handler, withGrace(0.5))).error.code, paid]).toEqual([
+      'REPLAY_MISMATCH',
+      ['ann from ann'],
+    ]);
+  });
+
   test('branches that wait only in a replay are not swapped either', async () => {
     const paid: string[] = [];
     async function branch(context: any, id: string, ms: number | false) {
