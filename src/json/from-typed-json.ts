@@ -10,6 +10,10 @@ function errorOf({ name, message, cause, ...members }: JsonObject): Error {
   return Object.defineProperties(error, Object.getOwnPropertyDescriptors(members));
 }
 
+function lostGetter(name: string): never {
+  throw new Error(`"${name}" is a getter of a class, which a step or storage does not keep. Give them plain data.`);
+}
+
 function revive(json: unknown, type: string): unknown {
   if (type === 'undefined') return undefined;
   if (type === 'bigint') return BigInt(json as string);
@@ -32,7 +36,8 @@ export function fromTypedJson({ value, types = [] }: TypedJson): unknown {
     const keys = ['value', ...path];
     const last = keys.pop() ?? '';
     const holder = keys.reduce((outer, key) => outer[key] as JsonObject, root);
-    holder[last] = revive(holder[last], type);
+    if (type !== 'getter') holder[last] = revive(holder[last], type);
+    else if (!Object.hasOwn(holder, last)) Object.defineProperty(holder, last, { get: () => lostGetter(last) });
   }
   return root.value;
 }

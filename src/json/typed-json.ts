@@ -18,6 +18,14 @@ const builtInTypeOf = (value: unknown): string => Object.prototype.toString.call
 
 const isPlain = (value: object): boolean => !Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value);
 
+/** The getters that an object has from its classes. A type cannot tell them from data, and calling one may have an effect. */
+function gettersOf(value: object): string[] {
+  if (isPlain(value)) return [];
+  const prototype = Object.getPrototypeOf(value) as object;
+  const own = Object.entries(Object.getOwnPropertyDescriptors(prototype)).filter(([, member]) => 'get' in member);
+  return [...own.map(([key]) => key), ...gettersOf(prototype)];
+}
+
 /** Writes a value as typed JSON. An instance of any other class becomes its `toJSON()`, or its own members. Throws if it is circular. */
 export function toTypedJson(root: unknown, { asError = false } = {}): TypedJson {
   const types: [Path, string][] = [];
@@ -61,6 +69,7 @@ export function toTypedJson(root: unknown, { asError = false } = {}): TypedJson 
     if (inError && !isPlain(value)) return [undefined];
     const json = 'toJSON' in value && typeof value.toJSON === 'function' ? (value as Date).toJSON() : value;
     if (json !== value) return [write(json, path, inError)];
+    for (const key of gettersOf(value)) types.push([[...path, key], 'getter']);
     const members = Object.entries(value).map(([key, member]) => [key, write(member, [...path, key], inError)]);
     return [Object.fromEntries(members.filter(([, member]) => member !== undefined))];
   }

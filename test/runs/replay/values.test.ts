@@ -25,6 +25,9 @@ const everything = () => ({
 class Invoice {
   id = 7;
   link = new URL('https://example.com/7');
+  get total() {
+    return 5;
+  }
   pay() {}
 }
 
@@ -52,9 +55,11 @@ describe.each(['plain call', 'call', 'task'] as const)('in each round of a %s', 
     }
   });
 
-  test('a step gives an instance of a class as plain data', async () => {
-    for (const value of await seenIn(kind, ({ step }) => step('load', () => new Invoice())))
+  test('a step gives an instance of a class as plain data, whose getters throw', async () => {
+    for (const value of await seenIn(kind, ({ step }) => step('load', () => new Invoice()))) {
       expect(value).toStrictEqual({ id: 7, link: 'https://example.com/7' });
+      expect(() => value.total).toThrow('"total" is a getter');
+    }
   });
 
   test('an error has its plain members and its cause, and none of what it only points to', async () => {
