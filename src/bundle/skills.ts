@@ -16,16 +16,19 @@ function rowOf({ files, ...skill }: Skill): string {
   return `{ ${sourceOf(skill)}, files: [${rows.join(',\n')}] }`;
 }
 
-/** Checks an app's skills, and gives a table of them, with each file in a chunk. `folders` are for watching. */
+/** Checks an app's skills, and gives a function that loads a table of them. Each file is a further chunk. `folders` are for watching. */
 export function bundledSkills(catalog: Catalog, root: string): Generated & { readonly folders: string[] } {
   const skills = readSkills(catalog, root);
   const files = skills.flatMap((skill) => skill.files);
+  const bodies = files.map(
+    (file) => [nameOf(file), async () => `export default ${JSON.stringify(await file.load())};`] as const,
+  );
   return {
-    // A function, so that an app's start-up does not pay for reading the table.
-    source: `() => [${skills.map(rowOf).join(',\n')}]`,
-    chunks: new Map(
-      files.map((file) => [nameOf(file), async () => `export default ${JSON.stringify(await file.load())};`]),
-    ),
+    source: `() => ${importChunk('skill-table')}`,
+    chunks: new Map<string, () => string | Promise<string>>([
+      ['skill-table', () => `export default [${skills.map(rowOf).join(',\n')}];`],
+      ...bodies,
+    ]),
     folders: catalog.app.modules.flatMap(({ skills = [] }) => skills.map((one) => resolve(root, one))),
   };
 }

@@ -13,7 +13,7 @@ export async function builtSkills(catalog: Catalog): Promise<readonly Skill[]> {
     read.get(catalog) ??
     (typeof GATEHOUSE_BUNDLE === 'undefined'
       ? (await import('./read-skills.js')).readSkills(catalog, process.cwd())
-      : (assets.skills as () => readonly Skill[])());
+      : (await (assets.skills as () => Promise<{ default: readonly Skill[] }>)()).default);
   read.set(catalog, skills);
   return skills;
 }
