@@ -208,6 +208,30 @@ test('an emit whose worker dies before recording it is stored again under the sa
   expect(others).toMatchObject([{ eventId: first.eventId }]);
 });
 
+/** Each polled event, as the place at which its id first came. */
+function firstPlacesIn({ result }: { result: any }): number[] {
+  const ids: string[] = result.events.map(({ eventId }: any) => eventId);
+  return ids.map((id) => ids.indexOf(id));
+}
+
+test("what a task's own step emits has the same ids when the step is tried again, and other ids in another step", async () => {
+  let tries = 0;
+  const job = operation({
+    task: 'required',
+    async run(_input, { emit, step }) {
+      async function work() {
+        for (const n of [1, 1]) await emit(ticked, { n });
+        if (++tries === 1) throw new Error('Broken.');
+      }
+      for (let i = 0; i < 2; i++) await step('pay', work, { attempts: 2 });
+    },
+  });
+  const { rig, client, cursor } = await started(eventsRig(eventsApp({ tenant: 'org' }, { job })));
+  await client.start('job');
+  await rig.drain();
+  expect(firstPlacesIn(await client.events({ cursor }))).toEqual([0, 1, 0, 1, 4, 5]);
+});
+
 test('a repeat under an idempotency key emits nothing', async () => {
   const once = operation({ idempotent: true, run: (_input, { emit }) => emit(ticked, { n: 1 }) });
   const { client, cursor } = await started(eventsRig(eventsApp({ tenant: 'org' }, { once })));
@@ -233,11 +257,7 @@ describe.each([
     return {
       rig,
       pay: (key: string, payer = client) => payer.call('pay', {}, {}, { 'idempotency-key': key }),
-      /** Each stored event, as the place at which its id first came. */
-      async firstPlaces() {
-        const ids = (await client.events({ cursor })).result.events.map(({ eventId }: any) => eventId);
-        return ids.map((id: string) => ids.indexOf(id));
-      },
+      firstPlaces: async () => firstPlacesIn(await client.events({ cursor })),
     };
   }
 

@@ -17,7 +17,7 @@ interface Branch {
   readonly round: symbol;
   readonly inHandler?: boolean;
   /** The step whose work this code was called from. */
-  readonly step?: { isAtWork: boolean };
+  readonly step?: { isAtWork: boolean; readonly key?: string; places: number };
   readonly entrant?: Entrant;
 }
 
@@ -34,7 +34,10 @@ export interface Branches {
   runApart<T>(work: () => T): T;
   /** Whether this code was called from inside a step, whose body is not replayed. */
   isInStep(): boolean;
-  runInStep(work: () => unknown): Promise<unknown>;
+  /** `key` is the same for every try of one step. */
+  runInStep(work: () => unknown, key?: string): Promise<unknown>;
+  /** Names the next thing that this step does. A repeat of the step gives the same names. Undefined outside one. */
+  nextPlaceInStep(): string | undefined;
   /** Whether the work of any step has begun in this round. */
   beganStep(): boolean;
   /** Resolves once no step is at work. */
@@ -60,9 +63,13 @@ export function createBranches(): Branches {
     runInHandler: (work) => branches.run({ ...current(), round, inHandler: true }, work),
     runApart: (work) => branches.run({ round }, work),
     isInStep: () => current()?.step?.isAtWork === true,
-    async runInStep(work) {
+    nextPlaceInStep() {
+      const step = current()?.step;
+      return step?.isAtWork && step.key !== undefined ? `in#${++step.places}#${step.key}` : undefined;
+    },
+    async runInStep(work, key) {
       // A queue of callbacks can start its next job from this step's context, long after the step has ended.
-      const step = { isAtWork: true };
+      const step = { isAtWork: true, key, places: 0 };
       beganStep = true;
       const result = branches.run({ round, inHandler: true, step }, async () => await work());
       atWork.add(result);

@@ -6,17 +6,17 @@ import { hasLost } from './branches.js';
 import type { Checkpoint, SleepAt } from './checkpoints.js';
 import type { Recorder, Replay } from './replay.js';
 
-/** Runs the work of a checkpoint, unless the journal has its result. */
-export type Once = (checkpoint: Checkpoint, work: () => unknown) => Promise<unknown>;
+/** Runs the work of a checkpoint, unless the journal has its result. A later try of a step gives the first one's key. */
+export type Once = (checkpoint: Checkpoint, work: () => unknown, firstKey?: string) => Promise<unknown>;
 
 /** Makes the function that runs each step of a round once. */
 export function createOnce(replay: Replay, recorder: Recorder, { signal }: CallContext): Once {
   const isStopped = (): boolean => replay.isOver() || signal.aborted;
-  return (checkpoint, work) => {
+  return (checkpoint, work, firstKey = checkpoint.key) => {
     let original: unknown;
     async function attempt(): Promise<StepRecord> {
       try {
-        return recordOfResult(await replay.branches.runInStep(work));
+        return recordOfResult(await replay.branches.runInStep(work, firstKey));
       } catch (thrown) {
         original = thrown;
         return recordOfError(thrown);
@@ -39,16 +39,18 @@ export function createOnce(replay: Replay, recorder: Recorder, { signal }: CallC
 export function createStep(replay: Replay, once: Once, sleepAt: SleepAt): Context['step'] {
   return async <T>(name: string, work: () => T | Promise<T>, options = {}): Promise<Recorded<T>> => {
     let occurrence = 0;
+    let firstKey: string | undefined;
     const reach = (kind: string, tries: number): Checkpoint =>
       replay.reach(() => `${kind}#${occurrence}.${tries}#${name}`);
     const reachFirst = (): Checkpoint => {
       const first = replay.reach((count) => `step#${count}#${name}`);
       occurrence = Number(first.key.split('#')[1]);
+      firstKey = first.key;
       return first;
     };
     return withAttempts(
       options,
-      (tries) => once(tries === 1 ? reachFirst() : reach('step', tries), work) as Promise<Recorded<T>>,
+      (tries) => once(tries === 1 ? reachFirst() : reach('step', tries), work, firstKey) as Promise<Recorded<T>>,
       async (seconds, tries) => {
         if (hasLost(replay.branches.entrant())) throw new Error('A step that has lost its race is not tried again.');
         await sleepAt(reach('pause', tries), seconds);

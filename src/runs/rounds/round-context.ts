@@ -58,15 +58,24 @@ export function contextFor(execution: Execution, roundInput: RoundInput, replay:
   // Not recorded: a step or a sleep inside a step, and one in middleware or a release after the handler has ended.
   const isUnrecorded = (): boolean =>
     replay.branches.isInStep() || (replay.hasEnded() && !replay.branches.isInHandler());
-  async function emitOnce(emission: Emission): Promise<void> {
-    const { invocation } = call;
-    const name = stepNameOf(invocation.runtime.catalog.app, emission);
-    const checkpoint = replay.reach((occurrence) => `step#${occurrence}#${name}`);
+  const { invocation } = call;
+  function emitAt(place: string, emission: Emission): Promise<void> {
     // A repeat under a key is another run, so the key stands in for the run's id.
     const { callKey } = execution;
-    const named = { ...emission, callKey, step: callKey ? checkpoint.key : `${run.id} ${checkpoint.key}` };
-    await once(checkpoint, () => invocation.runtime.emit(invocation, named, context.signal));
+    const named = { ...emission, callKey, step: callKey ? place : `${run.id} ${place}` };
+    return invocation.runtime.emit(invocation, named, context.signal);
   }
+  async function emitOnce(emission: Emission): Promise<void> {
+    const name = stepNameOf(invocation.runtime.catalog.app, emission);
+    const checkpoint = replay.reach((occurrence) => `step#${occurrence}#${name}`);
+    await once(checkpoint, () => emitAt(checkpoint.key, emission));
+  }
+  const emitUnrecorded: Context['emit'] = async (event, payload) => {
+    const place = replay.branches.nextPlaceInStep();
+    await (place === undefined
+      ? context.emit(event, payload)
+      : emitAt(place, { event, payload: throughJson(payload) }));
+  };
   const ask = createAsk({
     questions: call.entry.asks ?? {},
     abilities: run.abilities,
@@ -106,7 +115,7 @@ export function contextFor(execution: Execution, roundInput: RoundInput, replay:
     race: (entrants) => (isUnrecorded() ? context.race(entrants) : race(entrants)),
     emit: (event, payload) =>
       isUnrecorded()
-        ? context.emit(event, payload)
+        ? emitUnrecorded(event, payload)
         : enter(async () => emitOnce({ event, payload: throughJson(payload) })),
     resourceChanged: (uri) => (isUnrecorded() ? context.resourceChanged(uri) : enter(() => emitOnce({ uri }))),
     progress: (progress, total, message) => tell({ kind: 'progress', progress, total, message }),
