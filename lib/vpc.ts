@@ -1,5 +1,5 @@
 import { CfnVPCEndpoint, SecurityGroup, type SecurityGroupProps } from 'aws-cdk-lib/aws-ec2';
-import { Annotations, Aspects, CfnResource, Stack } from 'aws-cdk-lib/core';
+import { Annotations, Aspects, Stack } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
 import { variables } from '../src/aws/environment.js';
 import type { Manifest } from '../src/catalog/manifest.js';
@@ -27,11 +27,9 @@ function servicesNamedIn(environment: Readonly<Record<string, string>>): string[
 /** Whether any stack of the CDK app gives this VPC an endpoint for a service. */
 function hasEndpoint(scope: Construct, vpcId: string, service: string): boolean {
   return scope.node.root.node.findAll().some((node) => {
-    if (!CfnResource.isCfnResource(node) || node.cfnResourceType !== CfnVPCEndpoint.CFN_RESOURCE_TYPE_NAME)
-      return false;
-    const endpoint = node as CfnVPCEndpoint;
-    const name = JSON.stringify(Stack.of(node).resolve(endpoint.serviceName ?? ''));
-    return endpoint.vpcId === vpcId && name.includes(`.${service}"`);
+    if (!CfnVPCEndpoint.isCfnVPCEndpoint(node)) return false;
+    const name = JSON.stringify(Stack.of(node).resolve(node.serviceName ?? ''));
+    return node.vpcId === vpcId && name.includes(`.${service}"`);
   });
 }
 

@@ -104,12 +104,9 @@ async function telemetryOf(app: App, { tracer }: LambdaOptions): Promise<Host['t
   return { ...telemetry, ...countingVersionErrors(telemetry, `${name}:${version}`) };
 }
 
-/** The lists that the stack keeps in a secret. If they cannot be read the function does not start, and Lambda tries again. */
+/** The deployment's lists, if the stack keeps them in a secret. */
 async function listsOf(environment: Environment): Promise<Host['lists']> {
-  const id = environment[variables.lists];
-  if (id === undefined) return undefined;
-  const { readSecret } = await import('./secrets.js');
-  return JSON.parse((await readSecret(environment, id, AbortSignal.timeout(5000))) ?? '') as Host['lists'];
+  return variables.lists in environment ? (await import('./secrets.js')).readLists(environment) : undefined;
 }
 
 /** Makes the function's handler. It does no I/O and reads no variable until it is started. */

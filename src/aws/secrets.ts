@@ -1,3 +1,4 @@
+import type { Deployment } from '../core/deployment.js';
 import { createAwsClient } from './client/client.js';
 import { required, type AwsService } from './client/signing.js';
 import { variables, type Environment } from './environment.js';
@@ -24,4 +25,15 @@ export async function readSecretKey(environment: Environment, signal: AbortSigna
   const text = await readSecret(environment, required(environment, variables.secretKey, secrets), signal);
   if (text) return text;
   throw new Error(`The secret that ${variables.secretKey} names holds no text. Store a long random string in it.`);
+}
+
+/** Reads the deployment's long lists. If that fails the function does not start, and Lambda starts it again. */
+export async function readLists(environment: Environment): Promise<Partial<Deployment>> {
+  const text = await readSecret(
+    environment,
+    required(environment, variables.lists, secrets),
+    AbortSignal.timeout(5000),
+  );
+  if (text) return JSON.parse(text) as Partial<Deployment>;
+  throw new Error(`The secret that ${variables.lists} names holds no text. Restore its previous version.`);
 }

@@ -78,7 +78,8 @@ function setUp(settings: Partial<App> = {}, more = {}) {
         });
       const { headers } = await visit(link);
       const { state, nonce } = Object.fromEntries(new URL(headers.location!).searchParams);
-      const { username, scope: _scope, client_id: _client, ...shared } = claims;
+      const { username, ...others } = claims;
+      const shared = { ...others, scope: undefined, client_id: undefined };
       codes.set(state!, {
         id_token: await sign({ ...shared, 'cognito:username': username, token_use: 'id', aud: 'page', nonce }),
         access_token: await sign({ ...claims, client_id: 'page', aud: `${deployment.origin}/mcp` }),

@@ -83,7 +83,7 @@ const quirks: Record<string, Quirks> = {
     accepts: (query) => query.scope === 'read_orders,read_products',
     credentials: 'body',
     header: 'x-shopify-access-token',
-    give: ({ token_type: _type, ...tokens }) => Response.json({ ...tokens, scope: 'read_orders,read_products' }),
+    give: (tokens) => Response.json({ ...tokens, token_type: undefined, scope: 'read_orders,read_products' }),
   },
   salesforce: { keepsRefreshToken: true },
   notion: {

@@ -54,7 +54,8 @@ test('every alarm tells the topic, is quiet without traffic, and is in the manua
   }));
   const alarms = read(stack).all('CloudWatch::Alarm');
   const wired = { AlarmActions: ['<Topic>'], OKActions: ['<Topic>'], TreatMissingData: 'notBreaching' };
-  expect(alarms).toMatchObject([1, 1, 2000, 1, 1800, 1, 1, 1, 1].map((Threshold) => ({ ...wired, Threshold })));
+  expect(alarms).toMatchObject([1, 1, 0.1, 1, 1800, 1, 1, 1, 1].map((Threshold) => ({ ...wired, Threshold })));
+  expect(JSON.stringify(alarms[2])).toContain('TC(2000:)');
   const manual = readFileSync('docs/operating.md', 'utf8');
   for (const { node } of service.alarms) expect(manual).toContain(`### ${node.id}\n`);
 });

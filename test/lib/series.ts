@@ -27,7 +27,7 @@ function graphed(line: any[]): Series[] {
 }
 
 function alarmed(alarm: any): Series[] {
-  const read = alarm.Metrics?.map(({ MetricStat }: any) => MetricStat.Metric) ?? [alarm];
+  const read = alarm.Metrics?.flatMap(({ MetricStat }: any) => MetricStat?.Metric ?? []) ?? [alarm];
   return read.map(({ Namespace, MetricName, Dimensions }: any) => ({
     namespace: Namespace,
     name: MetricName,
