@@ -40,7 +40,8 @@ export function recordOfError(thrown: unknown): StepRecord {
  * them from a replay. An error gets the stack of the `original`, for the log.
  */
 export function replayRecord(record: StepRecord, original?: unknown): unknown {
-  const { problem, error, dates, types = dates?.map((path) => [path, 'Date'] as const) } = record;
+  const { problem, error } = record;
+  const types = record.types ?? record.dates?.map((path) => [path, 'Date'] as const);
   if (problem && record.thrown) throw new Problem(problem);
   if (problem) return new Problem(problem);
   if (error) {

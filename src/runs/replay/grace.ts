@@ -42,10 +42,11 @@ export function createGrace(
     const isAnswered = await run.hasNewAnswers?.().catch(() => true);
     if (timer !== mine) return;
     timer = undefined;
-    if (isAnswered) return onEnd();
-    if (hasMovedOn && Date.now() < until) return begin(() => void endOrGoOn(onEnd, until), until);
-    logger.warn('round ended while its handler waited outside a step');
-    onEnd();
+    if (!isAnswered && hasMovedOn && Date.now() < until) begin(() => void endOrGoOn(onEnd, until), until);
+    else {
+      if (!isAnswered) logger.warn('round ended while its handler waited outside a step');
+      onEnd();
+    }
   }
 
   return {

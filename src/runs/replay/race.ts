@@ -41,7 +41,7 @@ export function createRaces(replay: Replay): Races {
 
   function entrantOf(promise: unknown): Entered {
     for (let one = promise; one; one = promises.parentOf(one)) {
-      const entrant = entered.get(one as object);
+      const entrant = entered.get(one);
       if (entrant) return entrant;
     }
     throw new Error(

@@ -136,10 +136,10 @@ export function createReplay(
     if (!isIdle()) return;
     const stopNow = (): void => void stop({ kind: isWaitingFor('answer') ? 'needs-input' : 'deferred' });
     const outside = isWaitingFor('worker') ? [] : promises.outsideWaits();
-    if (outside.length === 0) return stopNow();
     const parked = [...results.open.values()].filter(({ key }) => waits.isWaitingAt(key));
     const lastWait = Math.max(...parked.map(({ origin }) => origin.after));
-    grace.outwait(stopNow, { hasMovedOn: outside.some((after) => after > lastWait) });
+    if (outside.length === 0) stopNow();
+    else grace.outwait(stopNow, { hasMovedOn: outside.some((after) => after > lastWait) });
   }
 
   function stopIfIdle(): void {

@@ -63,7 +63,7 @@ describe.each(['call', 'task'] as const)('in a %s', (kind) => {
     expect([data[1], warnings(logs)]).toEqual([1, []]);
   });
 
-  test.each<[string, (context: any) => Promise<unknown>]>([
+  test.each<[string, (context: any, round: number) => Promise<unknown>]>([
     ['a step beside it', (context) => Promise.all([confirm(context), context.step('a', () => 1)])],
     [
       'a step, and then for the question',

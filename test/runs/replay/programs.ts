@@ -42,12 +42,13 @@ export const programs = fc
 export async function interpret(
   program: Program,
   perform: (leaf: Leaf, path: string) => Promise<unknown>,
+  race = (entrants: (() => Promise<unknown>)[]) => Promise.race(entrants.map((begin) => begin())),
   path = '',
 ): Promise<unknown> {
   if (!('parts' in program)) return perform(program, path);
-  const start = (part: Program, index: number) => interpret(part, perform, `${path}.${index}`);
+  const start = (part: Program, index: number) => interpret(part, perform, race, `${path}.${index}`);
   if (program.kind === 'all') return Promise.all(program.parts.map(start));
-  if (program.kind === 'race') return Promise.race(program.parts.map(start));
+  if (program.kind === 'race') return race(program.parts.map((part, index) => () => start(part, index)));
   const results = [];
   for (const [index, part] of program.parts.entries()) results.push(await start(part, index));
   return results;

@@ -85,15 +85,20 @@ async function deploy(program: Program, dice: Iterator<number>, asTask: boolean)
     return path;
   }
 
+  const withdraws = roll(2) === 0;
   function run(_input: unknown, context: any) {
     const round: Arrival[] = [];
     rounds.push(round);
-    return interpret(program, async (leaf, path) => {
-      const value = await perform(context, leaf, path);
-      if (value.split(' ')[0] !== path) faults.push(`${path} got the result of ${value}.`);
-      round.push([path, value]);
-      return value;
-    });
+    return interpret(
+      program,
+      async (leaf, path) => {
+        const value = await perform(context, leaf, path);
+        if (value.split(' ')[0] !== path) faults.push(`${path} got the result of ${value}.`);
+        round.push([path, value]);
+        return value;
+      },
+      withdraws ? context.race : undefined,
+    );
   }
 
   const task = asTask ? ({ mode: 'required', pollIntervalMs: 60_000, retentionSeconds: 1e7 } as const) : undefined;
