@@ -108,7 +108,8 @@ async function run({ name: job, cents, phases }: Job, context: any) {
     else if (phase.kind === 'sleep') await context.sleep(phase.size);
     else if ('size' in phase) {
       const race = index % 2 ? context.race : Promise.race.bind(Promise);
-      if (phase.kind === 'race then wait') await race([step(`quick ${index}`, () => 0), context.sleep(30_000)]);
+      const quick = () => step(`quick ${index}`, () => 0);
+      if (phase.kind === 'race then wait') await race([index % 2 ? quick : quick(), context.sleep(30_000)]);
       await sleep(phase.size * 1000);
       await step(`after ${index}`, () => 0);
     }

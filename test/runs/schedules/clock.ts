@@ -2,6 +2,7 @@
 // node:timers/promises and AbortSignal.timeout, and cannot stop the timers of one simulated process.
 import { AsyncLocalStorage, AsyncResource } from 'node:async_hooks';
 import { syncBuiltinESMExports } from 'node:module';
+import { promiseHooks } from 'node:v8';
 
 /** The simulated process that the running code belongs to. A dead one's timers never fire. */
 export const running = new AsyncLocalStorage<{ isDead: boolean }>();
@@ -71,12 +72,22 @@ Object.assign(process.getBuiltinModule('node:timers/promises'), {
 });
 syncBuiltinESMExports();
 
+// A round whose process has died never stops watching promises, and would slow every later schedule.
+const hookStops: (() => void)[] = [];
+const { createHook } = promiseHooks;
+promiseHooks.createHook = (callbacks) => {
+  const stop = createHook(callbacks) as () => void;
+  hookStops.push(stop);
+  return stop;
+};
+
 /** Seconds since `play` began. */
 export const elapsed = () => (now - start) / 1000;
 
 /** Begins `work` at the start of time, and fires timers until it settles. Throws if it has not within `seconds`. */
 export async function play<T>(seconds: number, work: () => Promise<T>): Promise<T> {
   [now, timers] = [start, []];
+  for (const stop of hookStops.splice(0)) stop();
   let isSettled = false;
   const result = work().finally(() => (isSettled = true));
   result.catch(() => undefined);

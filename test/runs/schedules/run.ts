@@ -16,6 +16,7 @@ await rm(outfile);
 const [count = 300, first = 1] = process.argv.slice(2).map(Number);
 // Each fault is an error, whose stack nobody reads.
 Error.stackTraceLimit = 0;
+process.setSourceMapsEnabled(false);
 const met: Record<string, number> = {};
 const failures: string[] = [];
 for (let seed = first; seed < first + count; seed++) {
