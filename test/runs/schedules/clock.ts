@@ -77,7 +77,8 @@ const hookStops: (() => void)[] = [];
 const { createHook } = promiseHooks;
 promiseHooks.createHook = (callbacks) => {
   const stop = createHook(callbacks) as () => void;
-  hookStops.push(stop);
+  // Node's own hook, which carries async contexts, is the one that has `after`.
+  if (!callbacks.after) hookStops.push(stop);
   return stop;
 };
 

@@ -104,7 +104,9 @@ export function createCloud(plan: Plan, random: () => number, versions: readonly
     if (!message) return;
     clearTimeout(message.timer);
     visible.delete(message);
-    message.timer = running.exit(() => setTimeout(() => (visible.add(message), poll()), seconds * 1000));
+    message.timer = running.run({ isDead: false }, () =>
+      setTimeout(() => (visible.add(message), poll()), seconds * 1000),
+    );
   }
 
   function send(body: string, delaySeconds = 0) {
