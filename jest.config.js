@@ -15,7 +15,7 @@ export default {
     '^gatehouse-mcp$': '<rootDir>/src/index.ts',
     '^gatehouse-mcp/lambda$': '<rootDir>/src/aws/index.ts',
     '^gatehouse-mcp/cdk$': '<rootDir>/lib/index.ts',
-    '^gatehouse-mcp/testing$': '<rootDir>/src/testing/index.ts',
+    '^gatehouse-mcp/testing$': '<rootDir>/src/dev/testing/index.ts',
     '^(\\.{1,2}/.*)\\.js$': ['$1.js', '$1.ts'],
   },
   testTimeout: 120_000,

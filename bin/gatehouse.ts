@@ -1,4 +1,4 @@
 #!/usr/bin/env node
-import { run } from '../src/cli/program.js';
+import { run } from '../src/dev/cli/program.js';
 
 await run(process.argv);

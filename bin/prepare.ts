@@ -38,7 +38,7 @@ for (const file of readdirSync(esm, { recursive: true, encoding: 'utf8' })) {
   }
 }
 writeFileSync(join(cjs, 'package.json'), '{ "type": "commonjs" }\n');
-cpSync('src/cli/starter', join(esm, 'src/cli/starter'), { recursive: true });
+cpSync('src/dev/cli/starter', join(esm, 'src/dev/cli/starter'), { recursive: true });
 // `gatehouse dev` builds its preview page from source, as it builds a view.
-cpSync('src/local/preview/browser', join(esm, 'src/local/preview/browser'), { recursive: true });
+cpSync('src/dev/local/preview/browser', join(esm, 'src/dev/local/preview/browser'), { recursive: true });
 chmodSync(join(esm, 'bin/gatehouse.js'), 0o755);

@@ -1,9 +1,9 @@
 export { defineApp } from './catalog/define-app.js';
-export { defineConnection } from './catalog/define-connection.js';
-export { apiOutput, type ApiOutput } from './connections/api/api-output.js';
-export { callApi, type ApiResult } from './connections/api/call-api.js';
-export type { ApiEndpoint, ApiLocation, ApiParameter } from './connections/api/endpoint.js';
-export { defineEvent } from './catalog/define-event.js';
+export { defineConnection } from './features/connections/define-connection.js';
+export { apiOutput, type ApiOutput } from './features/connections/api/api-output.js';
+export { callApi, type ApiResult } from './features/connections/api/call-api.js';
+export type { ApiEndpoint, ApiLocation, ApiParameter } from './features/connections/api/endpoint.js';
+export { defineEvent } from './features/events/define-event.js';
 export type { Access } from './core/access.js';
 export type { App } from './core/app.js';
 export type { Decision, PendingApproval, Verdict } from './core/approval.js';

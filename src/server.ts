@@ -13,7 +13,7 @@ import type { Problem } from './core/problem.js';
 import { problems } from './core/problems.js';
 import { fits } from './json/size.js';
 import { quote } from './json/values.js';
-import { refuseMcp, serveMcp } from './mcp/endpoint.js';
+import { refuseMcp, serveMcp } from './surfaces/mcp/endpoint.js';
 import { reportException, reportRefusal } from './pipeline/observe.js';
 import { tooLarge } from './pipeline/response-size.js';
 import type { CallerInvocation, Invocation, Runtime } from './pipeline/runtime.js';
@@ -73,9 +73,9 @@ function createRuntime(app: App, deployment: Deployment, services: Services): Ru
     queue: services.queue ?? lacking('queue'),
     secretKey: services.secretKey ?? lacking('secret key'),
     connectionSettings: services.connectionSettings ?? lacking('settings for connections'),
-    fetchThrough: async (...request) => (await import('./connections/fetch.js')).fetchThrough(...request),
-    emit: async (...emission) => (await import('./events/emit.js')).emit(...emission),
-    network: services.network ?? (async () => (await import('./events/webhooks/network.js')).network),
+    fetchThrough: async (...request) => (await import('./features/connections/fetch.js')).fetchThrough(...request),
+    emit: async (...emission) => (await import('./features/events/emit.js')).emit(...emission),
+    network: services.network ?? (async () => (await import('./features/events/webhooks/network.js')).network),
     auditLog: services.auditLog ?? lacking('audit log'),
     async auditEvent(correlationId, facts) {
       if (app.audit) await runtime.writeAudit(correlationId, [await runtime.auditRecord(correlationId, facts)]);
@@ -105,8 +105,8 @@ type Endpoint = (invocation: CallerInvocation, request: RoutedRequest) => Promis
 
 /** What serves each staff API. It is loaded with its first request. */
 const staffEndpoints: Record<StaffApi['name'], () => Promise<Endpoint>> = {
-  switches: async () => (await import('./staff/switches.js')).serveSwitches,
-  approvals: async () => (await import('./staff/approvals.js')).serveApprovals,
+  switches: async () => (await import('./features/switches/routes.js')).serveSwitches,
+  approvals: async () => (await import('./features/approvals/routes.js')).serveApprovals,
 };
 
 async function dispatch(
@@ -143,8 +143,8 @@ async function dispatch(
   const signedIn = { ...admitted, liveToken };
   if (route.target === 'staff') return (await staffEndpoints[route.api.name]())(signedIn, request);
   if (route.target === 'mcp') return serveMcp(signedIn, request);
-  if (route.target === 'rpc') return (await import('./rpc/endpoint.js')).serveRpc(signedIn, request);
-  const rest = await import('./rest/endpoint.js');
+  if (route.target === 'rpc') return (await import('./surfaces/rpc/endpoint.js')).serveRpc(signedIn, request);
+  const rest = await import('./surfaces/rest/endpoint.js');
   return route.target === 'rest'
     ? rest.serveOperation(signedIn, route.entry, request)
     : rest.serveTask(signedIn, request);

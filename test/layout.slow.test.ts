@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { removeScratch, scratch } from './local/scratch.js';
+import { removeScratch, scratch } from './support/scratch.js';
 
 afterAll(removeScratch);
 
@@ -16,8 +16,8 @@ const files: [file: string, code: string, rule?: string][] = [
   ['src/aws/stack.ts', `import 'aws-cdk-lib/aws-lambda';`, 'no-cdk'],
   ['src/service/inside.ts', `import '../json/fine.js';`, 'service-as-user'],
   ['src/unknown/a.ts', `import '../json/fine.js';`, 'known-layer'],
-  ['src/mcp/a.ts', `await import('./b.js'); export type A = 1;`, 'no-cycle'],
-  ['src/mcp/b.ts', `import type { A } from './a.js';`],
+  ['src/surfaces/mcp/a.ts', `await import('./b.js'); export type A = 1;`, 'no-cycle'],
+  ['src/surfaces/mcp/b.ts', `import type { A } from './a.js';`],
 ];
 
 test('the check of layers refuses each import that points the wrong way or closes a cycle, and no other', () => {

@@ -16,8 +16,8 @@ export function recordsIn({ Records: records }: JsonObject): readonly unknown[] 
 /** A message about events starts with its log's id. Any other is a task's. */
 async function workOn(invocation: Omit<Invocation, 'correlationId'>, delivery: Delivery): ReturnType<typeof work> {
   if (!delivery.body.startsWith('{"events":')) return work(invocation, delivery);
-  const { workOnEvents } = await import('../events/webhooks/worker.js');
-  return workOnEvents(invocation, delivery, (await import('../mcp/2026/events/format.js')).webhookFormat);
+  const { workOnEvents } = await import('../features/events/webhooks/worker.js');
+  return workOnEvents(invocation, delivery, (await import('../features/events/methods/format.js')).webhookFormat);
 }
 
 /** Works on the records of an SQS event side by side, and names those that must be delivered again. */

@@ -8,7 +8,7 @@ import { objectOf } from '../json/values.js';
 import { readSchema } from '../schema/built.js';
 import { checkAudit } from './audit-settings.js';
 import { readResultName } from './budget.js';
-import { connectionsIn, needsConsent } from './connections.js';
+import { connectionsIn, needsConsent } from '../features/connections/in-app.js';
 import { isDurable, operationEntry, promptEntry, resourceEntry } from './entry.js';
 import type { AnyEntry, OperationEntry, Place, PlaceableEvent, PromptEntry, ResourceEntry } from './entry.js';
 import { renamesOf } from './former-names.js';

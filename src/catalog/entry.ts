@@ -16,7 +16,7 @@ import { objectOf } from '../json/values.js';
 import { readSchema } from '../schema/built.js';
 import { protocolSchemas } from '../schema/protocol-schemas.js';
 import type { SchemaRole } from '../schema/read-schema.js';
-import { checkConnections, needsConsent } from './connections.js';
+import { checkConnections, needsConsent } from '../features/connections/in-app.js';
 import { definitionKeys } from './definition-keys.js';
 import { formerNamesIn } from './former-names.js';
 import { refuseUnknownKeys } from './known-keys.js';

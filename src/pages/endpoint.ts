@@ -1,6 +1,6 @@
 import type { Invocation } from '../pipeline/runtime.js';
 import type { HttpResponse, RoutedRequest } from '../wire/http.js';
-import { approvalPage } from './approvals/page.js';
+import { approvalPage } from '../features/approvals/pages/page.js';
 import { reportFailure, serveSignedIn, type Page } from './flow.js';
 import { noticePage, notices } from './notices.js';
 import { pageRequestOf, serviceNameOf } from './page-request.js';
@@ -21,7 +21,8 @@ export async function servePage(
       : (approvalPage(runtime, request) ?? questionPage(ticket));
   try {
     const asked = await pageRequestOf(invocation, request);
-    if (target === 'connections') return await (await import('./connections/endpoint.js')).serveConnections(asked);
+    if (target === 'connections')
+      return await (await import('../features/connections/pages/endpoint.js')).serveConnections(asked);
     return await (page ? serveSignedIn(asked, page) : finishSignIn(asked));
   } catch (error) {
     // Anywhere else, trying again is loading the same address.

@@ -12,9 +12,9 @@ export async function withCaller(invocation: Invocation, caller: Caller): Promis
   const signedIn = { ...invocation, caller, liveRules };
   // The gate refuses such a caller anyway, and a policy may count on there being a tenant.
   if (tenant !== undefined && caller.tenant === undefined) return signedIn;
-  if (operators) liveRules.push(await (await import('./switches.js')).switchRule(signedIn));
+  if (operators) liveRules.push(await (await import('../features/switches/rule.js')).switchRule(signedIn));
   // A caller who is switched off costs no more I/O.
   if (policy && !liveRules.some((rule) => rule(undefined)))
-    liveRules.push(await (await import('./policy.js')).policyRule(signedIn, policy));
+    liveRules.push(await (await import('../features/policy/rule.js')).policyRule(signedIn, policy));
   return signedIn;
 }

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import type { Browser } from 'playwright-core';
-import { startLocal, type LocalService } from '../../src/local/service.js';
+import { startLocal, type LocalService } from '../../src/dev/local/service.js';
 import { launchChromium } from '../auth/chromium.js';
 import { listen } from '../auth/loopback.js';
 import { recordTraffic } from './traffic.js';

@@ -1,5 +1,5 @@
-import { createDesk } from '../approvals/desk.js';
-import { accept } from '../mcp/questions-client.js';
+import { createDesk } from '../features/approvals/desk.js';
+import { accept } from '../surfaces/mcp/questions-client.js';
 import { aws, eras, skip } from '../runs/rig.js';
 import { briefly, createTrail, idsIn } from './trail.js';
 

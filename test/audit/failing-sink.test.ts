@@ -1,7 +1,7 @@
 import { jest } from '@jest/globals';
 import type { AuditSink } from '../../src/index.js';
-import { testClient } from '../../src/testing/index.js';
-import { appOf } from '../mcp/wire.js';
+import { testClient } from '../../src/dev/testing/index.js';
+import { appOf } from '../surfaces/mcp/wire.js';
 import { skipToNextTimer, stopClock } from '../support/clock.js';
 import { briefly, createTrail } from './trail.js';
 

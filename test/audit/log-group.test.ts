@@ -3,10 +3,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createHandler } from '../../src/aws/handler.js';
 import { manifestOf } from '../../src/catalog/manifest.js';
-import { dummyCredentials } from '../../src/local/lambda/environment.js';
-import { createResources } from '../../src/local/resources/resources.js';
+import { dummyCredentials } from '../../src/dev/local/lambda/environment.js';
+import { createResources } from '../../src/dev/local/resources/resources.js';
 import { mcpEvent } from '../bench/events.js';
-import { appOf } from '../mcp/wire.js';
+import { appOf } from '../surfaces/mcp/wire.js';
 import { startFaultProxy, type FaultProxy } from '../support/fault-proxy.js';
 import { briefly, expectOcsf } from './trail.js';
 

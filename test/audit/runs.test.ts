@@ -1,7 +1,7 @@
 import { setImmediate as tick } from 'node:timers/promises';
 import { problems } from '../../src/index.js';
-import { accept, questionClient } from '../mcp/questions-client.js';
-import { appOf } from '../mcp/wire.js';
+import { accept, questionClient } from '../surfaces/mcp/questions-client.js';
+import { appOf } from '../surfaces/mcp/wire.js';
 import { aws, createRig, eras, latch } from '../runs/rig.js';
 import { briefly, createTrail, idsIn } from './trail.js';
 

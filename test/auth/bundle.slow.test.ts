@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { build, type Build } from '../../src/bundle/build.js';
+import { build, type Build } from '../../src/dev/bundle/build.js';
 
 const outdir = mkdtempSync(join(tmpdir(), 'gatehouse-auth-bundle-'));
 let built: Build;

@@ -1,8 +1,8 @@
 // People who sign in to Cognito through their own company's provider, with tokens of Cognito's shape.
 import { exportJWK, generateKeyPair, SignJWT } from 'jose';
 import type { App } from '../../src/index.js';
-import { startMock } from '../connections/mock.js';
-import { appOf } from '../mcp/wire.js';
+import { startMock } from '../features/connections/mock.js';
+import { appOf } from '../surfaces/mcp/wire.js';
 import { aws, createRig } from '../runs/rig.js';
 
 const pool = 'eu-west-1_Example';

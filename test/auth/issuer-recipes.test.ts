@@ -3,8 +3,8 @@ import { createHandler } from '../../src/aws/handler.js';
 import { manifestOf } from '../../src/catalog/manifest.js';
 import type { App } from '../../src/core/app.js';
 import type { Deployment } from '../../src/core/deployment.js';
-import { createAuthorizer } from '../../src/local/gateway/authorizer.js';
-import { createGateway } from '../../src/local/gateway/gateway.js';
+import { createAuthorizer } from '../../src/dev/local/gateway/authorizer.js';
+import { createGateway } from '../../src/dev/local/gateway/gateway.js';
 import { app as reference } from '../../src/service/app.js';
 
 // Each recipe of docs/sign-in.md, with tokens of that issuer's shape, through the authorizer that flattens them.

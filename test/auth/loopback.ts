@@ -3,7 +3,7 @@ import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { createIssuer, type IssuerOptions } from '../../src/local/issuer/issuer.js';
+import { createIssuer, type IssuerOptions } from '../../src/dev/local/issuer/issuer.js';
 
 /** An HTTP server on a free loopback port. */
 export async function listen(listener: RequestListener) {

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { startLocal } from '../../src/local/service.js';
+import { startLocal } from '../../src/dev/local/service.js';
 
 /** The built service behind the local gateway, with its output kept. By default it is the reference service. */
 export async function startService(options: Partial<Parameters<typeof startLocal>[0]> = {}) {

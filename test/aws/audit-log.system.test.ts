@@ -1,10 +1,10 @@
 import { createAwsClient } from '../../src/aws/client/client.js';
 import { createHandler } from '../../src/aws/handler.js';
 import { randomId } from '../../src/json/identifiers.js';
-import { dummyCredentials } from '../../src/local/lambda/environment.js';
+import { dummyCredentials } from '../../src/dev/local/lambda/environment.js';
 import { briefly } from '../audit/trail.js';
 import { mcpEvent } from '../bench/events.js';
-import { appOf } from '../mcp/wire.js';
+import { appOf } from '../surfaces/mcp/wire.js';
 
 const url = process.env.GATEHOUSE_MOTO_URL ?? '';
 if (!/^http:\/\/(127\.0\.0\.1|localhost):\d+\/?$/.test(url)) {

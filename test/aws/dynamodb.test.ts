@@ -3,7 +3,7 @@ import { createAwsClient } from '../../src/aws/client/client.js';
 import { createTable, dynamoDb } from '../../src/aws/dynamodb.js';
 import type { Item, Table } from '../../src/core/ports.js';
 import { randomId } from '../../src/json/identifiers.js';
-import { startDynamoDb, type LocalDynamoDb } from '../../src/local/dynamodb.js';
+import { startDynamoDb, type LocalDynamoDb } from '../../src/dev/local/dynamodb.js';
 import { startFaultProxy, type FaultProxy } from '../support/fault-proxy.js';
 
 const { signal } = new AbortController();

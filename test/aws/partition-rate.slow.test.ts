@@ -1,4 +1,4 @@
-import { appOf } from '../mcp/wire.js';
+import { appOf } from '../surfaces/mcp/wire.js';
 import { aws, createRig, envelopeOf } from '../runs/rig.js';
 import { partitionRate } from '../support/partition-rate.js';
 

@@ -7,7 +7,7 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { Environment } from '../../src/aws/environment.js';
-import { functionContext } from '../../src/local/lambda/context.js';
+import { functionContext } from '../../src/dev/local/lambda/context.js';
 
 const client = process.env.GATEHOUSE_RUNTIME_CLIENT;
 if (!client) throw new Error('Run .ci/build-runtime-client with a folder, and name that in GATEHOUSE_RUNTIME_CLIENT.');

@@ -7,12 +7,12 @@ import type { AddressInfo, Socket } from 'node:net';
 import { dirname } from 'node:path';
 import { usualRetries } from '../../src/aws/client/client.js';
 import { variables } from '../../src/aws/environment.js';
-import { build } from '../../src/bundle/build.js';
+import { build } from '../../src/dev/bundle/build.js';
 import { manifestOf } from '../../src/catalog/manifest.js';
-import { functionEnvironment } from '../../src/local/lambda/environment.js';
-import { createResources } from '../../src/local/resources/resources.js';
+import { functionEnvironment } from '../../src/dev/local/lambda/environment.js';
+import { createResources } from '../../src/dev/local/resources/resources.js';
 import { mcpEvent } from '../bench/events.js';
-import { removeScratch, scratch, until } from '../local/scratch.js';
+import { removeScratch, scratch, until } from '../support/scratch.js';
 import { eventFor } from '../stress/events.js';
 import { startInstance, traceId } from './runtime-api.js';
 

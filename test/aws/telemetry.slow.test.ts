@@ -1,9 +1,9 @@
 import { join, resolve } from 'node:path';
-import { build } from '../../src/bundle/build.js';
+import { build } from '../../src/dev/bundle/build.js';
 import { metrics } from '../../src/core/metrics.js';
 import { mcpEvent } from '../bench/events.js';
 import { runInstance, type Report } from '../bench/lambda.js';
-import { entrySource, linesOf, project } from '../bundle/project.js';
+import { entrySource, linesOf, project } from '../dev/bundle/project.js';
 
 const secret = 'planted-5ecret';
 const input = `input: { type: 'object', properties: { text: { type: 'string', maxLength: 20 } }, additionalProperties: false }`;

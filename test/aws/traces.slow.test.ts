@@ -2,11 +2,11 @@ import { readFileSync } from 'node:fs';
 import { symlink } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { json } from 'node:stream/consumers';
-import { build } from '../../src/bundle/build.js';
+import { build } from '../../src/dev/bundle/build.js';
 import { listen } from '../auth/loopback.js';
 import { mcpEvent } from '../bench/events.js';
 import { runInstance } from '../bench/lambda.js';
-import { entrySource, linesOf, project } from '../bundle/project.js';
+import { entrySource, linesOf, project } from '../dev/bundle/project.js';
 
 const [traceId, spanId] = ['4bf92f3577b34da6a3ce929d0e0e4736', '00f067aa0ba902b7'];
 const traced = { traceparent: `00-${traceId}-${spanId}-01`, tracestate: 'vendor=a' };

@@ -1,12 +1,12 @@
 import { readdir, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { build } from '../../src/bundle/build.js';
-import { builtModule } from '../../src/bundle/built-module.js';
-import { bundle } from '../../src/bundle/esbuild.js';
-import { writeOutput } from '../../src/bundle/output.js';
-import { precompile, precompiledValidators } from '../../src/bundle/precompile.js';
-import { xraySdk } from '../../src/bundle/xray-sdk.js';
+import { build } from '../../src/dev/bundle/build.js';
+import { builtModule } from '../../src/dev/bundle/built-module.js';
+import { bundle } from '../../src/dev/bundle/esbuild.js';
+import { writeOutput } from '../../src/dev/bundle/output.js';
+import { precompile, precompiledValidators } from '../../src/dev/bundle/precompile.js';
+import { xraySdk } from '../../src/dev/bundle/xray-sdk.js';
 import type { Setting } from './gatehouse.js';
 import { inputOf, outputOf, toolsOf } from './tools.js';
 

@@ -1,4 +1,4 @@
-import { readable } from '../../src/cli/dev-output.js';
+import { readable } from '../../src/dev/cli/dev-output.js';
 import { startFixture } from './start.js';
 
 const fixture = await startFixture({

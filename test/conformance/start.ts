@@ -2,7 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { startLocal, type LocalOptions, type LocalService } from '../../src/local/service.js';
+import { startLocal, type LocalOptions, type LocalService } from '../../src/dev/local/service.js';
 
 /** Serves the fixture's bundle on empty storage. The suite sends no token, so the gateway supplies the caller. */
 export async function startFixture(

@@ -1,4 +1,4 @@
-import { operation } from '../mcp/wire.js';
+import { operation } from '../surfaces/mcp/wire.js';
 
 export const create = operation({ run: () => 'created' });
 export const remove = operation({ run: () => 'removed' });

@@ -4,7 +4,7 @@ import { Client as Client2, StreamableHTTPClientTransport as Transport2 } from '
 import { Client as Client1 } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport as Transport1 } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { useService } from '../auth/service.js';
-import { removeScratch, scratch, until } from '../local/scratch.js';
+import { removeScratch, scratch, until } from '../support/scratch.js';
 
 const folder = scratch();
 const entry = join(folder, 'handler.ts');

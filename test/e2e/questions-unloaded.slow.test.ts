@@ -1,8 +1,8 @@
 import { rmSync } from 'node:fs';
-import { build } from '../../src/bundle/build.js';
-import { dummyCredentials } from '../../src/local/lambda/environment.js';
+import { build } from '../../src/dev/bundle/build.js';
+import { dummyCredentials } from '../../src/dev/local/lambda/environment.js';
 import { app } from '../../src/service/app.js';
-import { removeScratch, scratch } from '../local/scratch.js';
+import { removeScratch, scratch } from '../support/scratch.js';
 import { startProcess } from '../support/instances.js';
 
 afterAll(removeScratch);
@@ -11,8 +11,8 @@ const unneeded = [
   'src/runs/',
   'src/pages/',
   'src/aws/dynamodb.ts',
-  ...['2025', '2026'].flatMap((era) => [`src/mcp/${era}/runs.ts`, `src/mcp/${era}/tasks.ts`]),
-  ...['resources', 'prompts', 'completion'].map((name) => `src/mcp/methods/${name}.ts`),
+  ...['2025', '2026'].flatMap((era) => [`src/surfaces/mcp/${era}/runs.ts`, `src/surfaces/mcp/${era}/tasks.ts`]),
+  ...['resources', 'prompts', 'completion'].map((name) => `src/surfaces/mcp/methods/${name}.ts`),
 ];
 
 test('a plain tool call works with the code of runs, pages, resources, prompts and DynamoDB taken out of the bundle', async () => {

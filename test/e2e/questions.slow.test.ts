@@ -4,9 +4,9 @@ import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/cli
 import { Client as Client1 } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport as Transport1 } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { CreateMessageRequestSchema, ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
-import { startLocal, type LocalService } from '../../src/local/service.js';
+import { startLocal, type LocalService } from '../../src/dev/local/service.js';
 import { createUserAgent } from '../auth/user-agent.js';
-import { removeScratch, scratch, until } from '../local/scratch.js';
+import { removeScratch, scratch, until } from '../support/scratch.js';
 
 let service: LocalService;
 const lines: string[] = [];

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import { removeScratch, scratch, until } from '../local/scratch.js';
+import { removeScratch, scratch, until } from '../support/scratch.js';
 
 const gatehouse = ['--import', 'tsx', 'bin/gatehouse.ts'];
 const data = scratch();

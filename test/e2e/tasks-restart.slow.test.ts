@@ -2,9 +2,9 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { listen, stop } from '../../src/local/loopback.js';
-import { gatehouse, program } from '../cli/command.js';
-import { removeScratch, scratch, until } from '../local/scratch.js';
+import { listen, stop } from '../../src/dev/local/loopback.js';
+import { gatehouse, program } from '../dev/cli/command.js';
+import { removeScratch, scratch, until } from '../support/scratch.js';
 
 const data = scratch();
 let running: ChildProcess | undefined;

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { CallToolResultSchema, CreateTaskResultSchema, ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
-import { startLocal, type LocalService } from '../../src/local/service.js';
-import { removeScratch, scratch, until } from '../local/scratch.js';
+import { startLocal, type LocalService } from '../../src/dev/local/service.js';
+import { removeScratch, scratch, until } from '../support/scratch.js';
 
 const folder = scratch();
 const entry = join(folder, 'handler.ts');

@@ -2,8 +2,8 @@ import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/cli
 import { Client as Client1 } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport as Transport1 } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { decodeJwt, decodeProtectedHeader, generateKeyPair, SignJWT } from 'jose';
-import { startLocal, type LocalService } from '../../src/local/service.js';
-import { removeScratch, scratch } from '../local/scratch.js';
+import { startLocal, type LocalService } from '../../src/dev/local/service.js';
+import { removeScratch, scratch } from '../support/scratch.js';
 
 let service: LocalService;
 const lines: string[] = [];

@@ -1,9 +1,9 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { build } from '../../src/bundle/build.js';
-import { startDynamoDb, type LocalDynamoDb } from '../../src/local/dynamodb.js';
+import { build } from '../../src/dev/bundle/build.js';
+import { startDynamoDb, type LocalDynamoDb } from '../../src/dev/local/dynamodb.js';
 import { app } from '../../src/service/app.js';
-import { removeScratch, scratch, until } from '../local/scratch.js';
+import { removeScratch, scratch, until } from '../support/scratch.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
 import { endings, problemOf, startProcess, surfaces } from '../support/instances.js';
 

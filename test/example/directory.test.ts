@@ -1,5 +1,5 @@
 import { app } from '../../docs/example/app.js';
-import { reviewFor } from '../../src/bundle/directories/review.js';
+import { reviewFor } from '../../src/dev/bundle/directories/review.js';
 import { catalogOf } from '../../src/catalog/catalog.js';
 
 test("the desk passes the checks for Claude's directory", () => {

@@ -11,9 +11,9 @@ import { Client as Client2025 } from '@modelcontextprotocol/sdk/client/index.js'
 import { StreamableHTTPClientTransport as Transport2025 } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { ResourceUpdatedNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
 import { Webhook } from 'standardwebhooks';
-import { startLocal, type LocalService } from '../../src/local/service.js';
-import { expectFailure, gatehouse } from '../cli/command.js';
-import { removeScratch, scratch, until } from '../local/scratch.js';
+import { startLocal, type LocalService } from '../../src/dev/local/service.js';
+import { expectFailure, gatehouse } from '../dev/cli/command.js';
+import { removeScratch, scratch, until } from '../support/scratch.js';
 import { seriesOf } from '../lib/series.js';
 import { synth } from '../lib/template.js';
 import { app } from '../../docs/example/app.js';

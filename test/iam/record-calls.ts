@@ -21,7 +21,7 @@ function deployedCaller(): string | undefined {
     file!.replace(`${process.cwd()}/`, ''),
   );
   const caller = files.find((file) => !/^(test\/iam\/record-calls|src\/aws\/client\/)/.test(file));
-  return caller?.startsWith('src/') && !caller.startsWith('src/local/') ? caller : undefined;
+  return caller?.startsWith('src/') && !caller.startsWith('src/dev/local/') ? caller : undefined;
 }
 
 function record(file: string): void {

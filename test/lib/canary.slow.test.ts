@@ -1,9 +1,9 @@
 import { jest } from '@jest/globals';
 import { defineConnection } from 'gatehouse-mcp';
 import { lambdaHandler } from 'gatehouse-mcp/lambda';
-import { dummyCredentials } from '../../src/local/lambda/environment.js';
+import { dummyCredentials } from '../../src/dev/local/lambda/environment.js';
 import { mcpEvent } from '../bench/events.js';
-import { cut, startMock, status, type Reply } from '../connections/mock.js';
+import { cut, startMock, status, type Reply } from '../features/connections/mock.js';
 import { appWith, fullApp } from './apps.js';
 import { read, serviceOf, synth } from './template.js';
 

@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { startLocal, type LocalService } from '../../src/local/service.js';
+import { startLocal, type LocalService } from '../../src/dev/local/service.js';
 import { app } from './observed-service.js';
 import { seriesOf, type Series } from './series.js';
 import { synth } from './template.js';

@@ -1,8 +1,8 @@
 import { jest } from '@jest/globals';
 import { Annotations, Match } from 'aws-cdk-lib/assertions';
 import { lambdaHandler } from 'gatehouse-mcp/lambda';
-import { dummyCredentials } from '../../src/local/lambda/environment.js';
-import { startMock } from '../connections/mock.js';
+import { dummyCredentials } from '../../src/dev/local/lambda/environment.js';
+import { startMock } from '../features/connections/mock.js';
 import { appWith } from './apps.js';
 import { outside, read, serviceOf, synth } from './template.js';
 import { identityProviders } from './variants.js';

@@ -6,7 +6,7 @@ import { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import { App, Stack } from 'aws-cdk-lib/core';
 import { defineApp, defineModule, defineOperation } from 'gatehouse-mcp';
 import { McpService } from 'gatehouse-mcp/cdk';
-import { entrySource, project } from '../bundle/project.js';
+import { entrySource, project } from '../dev/bundle/project.js';
 import { appWith as billingApp } from './apps.js';
 import { certificateArn, outside, serviceOf } from './template.js';
 

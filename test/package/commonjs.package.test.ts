@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { removeScratch, scratch } from '../local/scratch.js';
+import { removeScratch, scratch } from '../support/scratch.js';
 import { manifest, run, synthesised, tarball } from './shell.js';
 
 const project = join(scratch(), 'shop');

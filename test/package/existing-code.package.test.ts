@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 
 import { dirname, join, resolve } from 'node:path';
 import { mcpEvent } from '../bench/events.js';
 import { runInstance } from '../bench/lambda.js';
-import { removeScratch, scratch } from '../local/scratch.js';
+import { removeScratch, scratch } from '../support/scratch.js';
 import { manifest, run, tarball } from './shell.js';
 
 const installingMs = 900_000;

@@ -1,7 +1,7 @@
 import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { scratch } from '../local/scratch.js';
+import { scratch } from '../support/scratch.js';
 import { testNewProject } from './new-project.js';
 import { run } from './shell.js';
 

@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import { removeScratch, scratch, until } from '../local/scratch.js';
+import { removeScratch, scratch, until } from '../support/scratch.js';
 import { environment, manifest, run, synthesised } from './shell.js';
 
 const installingMs = 900_000;

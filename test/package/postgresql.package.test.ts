@@ -3,8 +3,8 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import pg from 'pg';
 import { defineApp, defineModule } from '../../src/index.js';
-import { until } from '../local/scratch.js';
-import { operation } from '../mcp/wire.js';
+import { until } from '../support/scratch.js';
+import { operation } from '../surfaces/mcp/wire.js';
 import { aws, createRig, envelopeOf } from '../runs/rig.js';
 
 const page = readFileSync('docs/postgresql.md', 'utf8');

@@ -2,7 +2,7 @@
 // Their suffix keeps this repository's compiler, linters and jest from taking them for its own.
 import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { removeScratch, scratch } from '../local/scratch.js';
+import { removeScratch, scratch } from '../support/scratch.js';
 import { run, tarball } from './shell.js';
 
 const [templates, suffix] = ['test/package/released-project', '.template'];

@@ -1,6 +1,6 @@
-import { createMcpClient } from '../../src/client/mcp.js';
+import { createMcpClient } from '../../src/dev/client/mcp.js';
 import { createUserAgent } from '../auth/user-agent.js';
-import { until } from '../local/scratch.js';
+import { until } from '../support/scratch.js';
 import { startPageService, type PageService } from './page-client.js';
 
 let service: PageService;

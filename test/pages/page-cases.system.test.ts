@@ -4,8 +4,8 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import type { Browser, BrowserContext, Page } from 'playwright-core';
 import { launchChromium } from '../auth/chromium.js';
-import { program } from '../cli/command.js';
-import { until } from '../local/scratch.js';
+import { program } from '../dev/cli/command.js';
+import { until } from '../support/scratch.js';
 import { startPageService, type PageService } from './page-client.js';
 
 let service: PageService;

@@ -1,7 +1,7 @@
 import { createSocket } from 'node:dgram';
 import { createAwsClient } from '../../src/aws/client/client.js';
 import { dynamoDb } from '../../src/aws/dynamodb.js';
-import { startDynamoDb } from '../../src/local/dynamodb.js';
+import { startDynamoDb } from '../../src/dev/local/dynamodb.js';
 import { startService } from '../auth/service.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
 

@@ -1,10 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { HttpRequest } from '../../src/index.js';
-import { startLocal } from '../../src/local/service.js';
+import { startLocal } from '../../src/dev/local/service.js';
 import { createUserAgent } from '../auth/user-agent.js';
-import { removeScratch, scratch, until } from '../local/scratch.js';
-import { wireClient } from '../mcp/content-client.js';
+import { removeScratch, scratch, until } from '../support/scratch.js';
+import { wireClient } from '../surfaces/mcp/content-client.js';
 
 const entry = join(scratch(), 'handler.ts');
 writeFileSync(

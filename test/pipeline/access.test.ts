@@ -1,5 +1,5 @@
-import type { TestIdentity } from '../../src/testing/index.js';
-import { appOf, connect, eras, modern } from '../mcp/wire.js';
+import type { TestIdentity } from '../../src/dev/testing/index.js';
+import { appOf, connect, eras, modern } from '../surfaces/mcp/wire.js';
 
 let ran = 0;
 const app = appOf(

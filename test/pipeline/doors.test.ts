@@ -1,6 +1,6 @@
 // What middleware is told and can do at each door. That it can refuse at every one is a row of the gate's test.
 import { defineApp, defineModule, problems, type Middleware } from '../../src/index.js';
-import { operation } from '../mcp/wire.js';
+import { operation } from '../surfaces/mcp/wire.js';
 import { createRig, envelopeOf } from '../runs/rig.js';
 import { appWith } from './gate/app.js';
 

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { jest } from '@jest/globals';
 import { defineApp, defineModule, defineOperation, problems } from 'gatehouse-mcp';
 import { testClient } from 'gatehouse-mcp/testing';
-import { until } from '../local/scratch.js';
+import { until } from '../support/scratch.js';
 import { skipToNextTimer, stopClock } from '../support/clock.js';
 import { endings, problemOf, surfaces } from '../support/instances.js';
 import { message, send } from '../surfaces/app.js';

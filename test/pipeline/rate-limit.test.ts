@@ -1,6 +1,6 @@
 import { defineApp, defineModule, defineOperation } from 'gatehouse-mcp';
 import { testClient } from 'gatehouse-mcp/testing';
-import { until } from '../local/scratch.js';
+import { until } from '../support/scratch.js';
 import { endings, problemOf, surfaces } from '../support/instances.js';
 import { send } from '../surfaces/app.js';
 

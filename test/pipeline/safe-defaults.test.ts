@@ -1,6 +1,6 @@
 import { setImmediate as tick } from 'node:timers/promises';
 import { defineApp, defineModule, problems, type App, type Middleware } from '../../src/index.js';
-import { appOf, operation } from '../mcp/wire.js';
+import { appOf, operation } from '../surfaces/mcp/wire.js';
 import { createRig, envelopeOf, latch } from '../runs/rig.js';
 
 describe('a release waits for work that outlives the answer', () => {

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { defineApp, defineModule, problems, type Tracer } from '../../src/index.js';
-import { until } from '../local/scratch.js';
-import { appOf, operation } from '../mcp/wire.js';
+import { until } from '../support/scratch.js';
+import { appOf, operation } from '../surfaces/mcp/wire.js';
 import { aws, createRig, envelopeOf, eras, skip } from './rig.js';
 
 describe('a release can use storage', () => {

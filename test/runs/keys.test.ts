@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { problems, type Middleware } from '../../src/index.js';
-import { accept } from '../mcp/questions-client.js';
-import { appOf } from '../mcp/wire.js';
+import { accept } from '../surfaces/mcp/questions-client.js';
+import { appOf } from '../surfaces/mcp/wire.js';
 import { aws, createRig, envelopeOf, latch, skip } from './rig.js';
 
 const key = { 'idempotency-key': 'order-7' };

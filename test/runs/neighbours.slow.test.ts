@@ -4,10 +4,10 @@ import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { testClient, type TestIdentity } from 'gatehouse-mcp/testing';
-import { eventsApp, secretOf } from '../events/app.js';
-import { until } from '../local/scratch.js';
-import { wireClient } from '../mcp/content-client.js';
-import { operation } from '../mcp/wire.js';
+import { eventsApp, secretOf } from '../features/events/app.js';
+import { until } from '../support/scratch.js';
+import { wireClient } from '../surfaces/mcp/content-client.js';
+import { operation } from '../surfaces/mcp/wire.js';
 
 const workers = 4;
 

@@ -2,11 +2,11 @@ import { handleQueueEvent } from '../../src/aws/queue-event.js';
 import { storageServices } from '../../src/aws/services.js';
 import type { Services } from '../../src/core/ports.js';
 import type { App, Deployment, HttpRequest } from '../../src/index.js';
-import { startDynamoDb, type LocalDynamoDb } from '../../src/local/dynamodb.js';
+import { startDynamoDb, type LocalDynamoDb } from '../../src/dev/local/dynamodb.js';
 import { createServer } from '../../src/server.js';
-import { until } from '../local/scratch.js';
-import { wireClient } from '../mcp/content-client.js';
-import { everything } from '../mcp/questions-client.js';
+import { until } from '../support/scratch.js';
+import { wireClient } from '../surfaces/mcp/content-client.js';
+import { everything } from '../surfaces/mcp/questions-client.js';
 import { startFaultProxy, type FaultProxy, type SeenRequest } from '../support/fault-proxy.js';
 
 export const eras = ['2025-11-25', '2026-07-28'] as const;

@@ -1,5 +1,5 @@
 import { defineApp, defineModule } from 'gatehouse-mcp';
-import { operation } from '../mcp/wire.js';
+import { operation } from '../surfaces/mcp/wire.js';
 
 /** The steps and handlers that ran. */
 export const ran: string[] = [];

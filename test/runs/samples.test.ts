@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { createAwsClient } from '../../src/aws/client/client.js';
 import { dynamoDb } from '../../src/aws/dynamodb.js';
-import { accept } from '../mcp/questions-client.js';
+import { accept } from '../surfaces/mcp/questions-client.js';
 import { aws, createRig, envelopeOf, skip } from './rig.js';
 import { app, ran } from './samples-app.js';
 

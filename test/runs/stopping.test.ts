@@ -1,6 +1,6 @@
 import { problems } from '../../src/index.js';
 import { briefly, createTrail } from '../audit/trail.js';
-import { appOf } from '../mcp/wire.js';
+import { appOf } from '../surfaces/mcp/wire.js';
 import { aws, createRig, eras, latch, skip } from './rig.js';
 
 const denied = { status: 400, body: { __type: 'AccessDeniedException' } };

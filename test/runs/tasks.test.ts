@@ -1,7 +1,7 @@
 import { problems } from 'gatehouse-mcp';
-import { until } from '../local/scratch.js';
-import { accept } from '../mcp/questions-client.js';
-import { appOf } from '../mcp/wire.js';
+import { until } from '../support/scratch.js';
+import { accept } from '../surfaces/mcp/questions-client.js';
+import { appOf } from '../surfaces/mcp/wire.js';
 import { aws, createRig, envelopeOf, eras, skip, taskIdOf, untilHeld } from './rig.js';
 
 const ran: string[] = [];

@@ -1,8 +1,8 @@
 import { countingVersionErrors } from '../../src/aws/version-errors.js';
 import type { HttpRequest } from '../../src/index.js';
 import { createServer } from '../../src/server.js';
-import { accept, questionClient } from '../mcp/questions-client.js';
-import { appOf } from '../mcp/wire.js';
+import { accept, questionClient } from '../surfaces/mcp/questions-client.js';
+import { appOf } from '../surfaces/mcp/wire.js';
 import { aws, createRig, eras, skip } from './rig.js';
 
 const asks = { sure: { form: { type: 'object', properties: { n: { type: 'number' } }, required: ['n'] } } };

@@ -4,9 +4,9 @@ import { Ajv2020 } from 'ajv/dist/2020.js';
 import { defineApp, defineModule, definePrompt } from 'gatehouse-mcp';
 import { testClient } from 'gatehouse-mcp/testing';
 import { z } from 'zod';
-import { review } from '../../src/bundle/checks/review.js';
+import { review } from '../../src/dev/bundle/checks/review.js';
 import { catalogOf } from '../../src/catalog/catalog.js';
-import { appOf, connect } from '../mcp/wire.js';
+import { appOf, connect } from '../surfaces/mcp/wire.js';
 
 const text = { type: 'string' };
 const ref = (name: string) => ({ $ref: `#/components/schemas/${name}` });

@@ -1,4 +1,4 @@
-import { appOf, connect, eras, modern } from '../mcp/wire.js';
+import { appOf, connect, eras, modern } from '../surfaces/mcp/wire.js';
 
 const input = {
   type: 'object',

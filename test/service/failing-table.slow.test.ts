@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { startDynamoDb, type LocalDynamoDb } from '../../src/local/dynamodb.js';
+import { startDynamoDb, type LocalDynamoDb } from '../../src/dev/local/dynamodb.js';
 import { app } from '../../src/service/app.js';
-import { until } from '../local/scratch.js';
+import { until } from '../support/scratch.js';
 import { startFaultProxy, type Fault, type FaultProxy } from '../support/fault-proxy.js';
 import { endings, problemOf, startHandler } from '../support/instances.js';
 

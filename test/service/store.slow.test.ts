@@ -3,7 +3,7 @@ import { isProblem, type Storage } from 'gatehouse-mcp';
 import { createTable } from '../../src/aws/dynamodb.js';
 import type { Table } from '../../src/core/ports.js';
 import { randomId } from '../../src/json/identifiers.js';
-import { startDynamoDb, type LocalDynamoDb } from '../../src/local/dynamodb.js';
+import { startDynamoDb, type LocalDynamoDb } from '../../src/dev/local/dynamodb.js';
 import { clientsIn } from '../../src/service/clients/store.js';
 import { createStorage } from '../../src/storage/collections.js';
 

@@ -2,7 +2,7 @@ import { createTable } from '../../src/aws/dynamodb.js';
 import type { Table } from '../../src/core/ports.js';
 import type { Collection } from '../../src/core/storage.js';
 import { randomId } from '../../src/json/identifiers.js';
-import { startDynamoDb, type LocalDynamoDb } from '../../src/local/dynamodb.js';
+import { startDynamoDb, type LocalDynamoDb } from '../../src/dev/local/dynamodb.js';
 import { createStorage } from '../../src/storage/collections.js';
 
 let database: LocalDynamoDb;

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { createAwsClient } from '../../src/aws/client/client.js';
 import { dynamoDb } from '../../src/aws/dynamodb.js';
-import { startDynamoDb } from '../../src/local/dynamodb.js';
+import { startDynamoDb } from '../../src/dev/local/dynamodb.js';
 import { app } from '../../src/service/app.js';
 import { startHandler } from '../support/instances.js';
 

@@ -1,4 +1,4 @@
-import { connect } from '../mcp/wire.js';
+import { connect } from '../surfaces/mcp/wire.js';
 import { callOf, endingOf, ways } from './events.js';
 import { app } from './parsing-app.js';
 

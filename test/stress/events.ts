@@ -1,5 +1,5 @@
-import { admit } from '../../src/local/gateway/claims.js';
-import { eventOf } from '../../src/local/gateway/event.js';
+import { admit } from '../../src/dev/local/gateway/claims.js';
+import { eventOf } from '../../src/dev/local/gateway/event.js';
 
 /** A request, and who sends it. */
 export interface Sent {

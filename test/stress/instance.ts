@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { pathToFileURL } from 'node:url';
-import { build } from '../../src/bundle/build.js';
+import { build } from '../../src/dev/bundle/build.js';
 import { eventFor, type Sent } from './events.js';
 
 const host = `

@@ -6,10 +6,10 @@ import { createHandler } from '../../src/aws/handler.js';
 import { catalogOf } from '../../src/catalog/catalog.js';
 import { manifestOf } from '../../src/catalog/manifest.js';
 import type { App } from '../../src/core/app.js';
-import { admit } from '../../src/local/gateway/claims.js';
-import { createGateway } from '../../src/local/gateway/gateway.js';
-import { CallError } from '../../src/testing/call-error.js';
-import { createTestCaller, type TestCaller } from '../../src/testing/caller.js';
+import { admit } from '../../src/dev/local/gateway/claims.js';
+import { createGateway } from '../../src/dev/local/gateway/gateway.js';
+import { CallError } from '../../src/dev/testing/call-error.js';
+import { createTestCaller, type TestCaller } from '../../src/dev/testing/caller.js';
 import { headersOf, type HttpRequest } from '../../src/wire/http.js';
 import type { ProblemDetails } from '../../src/wire/problem-details.js';
 

@@ -4,8 +4,8 @@ import { Ajv } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { defineApp, defineModule, defineOperation, type App } from 'gatehouse-mcp';
 import { catalogOf } from '../../src/catalog/catalog.js';
-import { openApiOf } from '../../src/rest/openapi.js';
-import { openRpcOf } from '../../src/rpc/openrpc.js';
+import { openApiOf } from '../../src/surfaces/rest/openapi.js';
+import { openRpcOf } from '../../src/surfaces/rpc/openrpc.js';
 import { app as reference } from '../../src/service/app.js';
 import { app as probes } from './app.js';
 

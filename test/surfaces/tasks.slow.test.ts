@@ -1,6 +1,6 @@
 import { defineApp, defineModule, defineOperation, problems } from 'gatehouse-mcp';
 import { testClient } from 'gatehouse-mcp/testing';
-import { until } from '../local/scratch.js';
+import { until } from '../support/scratch.js';
 import { problemOf } from '../support/instances.js';
 import { message, send } from './app.js';
 

@@ -14,7 +14,7 @@ import { digest } from '../../json/identifiers.js';
 import { objectOf, own, throughJson, type JsonObject } from '../../json/values.js';
 import { errorsIn } from '../../pipeline/validate.js';
 import { protocolSchemas } from '../../schema/protocol-schemas.js';
-import type { Approvals } from '../approvals/ask.js';
+import type { Approvals } from '../../features/approvals/ask.js';
 import type { Checkpoint } from '../replay/checkpoints.js';
 import { mismatch, type Replay } from '../replay/replay.js';
 import type { Once } from '../replay/step.js';

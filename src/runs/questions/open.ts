@@ -1,7 +1,7 @@
 import { faults } from '../../core/problems.js';
 import { randomId } from '../../json/identifiers.js';
 import { keepValue, writeChunks } from '../../storage/chunks.js';
-import { approvalsWith } from '../approvals/open.js';
+import { approvalsWith } from '../../features/approvals/open.js';
 import { chunkGroupOf, type RunStore } from '../run-store.js';
 import type { Run } from '../run.js';
 import type { OpenQuestion, Posed } from './question.js';

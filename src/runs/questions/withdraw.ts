@@ -1,5 +1,5 @@
-import { approvalId } from '../approvals/approval.js';
-import { removeFromInbox } from '../approvals/inbox.js';
+import { approvalId } from '../../features/approvals/approval.js';
+import { removeFromInbox } from '../../features/approvals/inbox.js';
 import { post } from '../outbox.js';
 import type { RunStore } from '../run-store.js';
 import type { Run } from '../run.js';

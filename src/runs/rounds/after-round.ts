@@ -1,8 +1,8 @@
 import { failed } from '../../core/outcome.js';
 import { isProblem } from '../../core/problem.js';
 import { mostInlineLength, keepValue } from '../../storage/chunks.js';
-import { firstExpiry } from '../approvals/expiry.js';
-import { withNotified } from '../approvals/open.js';
+import { firstExpiry } from '../../features/approvals/expiry.js';
+import { withNotified } from '../../features/approvals/open.js';
 import { lastMomentOf } from '../last-moment.js';
 import { withQuestions } from '../questions/open.js';
 import type { Posed } from '../questions/question.js';

@@ -9,7 +9,7 @@ import { objectOf, throughJson, type JsonObject } from '../../json/values.js';
 import type { Execution } from '../../pipeline/context/execution.js';
 import { tallied } from '../../pipeline/context/plain-step.js';
 import { unseal } from '../../storage/seal.js';
-import { createApprovals, type ApprovingRun } from '../approvals/ask.js';
+import { createApprovals, type ApprovingRun } from '../../features/approvals/ask.js';
 import { createAsk } from '../questions/ask.js';
 import { createRaces } from '../replay/race.js';
 import { withRecordedWrites } from '../replay/recorded-fetch.js';

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { needsConsent } from '../../catalog/connections.js';
+import { needsConsent } from '../../features/connections/in-app.js';
 import { failed, type Outcome } from '../../core/outcome.js';
 import { faults } from '../../core/problems.js';
 import type { Execution } from '../../pipeline/context/execution.js';
@@ -44,7 +44,7 @@ export function playRound(outer: Execution, roundInput: RoundInput): RoundInPlay
 
   async function handler(): Promise<Outcome> {
     const askConsent = needsConsent(outer.call.entry)
-      ? await (await import('../questions/consent.js')).prepareConsent(outer, roundInput)
+      ? await (await import('../../features/connections/user/consent.js')).prepareConsent(outer, roundInput)
       : undefined;
     const run = (): Promise<Outcome> => runHandler(execution, roundInput.input, afterPrepare);
     if (replay.isOver()) return replay.stopped;

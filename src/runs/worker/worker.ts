@@ -42,7 +42,7 @@ function timingOf({ deadline }: Invocation, workEnd: number): Timing {
 /** Whether a switch has gone off since the round began, or the switches cannot be read. */
 async function isSwitchedOff(invocation: CallerInvocation, { target }: Entry): Promise<boolean> {
   if (!invocation.runtime.catalog.app.operators) return false;
-  const { switchRule } = await import('../../pipeline/switches.js');
+  const { switchRule } = await import('../../features/switches/rule.js');
   return (await switchRule(invocation))(target) !== undefined;
 }
 

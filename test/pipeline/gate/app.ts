@@ -8,8 +8,8 @@ import {
   defineView,
   type App,
 } from '../../../src/index.js';
-import { serveViewsFromSource } from '../../../src/views/from-source.js';
-import { operation } from '../../mcp/wire.js';
+import { serveViewsFromSource } from '../../../src/dev/bundle/views/from-source.js';
+import { operation } from '../../surfaces/mcp/wire.js';
 
 /** What every definition of the guarded app needs. */
 export const needs = { roles: ['auditor'], scopes: ['payroll:run'] };
@@ -24,7 +24,7 @@ export const handled = { count: 0 };
 
 const work = () => ({ count: ++handled.count });
 
-const view = defineView({ name: 'plain', file: 'test/views/plain.html' });
+const view = defineView({ name: 'plain', file: 'test/features/views/plain.html' });
 
 const crm = defineConnection({
   name: 'crm',

@@ -1,6 +1,6 @@
 import { connectionSettings } from '../../../src/aws/connections.js';
 import type { Services } from '../../../src/core/ports.js';
-import { client, startProvider } from '../../connections/providers.js';
+import { client, startProvider } from '../../features/connections/providers.js';
 import { signedInBrowser } from '../../support/signed-in-browser.js';
 import type { Door } from './doors.js';
 

@@ -1,9 +1,9 @@
 import { paths } from '../../../src/catalog/catalog.js';
 import { isProblem } from '../../../src/core/problem.js';
 import { completeQuestion } from '../../../src/runs/questions/page-question.js';
-import { until } from '../../local/scratch.js';
-import { wireClient } from '../../mcp/content-client.js';
-import { accept } from '../../mcp/questions-client.js';
+import { until } from '../../support/scratch.js';
+import { wireClient } from '../../surfaces/mcp/content-client.js';
+import { accept } from '../../surfaces/mcp/questions-client.js';
 import { afterWaiting, aws, envelopeOf, eras, type createRig, type Era } from '../../runs/rig.js';
 import { handled } from './app.js';
 

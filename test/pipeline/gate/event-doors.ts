@@ -1,5 +1,5 @@
 import type { Services } from '../../../src/core/ports.js';
-import { secretOf } from '../../events/app.js';
+import { secretOf } from '../../features/events/app.js';
 import { aws } from '../../runs/rig.js';
 import type { Door } from './doors.js';
 

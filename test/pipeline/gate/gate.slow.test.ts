@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { catalogOf } from '../../../src/catalog/catalog.js';
 import { defineModule, problems, type App } from '../../../src/index.js';
-import { operation } from '../../mcp/wire.js';
+import { operation } from '../../surfaces/mcp/wire.js';
 import { aws, createRig, eras } from '../../runs/rig.js';
 import { appWith, handled, needs } from './app.js';
 import { approvalDoors } from './approval-doors.js';

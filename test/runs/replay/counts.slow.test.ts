@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { createDesk } from '../../approvals/desk.js';
+import { createDesk } from '../../features/approvals/desk.js';
 import { aws } from '../rig.js';
 import { play } from './play.js';
 

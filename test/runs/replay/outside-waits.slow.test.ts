@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { setTimeout as delay } from 'node:timers/promises';
-import { createDesk } from '../../approvals/desk.js';
+import { createDesk } from '../../features/approvals/desk.js';
 import { startFaultProxy, type FaultProxy } from '../../support/fault-proxy.js';
 import { aws, latch, skip } from '../rig.js';
 import { confirm, play, thenAsk } from './play.js';

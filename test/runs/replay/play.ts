@@ -1,6 +1,6 @@
 import { defineApp, defineModule, type App } from '../../../src/index.js';
-import { accept } from '../../mcp/questions-client.js';
-import { operation } from '../../mcp/wire.js';
+import { accept } from '../../surfaces/mcp/questions-client.js';
+import { operation } from '../../surfaces/mcp/wire.js';
 import { createRig, envelopeOf } from '../rig.js';
 
 const asks = { sure: { form: { type: 'object', properties: {} } } };

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import type { Services } from '../../../src/core/ports.js';
-import { accept } from '../../mcp/questions-client.js';
-import { appOf } from '../../mcp/wire.js';
+import { accept } from '../../surfaces/mcp/questions-client.js';
+import { appOf } from '../../surfaces/mcp/wire.js';
 import { memoryTable } from '../../support/memory-table.js';
 import { createRig, envelopeOf, skip, type Message } from '../rig.js';
 import { interpret, programs, uninterrupted, type Arrival, type Leaf, type Program } from './programs.js';

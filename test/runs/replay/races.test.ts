@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { until } from '../../local/scratch.js';
-import { accept } from '../../mcp/questions-client.js';
-import { appOf } from '../../mcp/wire.js';
+import { until } from '../../support/scratch.js';
+import { accept } from '../../surfaces/mcp/questions-client.js';
+import { appOf } from '../../surfaces/mcp/wire.js';
 import { aws, createRig, envelopeOf, latch, skip } from '../rig.js';
 
 const form = { type: 'object', properties: {} };

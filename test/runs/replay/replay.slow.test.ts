@@ -1,8 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { problems, type Limits } from '../../../src/index.js';
-import { until } from '../../local/scratch.js';
-import { accept } from '../../mcp/questions-client.js';
-import { appOf } from '../../mcp/wire.js';
+import { until } from '../../support/scratch.js';
+import { accept } from '../../surfaces/mcp/questions-client.js';
+import { appOf } from '../../surfaces/mcp/wire.js';
 import { aws, createRig, envelopeOf, latch } from '../rig.js';
 import { confirm, kinds, play as playAs, thenAsk } from './play.js';
 

@@ -1,6 +1,6 @@
 import { problems } from '../../../src/index.js';
-import { accept } from '../../mcp/questions-client.js';
-import { appOf } from '../../mcp/wire.js';
+import { accept } from '../../surfaces/mcp/questions-client.js';
+import { appOf } from '../../surfaces/mcp/wire.js';
 import { memoryTable } from '../../support/memory-table.js';
 import { aws, createRig, envelopeOf, skip, type Message } from '../rig.js';
 

@@ -1,9 +1,9 @@
 import { testClient } from 'gatehouse-mcp/testing';
 import { z } from 'zod';
 import { callApi, defineConnection, type Connection } from '../../../src/index.js';
-import { eventsApp, ticked } from '../../events/app.js';
-import { operation } from '../../mcp/wire.js';
-import { startMock } from '../../connections/mock.js';
+import { eventsApp, ticked } from '../../features/events/app.js';
+import { operation } from '../../surfaces/mcp/wire.js';
+import { startMock } from '../../features/connections/mock.js';
 import { latch } from '../rig.js';
 import { play, thenAsk } from './play.js';
 

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { createDesk, review } from '../../approvals/desk.js';
-import { accept } from '../../mcp/questions-client.js';
+import { createDesk, review } from '../../features/approvals/desk.js';
+import { accept } from '../../surfaces/mcp/questions-client.js';
 import { aws, envelopeOf, skip, type Era } from '../rig.js';
 
 const asks = { ...review, sure: { form: { type: 'object', properties: {} } } };

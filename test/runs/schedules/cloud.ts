@@ -1,7 +1,7 @@
 // Lambda, SQS and the other services, in memory, which fail as a plan says.
 import { handleQueueEvent } from '../../../src/aws/queue-event.js';
 import type { Services, Table } from '../../../src/core/ports.js';
-import { eventAddedBy, type LoggedEvent } from '../../../src/events/log.js';
+import { eventAddedBy, type LoggedEvent } from '../../../src/features/events/log.js';
 import type { App, AuditRecord, HttpRequest } from '../../../src/index.js';
 import { createServer, type Server } from '../../../src/server.js';
 import { memoryTable } from '../../support/memory-table.js';

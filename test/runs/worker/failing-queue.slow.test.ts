@@ -1,5 +1,5 @@
-import { accept } from '../../mcp/questions-client.js';
-import { appOf } from '../../mcp/wire.js';
+import { accept } from '../../surfaces/mcp/questions-client.js';
+import { appOf } from '../../surfaces/mcp/wire.js';
 import type { Fault } from '../../support/fault-proxy.js';
 import { aws, createRig, skip, taskIdOf } from '../rig.js';
 

@@ -1,4 +1,4 @@
-import { appOf } from '../../mcp/wire.js';
+import { appOf } from '../../surfaces/mcp/wire.js';
 import { partitionRate } from '../../support/partition-rate.js';
 import { aws, createRig } from '../rig.js';
 

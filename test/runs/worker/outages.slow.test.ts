@@ -1,9 +1,9 @@
 // On the real adapters. Where an outage is long, each failing request moves the clock.
 import { defineConnection, defineEvent, defineApp, defineModule, type App } from '../../../src/index.js';
 import { connectionSettings } from '../../../src/aws/connections.js';
-import { startMock, status } from '../../connections/mock.js';
-import { accept } from '../../mcp/questions-client.js';
-import { operation } from '../../mcp/wire.js';
+import { startMock, status } from '../../features/connections/mock.js';
+import { accept } from '../../surfaces/mcp/questions-client.js';
+import { operation } from '../../surfaces/mcp/wire.js';
 import type { Fault, SeenRequest } from '../../support/fault-proxy.js';
 import { aws, createRig, skip, taskIdOf, type Message } from '../rig.js';
 

@@ -1,6 +1,6 @@
 import { createTable } from '../../../src/aws/dynamodb.js';
 import type { Item, Services } from '../../../src/core/ports.js';
-import { appOf } from '../../mcp/wire.js';
+import { appOf } from '../../surfaces/mcp/wire.js';
 import { aws, createRig, envelopeOf, skip, type Message } from '../rig.js';
 
 /** A process that stops before and after each write, and inside each step, until it is told to go on. */

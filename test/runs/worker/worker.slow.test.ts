@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { until } from '../../local/scratch.js';
-import { appOf } from '../../mcp/wire.js';
+import { until } from '../../support/scratch.js';
+import { appOf } from '../../surfaces/mcp/wire.js';
 import { aws, createRig, skip } from '../rig.js';
 
 const ran: unknown[] = [];

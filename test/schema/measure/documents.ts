@@ -1,7 +1,7 @@
 // Builds each component schema of some OpenAPI documents, given as JSON files. See docs/schemas.md.
 import { readFileSync } from 'node:fs';
 import { defineApp, defineModule, defineOperation, type Schema } from 'gatehouse-mcp';
-import { review } from '../../../src/bundle/checks/review.js';
+import { review } from '../../../src/dev/bundle/checks/review.js';
 import { catalogOf } from '../../../src/catalog/catalog.js';
 
 function refusalOf(output: Schema): string | undefined {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { Ajv } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
-import { defaultErrors } from '../../../src/bundle/checks/defaults.js';
+import { defaultErrors } from '../../../src/dev/bundle/checks/defaults.js';
 import { listingOf } from '../../../src/schema/origins.js';
 import { readSchema } from '../../../src/schema/read-schema.js';
 import { validatorFor } from '../../../src/schema/validators.js';

@@ -1,0 +1,160 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { pendingCallTools } from '../../catalog/pending-calls.js';
+import { isArray, isObject, objectOf, own, tryParse, type JsonObject } from '../../json/values.js';
+import { viewMimeType } from '../../features/views/built-view.js';
+import { isRunId } from '../../runs/run.js';
+import { headerParametersOf } from '../../schema/header-parameters.js';
+import type { HttpResponse } from '../../wire/http.js';
+
+/** A request that got no result: a JSON-RPC error, or an HTTP refusal. */
+export class McpFailure extends Error {
+  constructor(
+    readonly response: HttpResponse,
+    /** The JSON-RPC error, or else the body. */
+    readonly error: JsonObject,
+  ) {
+    const reason = error.detail ?? error.message ?? error.error_description;
+    super(typeof reason === 'string' ? reason : `The server answered ${response.status}.`);
+  }
+}
+
+/** How one exchange is carried through. */
+export interface ExchangeOptions {
+  readonly headers?: Readonly<Record<string, string>>;
+  /** Answers a question by its key. Without this, the client says that it can take none. */
+  readonly answer?: (key: string, request: JsonObject) => unknown;
+  /** Hears each state of a task. */
+  readonly onTask?: (task: JsonObject) => void;
+  /** Hears each notice of a pending call. */
+  readonly onPending?: (pendingCall: JsonObject) => void;
+  /** Replaces the interval that a task asks for. */
+  readonly pollMs?: number;
+}
+
+/** A client of MCP 2026-07-28. */
+export interface McpClient {
+  /** Gives the final result, after any questions, task or pending call. */
+  request(method: string, params: JsonObject, options?: ExchangeOptions): Promise<JsonObject>;
+  /** Every page of a list. */
+  list(method: string, member: string): Promise<JsonObject[]>;
+}
+
+/** Posts to the MCP endpoint. */
+export type Post = (headers: Readonly<Record<string, string>>, body: string) => Promise<HttpResponse>;
+
+const version = '2026-07-28';
+// With MCP Apps, the client is also shown the tools that are only for views.
+const extensions = { 'io.modelcontextprotocol/tasks': {}, 'io.modelcontextprotocol/ui': { mimeTypes: [viewMimeType] } };
+const questions = { elicitation: { form: {}, url: {} }, sampling: { tools: {} }, roots: {} };
+
+function headerValue(text: string): string {
+  const plain = /^(?! )[ -~]*(?<! )$/.test(text) && !text.startsWith('=?base64?');
+  return plain ? text : `=?base64?${Buffer.from(text).toString('base64')}?=`;
+}
+
+/** The `Mcp-Param-*` headers that a tool's input schema asks for. */
+export function parameterHeaders(schema: object, input: unknown): Record<string, string> {
+  const headers = headerParametersOf(schema).flatMap(({ header, path }) => {
+    const value = path.reduce((parent, name) => own(objectOf(parent), name), input);
+    if (value === undefined || typeof value === 'object') return [];
+    return [[header, headerValue(typeof value === 'string' ? value : JSON.stringify(value))] as const];
+  });
+  return Object.fromEntries(headers);
+}
+
+/** The JSON of a body, or of the last event in it. Undefined if it is not JSON. */
+export function bodyOf({ headers, body }: HttpResponse): unknown {
+  const events = headers['content-type']?.startsWith('text/event-stream');
+  return tryParse((events ? body.match(/(?<=^data:).+$/gm)?.at(-1) : body) ?? '');
+}
+
+async function responsesTo({ inputRequests }: JsonObject, { answer }: ExchangeOptions): Promise<JsonObject> {
+  const responses: [string, unknown][] = [];
+  for (const [key, request] of Object.entries(objectOf(inputRequests))) {
+    responses.push([key, await answer?.(key, objectOf(request))]);
+  }
+  return Object.fromEntries(responses);
+}
+
+/** The notice that a tool's result is, if it is one. A tool's own data could have the same name, but not such an id. */
+function pendingCallIn({ structuredContent }: JsonObject): JsonObject | undefined {
+  const { pendingCall } = objectOf(structuredContent);
+  return isObject(pendingCall) && isRunId(String(pendingCall.id)) ? pendingCall : undefined;
+}
+
+/** The client behind `testClient` and `gatehouse call`. The official ones are too heavy to make users install. */
+export function createMcpClient(post: Post): McpClient {
+  let id = 0;
+
+  async function send(method: string, params: JsonObject, options: ExchangeOptions): Promise<JsonObject> {
+    const name = params.name ?? params.uri ?? params.taskId;
+    const _meta = {
+      'io.modelcontextprotocol/protocolVersion': version,
+      'io.modelcontextprotocol/clientInfo': { name: 'gatehouse', version: '1' },
+      'io.modelcontextprotocol/clientCapabilities': { extensions, ...(options.answer && questions) },
+    };
+    const headers = {
+      'content-type': 'application/json',
+      accept: 'application/json, text/event-stream',
+      'mcp-protocol-version': version,
+      'mcp-method': method,
+      ...(typeof name === 'string' && { 'mcp-name': headerValue(name) }),
+      ...options.headers,
+    };
+    const response = await post(
+      headers,
+      JSON.stringify({ jsonrpc: '2.0', id: ++id, method, params: { ...params, _meta } }),
+    );
+    const body = objectOf(bodyOf(response));
+    if (isObject(body.result)) return body.result;
+    throw new McpFailure(response, isObject(body.error) ? body.error : body);
+  }
+
+  async function follow(created: JsonObject, options: ExchangeOptions): Promise<JsonObject> {
+    const { taskId } = created;
+    for (let task = created; ; task = await send('tasks/get', { taskId }, { answer: options.answer })) {
+      options.onTask?.(task);
+      if (isObject(task.result)) return task.result;
+      if (isObject(task.error) || task.status === 'cancelled') {
+        const error = isObject(task.error) ? task.error : { message: 'The task was cancelled.' };
+        throw new McpFailure({ status: 200, headers: {}, body: JSON.stringify(task) }, error);
+      }
+      if (isObject(task.inputRequests)) {
+        const inputResponses = await responsesTo(task, options);
+        await send('tasks/update', { taskId, inputResponses }, { answer: options.answer });
+      }
+      await sleep(options.pollMs ?? Number(task.pollIntervalMs ?? 1000));
+    }
+  }
+
+  async function exchange(method: string, params: JsonObject, options: ExchangeOptions): Promise<JsonObject> {
+    let result = await send(method, params, options);
+    while (result.resultType === 'input_required') {
+      const round = { requestState: result.requestState, inputResponses: await responsesTo(result, options) };
+      result = await send(method, { ...params, ...round }, options);
+    }
+    return result.resultType === 'task' ? follow(result, options) : result;
+  }
+
+  return {
+    async request(method, params, options = {}) {
+      let result = await exchange(method, params, options);
+      for (let pending = pendingCallIn(result); pending; pending = pendingCallIn(result)) {
+        options.onPending?.(pending);
+        const awaiting = { name: pendingCallTools.await, arguments: { id: pending.id } };
+        result = await exchange('tools/call', awaiting, { ...options, headers: undefined });
+      }
+      return result;
+    },
+    async list(method, member) {
+      const listed: JsonObject[] = [];
+      let cursor: unknown;
+      do {
+        const { [member]: page, nextCursor } = await send(method, { cursor }, {});
+        if (isArray(page)) listed.push(...page.filter(isObject));
+        cursor = nextCursor;
+      } while (cursor);
+      return listed;
+    },
+  };
+}

@@ -1,0 +1,27 @@
+import { isFitForCredentials } from '../../core/connection.js';
+import { objectOf, own, type JsonObject } from '../../json/values.js';
+import { isSwagger, listOf, resolved, textOf } from './document.js';
+import type { DocumentedOperation } from './operations.js';
+
+function withDefaults({ url, variables }: JsonObject): string {
+  return textOf(url).replace(/\{([^{}]+)\}/g, (placeholder, name: string) => {
+    const value = objectOf(own(objectOf(variables), name)).default;
+    return typeof value === 'string' || typeof value === 'number' ? String(value) : placeholder;
+  });
+}
+
+/** Whether a URL can be a connection's base URL. */
+export const isBaseUrl = (url: string): boolean => isFitForCredentials(url) && !/[?#{}]/.test(url);
+
+/** The URLs of an operation's servers, with the defaults of their variables. Failing those, one that is relative or empty. */
+export function serversOf(document: JsonObject, { fields, pathFields }: DocumentedOperation): string[] {
+  const schemes = listOf(document.schemes).length > 0 ? listOf(document.schemes).map(textOf) : ['https'];
+  // Some documents put a scheme before the host, or no slash before the path, which would then lengthen the host's name.
+  const host = textOf(document.host).replace(/^https?:\/\/|\/$/g, '');
+  const basePath = textOf(document.basePath).replace(/^\/?/, '/');
+  const servers = [fields, pathFields, document].map((one) => listOf(one.servers)).find((list) => list.length > 0);
+  const urls = isSwagger(document)
+    ? schemes.map((scheme) => (host ? `${scheme}://${host}${basePath}` : basePath))
+    : (servers ?? []).map((server) => withDefaults(resolved(document, server)));
+  return (urls.some(isBaseUrl) ? urls.filter(isBaseUrl) : [urls[0] ?? '']).map((url) => url.replace(/\/$/, ''));
+}

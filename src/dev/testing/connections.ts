@@ -1,0 +1,23 @@
+import { connectionSettings } from '../../aws/connections.js';
+import { catalogOf } from '../../catalog/catalog.js';
+import type { App } from '../../core/app.js';
+import type { StandIn } from '../../core/connection.js';
+import type { Services } from '../../core/ports.js';
+import { own } from '../../json/values.js';
+
+/** What answers in place of each connection, by its name. */
+export type StandIns = Readonly<Record<string, StandIn>>;
+
+/** A test's stand-ins, and for any other connection the URL and the secret in the test's own variables. */
+export function connectionsUnderTest(app: App, standIns: StandIns): Services['connectionSettings'] {
+  const { connections } = catalogOf(app);
+  // A misspelt name would otherwise send the test's requests to the real API.
+  const unknown = Object.keys(standIns).find((name) => !connections.has(name));
+  if (unknown !== undefined) {
+    const known = [...connections.keys()].join(', ') || 'none';
+    throw new Error(`testClient was given a stand-in for "${unknown}", but the app's connections are: ${known}.`);
+  }
+  const isOurs = ([name]: [string, unknown]): boolean => /^GATEHOUSE_CONNECTION_\w+_(URL|SECRET)$/.test(name);
+  const environment = Object.fromEntries(Object.entries(process.env).filter(isOurs));
+  return (name) => Promise.resolve({ ...connectionSettings(environment, name), standIn: own(standIns, name) });
+}

@@ -1,0 +1,111 @@
+import { randomUUID } from 'node:crypto';
+import { variables, type Environment } from '../../aws/environment.js';
+import { createHandler } from '../../aws/handler.js';
+import { storageServices } from '../../aws/services.js';
+import { manifestOf } from '../../catalog/manifest.js';
+import type { App } from '../../core/app.js';
+import type { Deployment } from '../../core/deployment.js';
+import type { Item, Table, Telemetry } from '../../core/ports.js';
+import { functionContext } from '../local/lambda/context.js';
+import { dummyCredentials } from '../local/lambda/environment.js';
+import { createResources } from '../local/resources/resources.js';
+import { serveViewsFromSource } from '../bundle/views/from-source.js';
+import { connectionsUnderTest, type StandIns } from './connections.js';
+
+/** The Lambda handler, running in the test's own process. */
+export interface InProcessFunction {
+  /** Handles an event, as JSON, and gives the result as JSON. */
+  invoke(event: string): Promise<string>;
+  close(): Promise<void>;
+}
+
+type Handler = ReturnType<typeof createHandler>;
+
+const timeoutsMs = { request: 29_000, worker: 900_000 };
+
+async function run(handler: Handler, event: string, timeoutMs: number): Promise<string> {
+  const deadline = Date.now() + timeoutMs;
+  const context = {
+    ...functionContext(),
+    awsRequestId: randomUUID(),
+    getRemainingTimeInMillis: () => deadline - Date.now(),
+  };
+  return JSON.stringify(await handler(JSON.parse(event) as never, context));
+}
+
+/** Storage whose table can stop taking writes. A worker then finds its lease lost, and aborts its handler's signal. */
+function closable(
+  environment: Environment,
+  isClosed: () => boolean,
+  onWrite?: (item: Item) => void,
+): ReturnType<typeof storageServices> {
+  const { table: open, ...others } = storageServices(environment);
+  return {
+    ...others,
+    table:
+      open &&
+      (async (signal) => {
+        const table = await open(signal);
+        const put: Table['put'] = async (item, expected) => {
+          const isWritten = !isClosed() && (await table.put(item, expected));
+          if (isWritten) onWrite?.(item);
+          return isWritten;
+        };
+        return { ...table, put };
+      }),
+  };
+}
+
+/** Starts the handler with its first event, on a table, queue and secret in memory if the app needs them. */
+export function createFunction(
+  app: App,
+  deployment: Deployment,
+  telemetry: Telemetry,
+  standIns: StandIns = {},
+  onWrite?: (item: Item) => void,
+): InProcessFunction {
+  const connectionSettings = connectionsUnderTest(app, standIns);
+  serveViewsFromSource(app);
+  let started: Promise<Handler> | undefined;
+  let closed = false;
+  const workers = new Set<Promise<string>>();
+  const resources = createResources({
+    invoke(event) {
+      const worker = (started ??= start()).then((handler) => run(handler, event, timeoutsMs.worker));
+      workers.add(worker);
+      return worker.finally(() => workers.delete(worker));
+    },
+    onFailure: (error) => telemetry.log('error', 'The queue could not deliver a message', { error }),
+    background: true,
+  });
+
+  async function start(): Promise<Handler> {
+    const manifest = manifestOf(app);
+    if (manifest.needs.table) await import('./preload.js');
+    const environment: Environment = {
+      ...dummyCredentials,
+      ...(await resources.provide(manifest)),
+      [variables.deployment]: JSON.stringify(deployment),
+    };
+    resources.deliver();
+    return createHandler(app, {
+      environment,
+      telemetry,
+      storage: { ...closable(environment, () => closed, onWrite), connectionSettings },
+    });
+  }
+
+  return {
+    async invoke(event) {
+      if (closed) throw new Error('This test client has been closed. Make another with testClient(app).');
+      return run(await (started ??= start()), event, timeoutsMs.request);
+    },
+    async close() {
+      closed = true;
+      await Promise.allSettled([started]);
+      resources.pause();
+      await Promise.allSettled(workers);
+      await resources.close();
+    },
+  };
+}

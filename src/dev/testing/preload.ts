@@ -1,0 +1,20 @@
+// What a deployed function loads on first use, for calls, tasks and the staff's routes. In ESM mode, jest cannot link two
+// `import()`s at once that share a module which is not loaded yet: one fails with "request for … is not in cache". A test
+// that decides an approval, or has a task, always has two things at work, so the test client loads these beforehand.
+import '../../audit/attempts.js';
+import '../../aws/dynamodb.js';
+import '../../aws/queue-event.js';
+import '../../aws/secrets.js';
+import '../../aws/sqs.js';
+import '../../surfaces/mcp/2026/runs.js';
+import '../../surfaces/mcp/2026/tasks.js';
+import '../../features/pending-calls/calls.js';
+import '../../pipeline/idempotency.js';
+import '../../features/policy/rule.js';
+import '../../features/switches/rule.js';
+import '../../surfaces/rest/endpoint.js';
+import '../../surfaces/rpc/endpoint.js';
+import '../../runs/tasks.js';
+import '../../schema/compile.js';
+import '../../features/approvals/routes.js';
+import '../../features/switches/routes.js';

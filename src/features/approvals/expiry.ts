@@ -1,0 +1,24 @@
+import type { Verdict } from '../../core/approval.js';
+import type { JournalEntry } from '../../runs/replay/journal.js';
+import type { Run } from '../../runs/run.js';
+
+function expiryOf({ approvals }: Run, key: string): number {
+  return approvals?.find((approval) => approval.key === key)?.expiresAt ?? Infinity;
+}
+
+/** When the first of a run's open approvals expires, or has its `notify` tried again. Infinity if it has none. */
+export function firstExpiry(run: Run): number {
+  const open = (run.approvals ?? []).filter(({ key }) => run.questions.some((question) => question.key === key));
+  return Math.min(...open.flatMap(({ expiresAt, notifying }) => [expiresAt, notifying?.nextAt ?? Infinity]));
+}
+
+/** The answers of the approvals that have expired by now, and the run with their questions closed. */
+export function takeExpired(run: Run): { answers: JournalEntry[]; rest: Run } {
+  const expired = run.questions.filter(({ key }) => expiryOf(run, key) <= Date.now());
+  if (expired.length === 0) return { answers: [], rest: run };
+  const reply = { result: { action: 'expire' } satisfies Verdict };
+  return {
+    answers: expired.map(({ key, origin, fingerprint }) => ({ key, origin, answer: { fingerprint, reply } })),
+    rest: { ...run, questions: run.questions.filter((question) => !expired.includes(question)) },
+  };
+}

@@ -1,0 +1,47 @@
+import { faults } from '../../core/problems.js';
+import { readKept } from '../../storage/chunks.js';
+import type { Posed } from '../../runs/questions/question.js';
+import { chunkGroupOf, type RunStore } from '../../runs/run-store.js';
+import type { Run } from '../../runs/run.js';
+import { approvalId, type Approval, type ApprovalRequest } from './approval.js';
+import { addToInbox } from './inbox.js';
+
+/** They are in the run's one item, and stay there. */
+const mostApprovals = 100;
+
+/** An approver is shown all of the message and the input, never a part of them. */
+const mostShownBytes = 100_000;
+
+async function open(store: RunStore, run: Run, posed: Posed, request: ApprovalRequest): Promise<Approval> {
+  const { key, name, wording } = posed;
+  const { seconds = Infinity, ...rest } = request;
+  const input = await readKept(chunkGroupOf(store, run), run.input);
+  if (Buffer.byteLength(JSON.stringify([wording, input])) > mostShownBytes)
+    throw faults.runLimit(`The input and the message exceed ${mostShownBytes} bytes, the most that can be approved.`);
+  const requestedAt = Date.now();
+  // The last tenth is for the handler to go on in, and for the client to collect the result.
+  const longest = ((run.stage === 'worker' ? run.expiresAt : run.answerBy) - requestedAt) * 0.9;
+  const expiresAt = requestedAt + Math.round(Math.min(seconds * 1000, longest));
+  const item = { id: approvalId(run, key), entry: run.entry, name, person: run.person };
+  await addToInbox(store.table, request.tenant, item, expiresAt);
+  return { ...rest, key, name, requestedAt, expiresAt };
+}
+
+/** The run's approvals, with those among these new questions, which are put in the inbox. Throws the problem of a limit. */
+export async function approvalsWith(store: RunStore, run: Run, fresh: readonly Posed[]): Promise<Run['approvals']> {
+  const asked = fresh.flatMap((posed) => (posed.request ? [{ posed, request: posed.request }] : []));
+  if (asked.length === 0) return run.approvals;
+  const { approvals = [] } = run;
+  if (approvals.length + asked.length > mostApprovals)
+    throw faults.runLimit(`The run asked for more than ${mostApprovals} approvals, which is the most that one can.`);
+  return [...approvals, ...(await Promise.all(asked.map(({ posed, request }) => open(store, run, posed, request))))];
+}
+
+/** The run, noting what became of each `notify` in a round. One that the handler no longer asks for is not tried again. */
+export function withNotified(run: Run, posed: readonly Posed[]): Run {
+  const approvals = run.approvals?.map((one) => {
+    const { notified = one.notified, notifying } = posed.find(({ key }) => key === one.key)?.request ?? {};
+    return { ...one, notified, notifying };
+  });
+  return { ...run, approvals };
+}

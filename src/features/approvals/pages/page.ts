@@ -1,0 +1,79 @@
+import { approvalsApi } from '../../../catalog/staff-apis.js';
+import { commentLength } from '../../../core/approval.js';
+import type { Runtime } from '../../../pipeline/runtime.js';
+import { audit } from '../../../pipeline/trail.js';
+import { accessApproval } from '../access.js';
+import { approvalPages, runNamedBy } from '../approval.js';
+import { decide, passOn } from '../decide.js';
+import { pendingOf } from '../pending.js';
+import type { HttpResponse, RoutedRequest } from '../../../wire/http.js';
+import { invocationOf, type Page, type Visit } from '../../../pages/flow.js';
+import { accountOf, noticePage, notices, type Notice, type Posted } from '../../../pages/notices.js';
+import { approvalForm } from './form.js';
+import { inboxPage } from './inbox.js';
+import { outcomeNotice } from './outcome.js';
+
+/** What a post tells the page that follows it. */
+interface Feedback extends Posted {
+  readonly fault?: string;
+  readonly mustRepeat?: boolean;
+}
+
+const notPassedOn = (path: string): Notice => ({
+  status: 500,
+  title: 'Decided, but not passed on',
+  text: 'The decision is stored, but its task could not be told, and is still waiting.',
+  next: { label: 'Send it again', href: path },
+});
+
+async function show(id: string, visit: Visit, feedback: Feedback | undefined): Promise<HttpResponse> {
+  const { service, visitor, path } = visit;
+  const { found, refusal } = await accessApproval(invocationOf(visit), id);
+  if (refusal) return noticePage(service, notices.refused(path, visitor, refusal, feedback));
+  if (!found) {
+    const text = `You are signed in as ${accountOf(visitor)}. An approval opens only for approvers in its own organisation.`;
+    const footnote = 'If this is the right account, the link is incomplete, or its task has expired.';
+    return noticePage(service, { ...notices.notYours(path, visitor), text, footnote });
+  }
+  const pending = await pendingOf(found);
+  if (!pending) {
+    // A visitor who comes to see whether their decision arrived may have made one that no worker was told of.
+    if (found.approval.decision && (!feedback || feedback.mustRepeat) && !(await passOn(found.store, found.run)))
+      return noticePage(service, notPassedOn(path));
+    // A post with a fault led back to the form, and Back can bring its address up after a later one has decided.
+    const isLate = feedback?.unused === true && feedback.fault === undefined;
+    return noticePage(service, outcomeNotice(found, visitor.subject, isLate));
+  }
+  return approvalForm(visit, pending, { needsClient: found.run.stage === 'request', fault: feedback?.fault });
+}
+
+async function submit(id: string, visit: Visit, form: URLSearchParams): Promise<Feedback> {
+  const invocation = invocationOf(visit);
+  const { found } = await accessApproval(invocation, id);
+  if (!found) return { unused: true, fault: 'You could not decide this when you sent it.' };
+  const action = form.get('action');
+  // A browser counts a line break as one character, and sends it as two.
+  const comment = form.get('comment')?.replaceAll('\r\n', '\n').trim() ?? '';
+  if ((action === 'approve' || action === 'reject') && comment.length <= commentLength) {
+    const decision = { action, comment: comment === '' ? undefined : comment } as const;
+    const { counts, mustRepeat } = await decide(invocation, found, decision, visit.visitor.name);
+    return { unused: !counts, mustRepeat };
+  }
+  audit(visit, { verdict: 'invalid' });
+  const isLong = comment.length > commentLength;
+  return { unused: true, fault: isLong ? `A comment has ${commentLength} characters at most.` : 'Press a button.' };
+}
+
+/** The inbox or an approval's page, if the app has approvals and the request names one of those. */
+export function approvalPage({ catalog }: Runtime, { parameters, query }: RoutedRequest): Page<Feedback> | undefined {
+  const named = /^approvals(?:$|\.(.*))/s.exec(parameters.ticket ?? '');
+  if (!named || !catalog.staffApis.some(({ path }) => path === approvalsApi.path)) return undefined;
+  const [, given] = named;
+  if (given === undefined) return inboxPage(new URLSearchParams(query));
+  const id = runNamedBy(given) ? given : 'unknown';
+  return {
+    path: approvalPages.of(id),
+    show: (visit, feedback) => show(id, visit, feedback),
+    submit: (visit, form) => submit(id, visit, form),
+  };
+}

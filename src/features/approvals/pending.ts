@@ -1,0 +1,79 @@
+import type { PendingApproval } from '../../core/approval.js';
+import { gateForList } from '../../pipeline/gate.js';
+import { tableOf, type CallerInvocation } from '../../pipeline/runtime.js';
+import { readKept } from '../../storage/chunks.js';
+import { chunkGroupOf } from '../../runs/run-store.js';
+import { approverGuard, checkSecondPerson, loadApproval, openQuestionOf, type FoundApproval } from './access.js';
+import { approvalPages } from './approval.js';
+import { readInbox, removeFromInbox, type InboxItem } from './inbox.js';
+
+/** Some of what a caller may decide. `next` is where the rest starts. */
+export interface PendingApprovals {
+  readonly items: readonly PendingApproval[];
+  readonly next?: string;
+}
+
+/** Each can have 100 kB, and all must fit in one response. */
+const pageSize = 20;
+
+/** The most items of a tenant's inbox that one request looks through. */
+const mostRead = 1000;
+
+/** What an approver is shown, or undefined if the approval has closed. */
+export async function pendingOf({ id, store, run, approval }: FoundApproval): Promise<PendingApproval | undefined> {
+  const question = openQuestionOf(run, approval);
+  if (!question) return undefined;
+  const chunkGroup = chunkGroupOf(store, run);
+  const [wording, input] = await Promise.all([readKept(chunkGroup, question.wording), readKept(chunkGroup, run.input)]);
+  if (wording.kind !== 'approval') return undefined;
+  return {
+    id,
+    operation: run.entry,
+    question: approval.name,
+    message: wording.message,
+    input,
+    requestedBy: approval.requestedBy,
+    requestedAt: new Date(approval.requestedAt).toISOString(),
+    expiresAt: new Date(approval.expiresAt).toISOString(),
+    link: store.runtime.deployment.origin + approvalPages.of(id),
+  };
+}
+
+function mayDecide(invocation: CallerInvocation, { entry, name, person }: InboxItem): boolean {
+  const guard = approverGuard(invocation.runtime, entry, name);
+  return guard !== undefined && !checkSecondPerson(invocation, person) && !gateForList(invocation, guard);
+}
+
+/** An item whose task was cancelled, or has ended, is removed when it is next read. */
+async function pendingAt(invocation: CallerInvocation, { id }: InboxItem): Promise<PendingApproval[]> {
+  // An item is written just before its run is, so one that leads nowhere is left alone.
+  const found = await loadApproval(invocation, id);
+  const pending = found && (await pendingOf(found));
+  // If the removal fails, the list is right all the same, and the next one tries again.
+  if (found && !pending) await removeFromInbox(found.store.table, found.approval.tenant, id).catch(() => undefined);
+  return pending ? [pending] : [];
+}
+
+/** The inbox of the caller's tenant, with the one from before the app had tenants. `loadApproval` tells whose those are. */
+async function readInboxes(invocation: CallerInvocation, after: string | undefined): Promise<InboxItem[]> {
+  const table = await tableOf(invocation);
+  const tenants = [...new Set([invocation.caller.tenant, undefined])];
+  const inboxes = await Promise.all(tenants.map((tenant) => readInbox(table, tenant, { after, limit: mostRead })));
+  return inboxes
+    .flat()
+    .sort((a, b) => (a.id < b.id ? -1 : 1))
+    .slice(0, mostRead);
+}
+
+/** The open approvals that the caller may decide, those of the oldest tasks first. */
+export async function listPending(invocation: CallerInvocation, after?: string): Promise<PendingApprovals> {
+  const read = await readInboxes(invocation, after);
+  const left = read.filter((item) => mayDecide(invocation, item));
+  const items: PendingApproval[] = [];
+  while (left.length > 0 && items.length < pageSize) {
+    const batch = left.splice(0, pageSize - items.length);
+    items.push(...(await Promise.all(batch.map((item) => pendingAt(invocation, item)))).flat());
+  }
+  const last = left.length > 0 ? items.at(-1) : read.length === mostRead ? read.at(-1) : undefined;
+  return { items, next: last?.id };
+}

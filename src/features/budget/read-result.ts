@@ -1,0 +1,68 @@
+import type { OperationEntry } from '../../catalog/entry.js';
+import type { Failed, Middleware } from '../../core/outcome.js';
+import { ownersOf } from '../../core/owners.js';
+import { problems } from '../../core/problems.js';
+import { quote } from '../../json/values.js';
+import { tableOf, type Runtime } from '../../pipeline/runtime.js';
+import { audit, refusalFacts } from '../../pipeline/trail.js';
+import { refusalAt } from '../../runs/access.js';
+import { findResult, readResultValue, type KeptResult } from './store.js';
+import type { McpRequest } from '../../surfaces/mcp/request.js';
+import { shownCharacters } from './budget.js';
+import { partOf, type PartRequest } from './part.js';
+import { readResultTool } from './tool.js';
+
+/** The value that each instance read last. Chunks never change, and a model mostly reads one result several times. */
+const lastRead = new WeakMap<Runtime, { readonly chunks: string; readonly value: unknown }>();
+
+async function valueOf({ invocation }: McpRequest, kept: KeptResult): Promise<unknown> {
+  const last = lastRead.get(invocation.runtime);
+  if (last?.chunks === kept.chunks.id) return last.value;
+  const value = await readResultValue(await tableOf(invocation), kept);
+  lastRead.set(invocation.runtime, { chunks: kept.chunks.id, value });
+  return value;
+}
+
+/** The characters that are left for a part's value, beside its other members and the envelope. */
+function roomFor(request: McpRequest): number {
+  const { runtime, correlationId } = request.invocation;
+  const most = Number.MAX_SAFE_INTEGER;
+  const empty = { kind: 'ok', data: { value: [], total: most, nextOffset: most } } as const;
+  const around = shownCharacters(request, empty, { requestId: String(request.id), correlationId, durationMs: most });
+  // A character can take six bytes in a response, and a result is in it twice.
+  const limit = Math.min(runtime.catalog.limits.resultCharacters ?? 0, Math.floor(request.room / 12));
+  // However long the request's id, a part holds something, or reading would never end.
+  return Math.max(limit - around, 100);
+}
+
+type ReadInput = PartRequest & { readonly id: string };
+
+/** One of the caller's kept results, or the gate's refusal. Throws the problem if they have no such result. */
+async function accessResult({ invocation }: McpRequest, id: string): Promise<KeptResult | Failed> {
+  const table = await tableOf(invocation);
+  let kept: KeptResult | undefined;
+  for (const owner of ownersOf(invocation.caller)) kept ??= await findResult(table, owner, id);
+  if (!kept) {
+    audit(invocation, { verdict: 'unknown' });
+    throw problems.notFound(`There is no kept result ${quote(id)}. A result is kept for an hour at most.`);
+  }
+  const refusal = await refusalAt('result', invocation, kept);
+  audit(invocation, { resource: { type: 'result', uid: id, name: kept.entry }, ...(refusal && refusalFacts(refusal)) });
+  return refusal ?? kept;
+}
+
+/** `read_result` for one request. The gate is asked in middleware, which can give its refusal as it is. */
+export function readResultFor(request: McpRequest): OperationEntry {
+  let value: unknown;
+  const admit: Middleware = async ({ input }, next) => {
+    const found = await accessResult(request, (input as ReadInput).id);
+    if ('problem' in found) return found;
+    value = await valueOf(request, found);
+    return next();
+  };
+  return {
+    ...readResultTool,
+    middleware: [admit],
+    run: (input) => partOf(value, input as ReadInput, roomFor(request)),
+  };
+}

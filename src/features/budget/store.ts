@@ -1,0 +1,48 @@
+import type { Rule } from '../../core/access.js';
+import type { Key, Table } from '../../core/ports.js';
+import { digest, randomId } from '../../json/identifiers.js';
+import { readChunks, writeChunks, type ChunkSet } from '../../storage/chunks.js';
+
+const keptMs = 3_600_000;
+
+/** The operation that made a result, and its rule at the time, for when the operation is no longer served. */
+export interface ResultSource {
+  readonly entry: string;
+  readonly rule?: Rule;
+}
+
+/** A result that was over budget, without its value. */
+export interface KeptResult extends ResultSource {
+  readonly id: string;
+  readonly chunks: ChunkSet;
+  /** Epoch milliseconds. */
+  readonly expiresAt: number;
+}
+
+const keyOf = (owner: string, id: string): Key => ({ partition: `results#${owner}`, sort: id });
+
+/** One of an owner's kept results, unless it has expired. */
+export async function findResult(table: Table, owner: string, id: string): Promise<KeptResult | undefined> {
+  if (!/^[0-9a-f]{32}$/.test(id)) return undefined;
+  const item = await table.get(keyOf(owner, id));
+  return item && { ...(item.data as Omit<KeptResult, 'id' | 'expiresAt'>), id, expiresAt: item.expiresAt ?? 0 };
+}
+
+/**
+ * Keeps a value's JSON for an hour. Its id follows from its content, so each read of a finished task, and each repeat
+ * of a call, shares one copy for as long as that has half of its hour left.
+ */
+export async function keepResult(table: Table, owner: string, source: ResultSource, text: string): Promise<KeptResult> {
+  const id = digest([owner, source.entry, text]);
+  const earlier = await findResult(table, owner, id);
+  if (earlier && earlier.expiresAt - Date.now() > keptMs / 2) return earlier;
+  const expiresAt = Date.now() + keptMs;
+  const data = { ...source, chunks: await writeChunks({ table, group: `result#${id}`, expiresAt }, 'value', text) };
+  await table.put({ ...keyOf(owner, id), data, revision: randomId(), expiresAt });
+  return { ...data, id, expiresAt };
+}
+
+/** A kept result's value. */
+export async function readResultValue(table: Table, { id, chunks }: KeptResult): Promise<unknown> {
+  return (await readChunks({ table, group: `result#${id}` }, chunks.id))(chunks);
+}

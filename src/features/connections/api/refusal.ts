@@ -1,0 +1,97 @@
+import { Problem, type ProblemDefinition } from '../../../core/problem.js';
+import { clip, objectOf, tryParse } from '../../../json/values.js';
+import { retryAfterMs } from '../retry-after.js';
+import { textOf } from './styles.js';
+
+// Plain data instead of `defineProblem`, so that a bundle that never calls an API drops it.
+const refusals = {
+  invalid: {
+    slug: 'api-rejected-request',
+    kind: 'validation',
+    title: 'The API rejected the request',
+    recovery: 'Correct the input as its answer says, and call again.',
+  },
+  // Not `unauthorized`: the caller's own token is fine, and signing in again would not help.
+  credential: {
+    slug: 'api-rejected-credential',
+    kind: 'internal',
+    title: "The API rejected the connection's credential",
+    recovery: 'Tell whoever runs this service. Signing in again will not help.',
+  },
+  forbidden: {
+    slug: 'api-forbidden',
+    kind: 'forbidden',
+    title: 'The API does not allow this',
+    recovery: 'Do not repeat the call. Ask an administrator for access in that system.',
+  },
+  notFound: {
+    slug: 'api-not-found',
+    kind: 'not-found',
+    title: 'The API found nothing',
+    recovery: 'Check the identifiers.',
+  },
+  conflict: {
+    slug: 'api-conflict',
+    kind: 'conflict',
+    title: 'The API reports a conflict',
+    recovery: 'Read the current state, then try again.',
+  },
+  rateLimited: {
+    slug: 'api-rate-limited',
+    kind: 'rate-limited',
+    title: 'The API has had too many calls',
+    recovery: 'Wait, then call again.',
+  },
+  // Not `internal`, which an idempotency key forgets: the write may have been made.
+  redirected: {
+    slug: 'api-redirected',
+    kind: 'business-rule',
+    title: 'The API redirected the request',
+    recovery: 'Do not repeat the call before you have checked whether it took effect. Tell whoever runs this service.',
+  },
+  failed: {
+    slug: 'api-failed',
+    kind: 'internal',
+    title: 'The API failed',
+    recovery: 'Try again later. If the request changes something, first check whether it took effect.',
+  },
+} as const satisfies Record<string, ProblemDefinition>;
+
+function definitionOf({ status, headers }: Response): ProblemDefinition {
+  if (status === 401 || status === 407) return refusals.credential;
+  // GitHub, among others, reports its rate limit with a 403.
+  const isSpent = headers.has('retry-after') || headers.get('x-ratelimit-remaining') === '0';
+  if (status === 429 || (status === 403 && isSpent)) return refusals.rateLimited;
+  if (status === 402 || status === 403 || status === 451) return refusals.forbidden;
+  if (status === 404 || status === 410) return refusals.notFound;
+  if (status === 409 || status === 412 || status === 423) return refusals.conflict;
+  return status >= 500 || status === 408 ? refusals.failed : refusals.invalid;
+}
+
+/** The problem for an answer that is a failure. It quotes the API where that tells the caller what to change. */
+export function refusalOf(response: Response, body: unknown): Problem {
+  const definition = definitionOf(response);
+  const { status, headers } = response;
+  const text = textOf(body ?? '');
+  // A 401 can describe the credential, a 5xx can hold a stack, and a proxy's page tells a model nothing.
+  const isPage = isHtml(response) && /<[a-z!]/i.test(text) && tryParse(text) === undefined;
+  const said = isPage || definition.kind === 'internal' ? '' : clip(text, 1500);
+  const waitMs = retryAfterMs(headers);
+  return new Problem({
+    ...definition,
+    detail: `The API answered ${status}${status < 400 ? ' with a failure' : ''}${said === '' ? '.' : `: ${said}`}`,
+    retryAfterSeconds: waitMs === undefined ? undefined : Math.max(1, Math.ceil(waitMs / 1000)),
+  });
+}
+
+/** Whether an answer is labelled as a web page. */
+export const isHtml = ({ headers }: Response): boolean => /html/i.test(headers.get('content-type') ?? '');
+
+/** The problem for a redirect after which a request cannot be called done. */
+export const redirection = (detail: string): Problem => new Problem({ ...refusals.redirected, detail });
+
+/** Whether a body says that the request failed, whatever its status. In a read, a false flag alone may be data. */
+export function reportsFailure(body: unknown, isWrite: boolean): boolean {
+  const { ok, success, error, errors } = objectOf(body);
+  return (ok === false || success === false) && (isWrite || (error ?? errors) != null);
+}

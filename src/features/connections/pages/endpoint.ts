@@ -1,0 +1,18 @@
+import { callbackTicket } from '../user/authorization.js';
+import type { HttpResponse } from '../../../wire/http.js';
+import { serveSignedIn } from '../../../pages/flow.js';
+import type { PageRequest } from '../../../pages/page-request.js';
+import { finishConsent } from './callback.js';
+import { consentPage } from './consent.js';
+import { listPage } from './list.js';
+
+/** No real name or ticket has any other character or is longer, and dots alone would name another path. */
+const plain = (part: string): string => (/^\w[\w.-]{0,127}$/.test(part) ? part : 'unknown');
+
+/** Serves everything under `/_connections`. */
+export function serveConnections(asked: PageRequest): Promise<HttpResponse> {
+  const { connection, ticket } = asked.request.parameters;
+  if (connection === undefined || ticket === undefined) return serveSignedIn(asked, listPage);
+  if (ticket === callbackTicket && asked.request.method === 'GET') return finishConsent(asked, connection);
+  return serveSignedIn(asked, consentPage(asked, { connection: plain(connection), ticket: plain(ticket) }));
+}

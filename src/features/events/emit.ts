@@ -1,0 +1,101 @@
+import { catalogOf, type Catalog } from '../../catalog/catalog.js';
+import type { EventEntry } from '../../catalog/entry.js';
+import type { Emission, EventType } from '../../core/event.js';
+import { faults } from '../../core/problems.js';
+import { objectOf, quote } from '../../json/values.js';
+import { cleanupGraceMs } from '../../pipeline/context/on-finish.js';
+import { withAttempts } from '../../pipeline/context/retry.js';
+import { sleepInPlace } from '../../pipeline/context/sleep.js';
+import { count, idsOf } from '../../pipeline/observe.js';
+import { checkOutput } from '../../pipeline/output-check.js';
+import type { CallerInvocation } from '../../pipeline/runtime.js';
+import { eventIdOf } from './event-id.js';
+import { append, logIdOf, type NewEvent } from './log.js';
+import { queueMessage } from './messages.js';
+import { resourceAt, uriBytes, type ResourceChange } from './resource-changes.js';
+
+type Content = Pick<NewEvent, 'entry' | 'payload'>;
+
+/** A step's failure is recorded for good, so a run tries for a quarter of a minute first. */
+const attemptsInStep = 6;
+
+function entryOf({ entries }: Catalog, event: EventType): EventEntry {
+  const { definition } = objectOf(event);
+  const [entry, other] = [...entries.values()].filter((one) => one.definition === definition);
+  if (entry?.kind !== 'event')
+    throw new Error('context.emit was given something that is not under events in any module of the app.');
+  if (other) throw new Error(`${entry.id} and ${other.id} are one definition. Call defineEvent for each.`);
+  return entry;
+}
+
+/** A caller is told nothing of an exception, and the log nothing of a problem's detail. Both need to know the limit. */
+function tooLarge(invocation: CallerInvocation, detail: string): Error {
+  invocation.runtime.telemetry.log('error', 'event too large', { ...idsOf(invocation), detail });
+  return faults.internal(detail);
+}
+
+async function eventContent(
+  invocation: CallerInvocation,
+  catalog: Catalog,
+  event: EventType,
+  given: unknown,
+): Promise<Content> {
+  const { id, name, payload: schema } = entryOf(catalog, event);
+  const { data: payload } = await checkOutput({ kind: 'ok', data: given }, schema).catch((error: unknown) => {
+    const reason = (error as Error).message.replace(/^The result/, 'Its payload');
+    throw new Error(`${name} was not emitted. ${reason}`);
+  });
+  const { eventBytes = 0 } = catalog.limits;
+  const bytes = Buffer.byteLength(JSON.stringify(payload));
+  if (bytes <= eventBytes) return { entry: id, payload };
+  throw tooLarge(
+    invocation,
+    `${name} was not emitted. Its payload has ${bytes} bytes, over ${eventBytes} (limits.eventBytes). Send an id, and let the subscriber read the rest.`,
+  );
+}
+
+function changeContent(invocation: CallerInvocation, catalog: Catalog, uri: unknown): Content {
+  if (typeof uri === 'string' && Buffer.byteLength(uri) > uriBytes)
+    throw tooLarge(invocation, `A resource's change was not reported. Its URI has over ${uriBytes} bytes.`);
+  const found = typeof uri === 'string' ? resourceAt(catalog, uri) : undefined;
+  if (!found?.entry.definition.subscribe) {
+    throw new Error(
+      `context.resourceChanged was given ${quote(uri)}. Give the URI of a resource that has subscribe: true.`,
+    );
+  }
+  return { entry: found.entry.id, payload: { uri: uri as string, key: found.key } satisfies ResourceChange };
+}
+
+async function store(invocation: CallerInvocation, emission: Emission, signal: AbortSignal): Promise<void> {
+  const { runtime, caller } = invocation;
+  // A module that is off still has its events stored, so that turning it off breaks no handler of another.
+  const catalog = catalogOf(runtime.catalog.app);
+  const isChange = 'uri' in emission;
+  const content = isChange
+    ? changeContent(invocation, catalog, emission.uri)
+    : await eventContent(invocation, catalog, emission.event, emission.payload);
+  const { tenant } = caller;
+  const at = Date.now();
+  const expiresAt = at + (catalog.limits.eventSeconds ?? 0) * 1000;
+  const log = { table: await runtime.table(signal), id: logIdOf(tenant) };
+  const attempts = emission.step === undefined ? 1 : attemptsInStep;
+  const persistently = (work: () => Promise<void>): Promise<void> =>
+    withAttempts({ attempts }, work, (seconds) => sleepInPlace(seconds, invocation.deadline, signal));
+  const id = await eventIdOf(invocation, log.table, emission, content);
+  await persistently(() => append(log, { ...content, id, tenant, at, expiresAt }, signal));
+  if (isChange) return;
+  count(invocation, 'mcp.events.emitted.count', { tool_name: content.entry });
+  // The event is stored, perhaps by a cleanup past the deadline. With no message, its webhooks would wait for the next event.
+  const deadline = Math.max(invocation.deadline, Date.now() + cleanupGraceMs);
+  await persistently(() => queueMessage({ ...invocation, deadline }, caller, { events: log.id, entry: content.entry }));
+}
+
+const lastEmissions = new WeakMap<CallerInvocation, Promise<unknown>>();
+
+/** Backs `context.emit` and `context.resourceChanged`. One request's go one by one, as they would only race. */
+export function emit(invocation: CallerInvocation, emission: Emission, signal: AbortSignal): Promise<void> {
+  const next = (): Promise<void> => store(invocation, emission, signal);
+  const stored = lastEmissions.get(invocation)?.then(next, next) ?? next();
+  lastEmissions.set(invocation, stored);
+  return stored;
+}

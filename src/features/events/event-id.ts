@@ -1,0 +1,37 @@
+// Subscribers drop an event whose id they have seen. So work that is repeated must give the same id, and no other may.
+import { ownerOf } from '../../core/caller.js';
+import type { CallKey, Emission } from '../../core/event.js';
+import type { Table } from '../../core/ports.js';
+import { digest, randomId } from '../../json/identifiers.js';
+import type { CallerInvocation } from '../../pipeline/runtime.js';
+
+/** How often each call has emitted each content. */
+const occurrences = new WeakMap<CallKey, Map<string, number>>();
+
+function occurrenceOf(callKey: CallKey, content: string): number {
+  const counts = occurrences.get(callKey) ?? new Map<string, number>();
+  const occurrence = (counts.get(content) ?? 0) + 1;
+  occurrences.set(callKey, counts.set(content, occurrence));
+  return occurrence;
+}
+
+/** A random text that the calls under one key share. It expires with the key, whose next use is new work. */
+async function saltOf({ runtime, caller }: CallerInvocation, table: Table, callKey: CallKey): Promise<unknown> {
+  const { operation, key, since } = callKey;
+  const place = { partition: `emitter#${digest([ownerOf(caller), operation, key])}`, sort: 'salt' };
+  const expiresAt = since + runtime.catalog.limits.idempotencySeconds * 1000;
+  const fresh = { ...place, data: randomId(), revision: randomId(), expiresAt };
+  return ((await table.put(fresh, null)) ? fresh : ((await table.get(place)) ?? fresh)).data;
+}
+
+/** The id of an event with this content. Other content is another event, even in the same place. */
+export async function eventIdOf(
+  invocation: CallerInvocation,
+  table: Table,
+  { step, callKey }: Emission,
+  content: object,
+): Promise<string> {
+  if (!callKey) return step === undefined ? randomId() : digest([step, content]);
+  const place = step ?? occurrenceOf(callKey, digest(content));
+  return digest([await saltOf(invocation, table, callKey), place, content]);
+}

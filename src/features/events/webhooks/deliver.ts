@@ -1,0 +1,130 @@
+// One turn of a worker at one subscription. Events go in the log's order, and the position moves only after an answer.
+import type { Key } from '../../../core/ports.js';
+import { digest } from '../../../json/identifiers.js';
+import { idsOf } from '../../../pipeline/observe.js';
+import { signalOf, type Invocation } from '../../../pipeline/runtime.js';
+import { positionOf, readPage, type Log, type Position } from '../log.js';
+import { verdictOn, type Listener } from '../poll.js';
+import { update } from '../update.js';
+import { admit } from './admit.js';
+import { attemptEvent, attemptGap, countGap, withGap, type Attempted } from './attempt.js';
+import type { Ending, WebhookFormat } from './format.js';
+import { send, type Callback } from './send.js';
+import { unlist } from './subscriber.js';
+import { unsealSecrets, type Subscription } from './subscription.js';
+
+/** A worker that holds a subscription's lease. */
+export interface Turn {
+  readonly invocation: Invocation;
+  readonly log: Log;
+  readonly entryId: string;
+  readonly key: Key;
+  readonly holder: string;
+  readonly format: WebhookFormat;
+}
+
+/** No message is started later in a turn, so that a slow receiver keeps a worker from the others only briefly. */
+const turnMs = 2000;
+
+/** A page is read again after each delivery, so it is small, except within a stretch of events that are passed over. */
+const smallPage = 10;
+
+/** How long a subscription waits before it asks the gate again, while a switch is off or the policy fails. */
+const gatePauseSeconds = 60;
+
+/** Whether the receiver has yet to be told of a gap. */
+export const owesGap = ({ gap }: Subscription): boolean => gap !== undefined && !gap.isRefused;
+
+/** Every refresh seals the secrets anew, even if they are the same. */
+const isRefreshed = (latest: Subscription, since: Subscription): boolean => latest.secrets !== since.secrets;
+
+/** Saves a change, unless the subscription has ended or another worker has moved it on. */
+function save(
+  { log, key, holder }: Turn,
+  read: Subscription,
+  change: Attempted['change'],
+): Promise<Subscription | undefined> {
+  const isOurs = (latest: Subscription): boolean =>
+    latest.salt === read.salt && latest.lease?.holder === holder && latest.position.sequence === read.position.sequence;
+  return update<Subscription>(log.table, key, (latest) => {
+    if (!latest || !isOurs(latest)) return undefined;
+    // A refresh resumes delivery, so nothing that was learnt before it may suspend the subscription.
+    return isRefreshed(latest, read) ? { ...change(latest), isSuspended: false } : change(latest);
+  });
+}
+
+async function callbackOf({ invocation, format }: Turn, subscription: Subscription): Promise<Callback | undefined> {
+  const secrets = unsealSecrets(await invocation.runtime.secretKey(signalOf(invocation)), subscription);
+  if (!secrets) return undefined;
+  const { current, previous } = secrets;
+  const signing = previous && previous.until > Date.now() ? [current, previous.secret] : [current];
+  return { subscription: subscription.id, url: subscription.url, secrets: signing, format };
+}
+
+/**
+ * Ends a subscription, and tells the receiver once. If that is lost, the next refresh learns the cause. False if the
+ * subscription has changed: a refresh may have brought claims that pass the gate.
+ */
+async function end(turn: Turn, subscription: Subscription, callback: Callback, ending: Ending): Promise<boolean> {
+  const { invocation, log, key, format } = turn;
+  const { id, salt, caller, expiresAt } = subscription;
+  const item = await log.table.get(key);
+  if (!item || isRefreshed(item.data as Subscription, subscription)) return false;
+  // The deletion comes first, as a receiver that is told may subscribe again at once.
+  if (!(await log.table.delete(key, item.revision))) return false;
+  await unlist(log.table, caller, id, expiresAt);
+  invocation.runtime.telemetry.log('info', 'subscription ended', { ...idsOf(invocation), subscription_id: id, ending });
+  await send(invocation.runtime, callback, `msg_terminated_${digest([salt])}`, format.ending(ending));
+  return true;
+}
+
+/** Does the next thing that a subscription is owed. Undefined if it is owed nothing. */
+async function next(
+  { log }: Turn,
+  listener: Listener,
+  callback: Callback,
+  subscription: Subscription,
+  isPassingOver: boolean,
+): Promise<Attempted | undefined> {
+  const page = await readPage(log, subscription.position, isPassingOver ? undefined : smallPage);
+  function skipTo(position: Position): Attempted {
+    countGap(listener);
+    return { change: (latest) => withGap(latest, position) };
+  }
+  if (page.gap) return skipTo(page.start);
+  if (owesGap(subscription)) return attemptGap(listener, callback, subscription);
+  for (const event of page.events) {
+    const verdict = verdictOn(listener, event);
+    if (verdict === 'send') return attemptEvent(listener, callback, subscription, event);
+    if (verdict === 'gap') return skipTo(positionOf(event));
+  }
+  return page.events.length > 0 ? { change: (latest) => ({ ...latest, position: page.end }) } : undefined;
+}
+
+/** Delivers for a short while, then gives the lease up. If it keeps the lease for a pause instead, it gives the seconds. */
+export async function takeTurn(turn: Turn, leased: Subscription): Promise<number | undefined> {
+  const endsAt = Date.now() + turnMs;
+  async function leave(
+    subscription: Subscription,
+    { change, pauseSeconds }: Attempted = { change: (latest) => latest },
+  ): Promise<number | undefined> {
+    const lease = pauseSeconds ? { holder: turn.holder, until: Date.now() + pauseSeconds * 1000 } : undefined;
+    return (await save(turn, subscription, (latest) => ({ ...change(latest), lease }))) && pauseSeconds;
+  }
+  const callback = await callbackOf(turn, leased);
+  // The next refresh brings the secret again.
+  if (!callback) return leave(leased, { change: (latest) => ({ ...latest, isSuspended: true }) });
+  const listener = await admit(turn.invocation, turn.entryId, leased);
+  if (listener === 'wait') return leave(leased, { change: (latest) => latest, pauseSeconds: gatePauseSeconds });
+  if (typeof listener === 'string') return (await end(turn, leased, callback, listener)) ? undefined : leave(leased);
+  for (let [subscription, isPassingOver] = [leased, false]; ;) {
+    const attempted = await next(turn, listener, callback, subscription, isPassingOver);
+    if (!attempted || attempted.pauseSeconds || Date.now() >= endsAt) return leave(subscription, attempted);
+    const saved = await save(turn, subscription, attempted.change);
+    if (!saved) return undefined;
+    // After a refresh, the next turn asks the gate with the new claims and signs with the new secret.
+    if (saved.isSuspended || isRefreshed(saved, leased)) return leave(saved);
+    isPassingOver = saved.position.sequence - subscription.position.sequence >= smallPage;
+    subscription = saved;
+  }
+}

@@ -1,0 +1,63 @@
+import type { Notice } from '../../core/context.js';
+import { failed, type Failed, type Settled } from '../../core/outcome.js';
+import { faults } from '../../core/problems.js';
+import { isArray } from '../../json/values.js';
+import { interrupting, lapseOf } from '../../runs/interruption.js';
+import { chunkGroupOf, outcomeOf, type RunStore } from '../../runs/run-store.js';
+import { hasLapsed, type Run } from '../../runs/run.js';
+import type { HttpResponse } from '../../wire/http.js';
+import { toolResult, type McpResult } from '../../surfaces/mcp/envelope.js';
+import { stepUpResponse } from '../../surfaces/mcp/refusal.js';
+import { resultPayload, send } from '../../surfaces/mcp/reply.js';
+import type { Following, McpRequest } from '../../surfaces/mcp/request.js';
+import { endResult } from '../../surfaces/mcp/task-fields.js';
+import { joinedText, pendingNotice } from './notice.js';
+import type { Waited } from './wait.js';
+
+/** How a call that no worker has must end, if it cannot go on: its time has run out, or its operation is gone. */
+export async function deadEndOf(store: RunStore, run: Run): Promise<Failed | undefined> {
+  if (hasLapsed(run)) return lapseOf(chunkGroupOf(store, run), run);
+  if (run.stage === 'worker' || run.end || store.runtime.catalog.entries.has(run.entry)) return undefined;
+  const problem = faults.replayMismatch(`The operation ${run.entry} is no longer served.`);
+  return interrupting(chunkGroupOf(store, run), run, failed(problem));
+}
+
+/** The `CallToolResult` of a run: its outcome, or without one the notice that it is pending. */
+export async function callResult(
+  request: McpRequest,
+  run: Run,
+  outcome: Settled | undefined,
+  { joined = false }: Following,
+): Promise<McpResult> {
+  const { invocation, version, id } = request;
+  const { runtime, correlationId } = invocation;
+  if (!outcome) {
+    const metadata = { requestId: String(id), correlationId, durationMs: Date.now() - run.createdAt };
+    return toolResult(runtime.catalog.app, version, pendingNotice(runtime, run, joined), metadata);
+  }
+  const result = await endResult(request, run, outcome);
+  if (!joined || !isArray(result.content)) return result;
+  // The data must still pass the output schema, and programs read the first block.
+  const content = [...result.content, { type: 'text', text: joinedText }];
+  return { ...result, content, _meta: { ...result._meta, 'gatehouse/joined': run.id } };
+}
+
+function noticesOf({ outbox }: Run): Notice[] {
+  return outbox.items.flatMap(({ news }) => ('key' in news ? [] : [news]));
+}
+
+/** Answers a call that has waited for its run, with the outcome or as a pending call. */
+export async function answerWaited(
+  request: McpRequest,
+  store: RunStore,
+  { run, failure }: Waited,
+  following: Following,
+): Promise<HttpResponse> {
+  const outcome = failure ?? (await outcomeOf(store, run)) ?? (await deadEndOf(store, run));
+  if (outcome?.kind === 'failed') {
+    const stepUp = stepUpResponse(request.invocation, request.id, outcome);
+    if (stepUp) return stepUp;
+  }
+  const result = await callResult(request, run, outcome, following);
+  return send(request, resultPayload(request, result), run.end ? noticesOf(run) : []);
+}

@@ -1,0 +1,90 @@
+// `notifications/cancelled` names only a request. So while a request waits for a run, an item leads from one to the other.
+import type { Key } from '../../../core/ports.js';
+import { digest, randomId } from '../../../json/identifiers.js';
+import { objectOf } from '../../../json/values.js';
+import { reportException } from '../../../pipeline/observe.js';
+import type { CallerInvocation } from '../../../pipeline/runtime.js';
+import { accessRun } from '../../../runs/access.js';
+import { runsOf, cancelRun, type RunStore } from '../../../runs/run-store.js';
+import type { Run } from '../../../runs/run.js';
+import { setUnheard } from '../../../runs/unheard.js';
+import { empty, type HttpResponse } from '../../../wire/http.js';
+import { acknowledgement } from '../refusal.js';
+import type { McpRequest } from '../request.js';
+import { sessionOf } from './session.js';
+
+type Waiting = Pick<McpRequest, 'invocation' | 'headers' | 'id'>;
+
+/** How clients say that they have only stopped waiting: the official SDKs' "Request timed out", and Go's deadline. */
+const timedOut = /time(d|s)?[ _-]?out|deadline/i;
+
+/** Takes the place of the run's id once the client has given the request up, and so will drop its answer. */
+const givenUp = { givenUp: true };
+
+/** A request's id is unique only within its session, so without a session there is no key. */
+function keyOf({ owner }: RunStore, { headers, id }: Waiting): Key | undefined {
+  const session = sessionOf(headers);
+  return session && { partition: `session#${owner}`, sort: `${session.id}#${digest(id)}` };
+}
+
+/** Notes which run a request is waiting for, until a time. The call goes on if that fails. */
+export async function rememberRequest(
+  request: Waiting,
+  store: RunStore,
+  run: Run,
+  until = run.expiresAt,
+): Promise<void> {
+  const key = keyOf(store, request);
+  if (!key) return;
+  const item = { ...key, data: run.id, revision: randomId(), expiresAt: until };
+  await store.table.put(item).catch((error: unknown) => reportException(request.invocation, error));
+}
+
+/** Notes that a request is being answered while its run goes on. OpenCode cancels requests that it has the answer to. */
+export async function forgetRequest(request: Waiting): Promise<void> {
+  try {
+    const store = await runsOf(request.invocation);
+    const key = keyOf(store, request);
+    if (key) await store.table.delete(key);
+  } catch (error) {
+    reportException(request.invocation, error);
+  }
+}
+
+/** Notes that a remembered request is being answered. The official clients go on polling for one that they have given up. */
+export async function closeRequest(request: Waiting, store: RunStore, run: Run): Promise<void> {
+  if (!run.end) return forgetRequest(request);
+  if (!run.unheard) return;
+  const key = keyOf(store, request);
+  try {
+    if (!key || !objectOf((await store.table.get(key))?.data).givenUp) await setUnheard(store, run, false);
+  } catch (error) {
+    reportException(request.invocation, error);
+  }
+}
+
+/** `notifications/cancelled`: stops the run that the request waits for, unless it only timed out. It never rejects. */
+export async function cancelRequest(
+  invocation: CallerInvocation,
+  headers: McpRequest['headers'],
+  params: unknown,
+): Promise<HttpResponse> {
+  const { requestId: id, reason } = objectOf(params);
+  if (typeof id !== 'string' && typeof id !== 'number') return empty(202);
+  try {
+    const store = await runsOf(invocation);
+    const key = keyOf(store, { invocation, headers, id });
+    const item = key && (await store.table.get(key));
+    if (typeof item?.data !== 'string') return empty(202);
+    const { run, refusal } = await accessRun(invocation, item.data, { evenLapsed: true, toCancel: true });
+    if (!run) return acknowledgement(invocation, refusal);
+    const isTimeout = typeof reason === 'string' && timedOut.test(reason);
+    if (!isTimeout && !run.end) await cancelRun(store, run.id);
+    await store.table.put({ ...item, data: givenUp, revision: randomId(), expiresAt: run.expiresAt });
+    // The result may have crossed this message on its way.
+    if (isTimeout) await setUnheard(store, run, true);
+  } catch (error) {
+    reportException(invocation, error);
+  }
+  return empty(202);
+}

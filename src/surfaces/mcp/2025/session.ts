@@ -1,0 +1,71 @@
+import type { Ability } from '../../../core/asks.js';
+import { ownerOf } from '../../../core/caller.js';
+import type { NoticeLevel } from '../../../core/context.js';
+import type { Key } from '../../../core/ports.js';
+import { randomId } from '../../../json/identifiers.js';
+import { tableOf, type CallerInvocation } from '../../../pipeline/runtime.js';
+import { levelOf } from '../notices.js';
+import { versionOf, type Version } from '../versions.js';
+
+/**
+ * What a 2025 client said in `initialize`. All of it is encoded in the session id, which is optional and grants
+ * nothing.
+ */
+export interface Session {
+  readonly id: string;
+  readonly version: Version | undefined;
+  readonly abilities: readonly Ability[];
+  /** An id from before this was recorded does not say. */
+  readonly showsViews: boolean | undefined;
+}
+
+type Flag = Ability | 'views';
+
+/** Where each flag is among the bits of a session id. Clients hold such ids: only add to the end. */
+const positions: Record<Flag, number> = { form: 0, url: 1, sampling: 2, 'sampling-tools': 3, roots: 4, views: 5 };
+const bits = Object.keys(positions) as Flag[];
+
+const levelLifetimeMs = 7 * 86_400_000;
+
+/** A new `Mcp-Session-Id`. */
+export function sessionIdFor(version: Version, flags: readonly Flag[]): string {
+  return `${randomId()}.${version}.${bits.map((flag) => Number(flags.includes(flag))).join('')}`;
+}
+
+/** The request's session, if it has an id of ours. */
+export function sessionOf(headers: ReadonlyMap<string, string>): Session | undefined {
+  const [id, version, flags = ''] =
+    /^[0-9a-f]{32}\.([\d-]{10})\.([01]{1,32})$/.exec(headers.get('mcp-session-id') ?? '') ?? [];
+  if (id === undefined) return undefined;
+  const set = bits.filter((flag) => flags[positions[flag]] === '1');
+  const showsViews = flags.length > positions.views ? set.includes('views') : undefined;
+  return { id, version: versionOf(version), abilities: set.filter((flag) => flag !== 'views'), showsViews };
+}
+
+function keyOf({ caller, runtime }: CallerInvocation, session: Session | undefined): Key | undefined {
+  return session && runtime.catalog.needs.table
+    ? { partition: `session#${ownerOf(caller)}`, sort: session.id }
+    : undefined;
+}
+
+/** Keeps the level of `logging/setLevel`, if there is a session and a table. */
+export async function storeLevel(
+  invocation: CallerInvocation,
+  session: Session | undefined,
+  level: NoticeLevel,
+): Promise<void> {
+  const key = keyOf(invocation, session);
+  if (key)
+    await (
+      await tableOf(invocation)
+    ).put({ ...key, data: level, revision: randomId(), expiresAt: Date.now() + levelLifetimeMs });
+}
+
+/** The level that `storeLevel` kept. */
+export async function storedLevel(
+  invocation: CallerInvocation,
+  session: Session | undefined,
+): Promise<NoticeLevel | undefined> {
+  const key = keyOf(invocation, session);
+  return key && levelOf((await (await tableOf(invocation)).get(key))?.data);
+}

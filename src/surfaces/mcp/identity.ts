@@ -1,0 +1,46 @@
+import type { Catalog } from '../../catalog/catalog.js';
+import type { App } from '../../core/app.js';
+import type { Icon } from '../../core/content.js';
+import { reserved, since, type Version } from './versions.js';
+
+/** The title and icons of anything, as far as the client's revision knows them. */
+export function appearance(
+  { title, icons }: { readonly title?: string; readonly icons?: readonly Icon[] },
+  version: Version,
+): object {
+  return { ...since('2025-06-18', version, { title }), ...since('2025-11-25', version, { icons }) };
+}
+
+/** The server's `Implementation`. */
+export function serverInfo(app: App, version: Version): object {
+  const { name, description, websiteUrl } = app;
+  return {
+    name,
+    version: app.version,
+    ...appearance(app, version),
+    ...since('2025-11-25', version, { description, websiteUrl }),
+  };
+}
+
+/** The capabilities of both eras. None has `listChanged`, which needs a request that is held open. */
+export function sharedCapabilities(catalog: Catalog): Readonly<Record<string, object | undefined>> {
+  const { resources, prompts, modulesWithSkills } = catalog;
+  const completes = prompts.length > 0 || resources.some(({ template }) => template.variables.length > 0);
+  return {
+    tools: {},
+    ...((resources.length > 0 || hasViews(catalog)) && { resources: {} }),
+    ...(prompts.length > 0 && { prompts: {} }),
+    ...(modulesWithSkills.length > 0 && { resources: {}, extensions: { [reserved.skills]: { directoryRead: true } } }),
+    ...(completes && { completions: {} }),
+  };
+}
+
+/** Whether any tool can run as a task. */
+export function hasTasks({ tools }: Catalog): boolean {
+  return [...tools.values()].some(({ task }) => task);
+}
+
+/** Whether any tool has a view, or says whether views may call it. */
+export function hasViews({ tools }: Catalog): boolean {
+  return [...tools.values()].some(({ definition }) => definition.view ?? definition.visibility);
+}

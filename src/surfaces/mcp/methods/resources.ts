@@ -1,0 +1,97 @@
+import type { ResourceEntry } from '../../../catalog/entry.js';
+import { clip, quote } from '../../../json/values.js';
+import { audit } from '../../../pipeline/trail.js';
+import { membersFromText } from '../../../schema/from-text.js';
+import { shapeOf } from '../../../schema/shape.js';
+import type { HttpResponse } from '../../../wire/http.js';
+import { RpcError } from '../../../wire/rpc-error.js';
+import { callFor, serveCall } from '../call.js';
+import { annotationsFor } from '../content.js';
+import { appearance } from '../identity.js';
+import { textParam, type McpRequest } from '../request.js';
+import type { Version } from '../versions.js';
+import { answerList } from './list.js';
+
+const isTemplate = ({ template }: ResourceEntry): boolean => template.variables.length > 0;
+
+/** A resource or a template as the client's revision lists it. */
+export function describeResource(entry: ResourceEntry, version: Version): object {
+  const { uri, description, mimeType, annotations, _meta } = entry.definition;
+  return {
+    [isTemplate(entry) ? 'uriTemplate' : 'uri']: uri,
+    name: entry.name,
+    ...appearance(entry.definition, version),
+    description,
+    mimeType,
+    annotations: annotationsFor(annotations, version),
+    _meta,
+  };
+}
+
+/** `resources/list`. Of a skill it lists only the SKILL.md. */
+export async function listResources(request: McpRequest): Promise<HttpResponse> {
+  const { resources, modulesWithSkills } = request.invocation.runtime.catalog;
+  const skills =
+    modulesWithSkills.length > 0
+      ? await (await import('../../../features/skills/entries.js')).skillEntries(request.invocation)
+      : [];
+  return answerList(
+    request,
+    'resources',
+    [...resources.filter((entry) => !isTemplate(entry)), ...skills],
+    describeResource,
+  );
+}
+
+/** `resources/templates/list`. */
+export function listTemplates(request: McpRequest): HttpResponse {
+  return answerList(
+    request,
+    'resourceTemplates',
+    request.invocation.runtime.catalog.resources.filter(isTemplate),
+    describeResource,
+  );
+}
+
+/** The entry, giving contents for this URI where its handler gives bare text or bytes. */
+function readingAt(uri: string, entry: ResourceEntry): ResourceEntry {
+  const { mimeType, _meta } = entry.definition;
+  return {
+    ...entry,
+    async run(...given) {
+      const body = await entry.run(...given);
+      if (typeof body === 'string') return [{ uri, mimeType, text: body, _meta }];
+      if (!ArrayBuffer.isView(body)) return body;
+      return [
+        { uri, mimeType, blob: Buffer.from(body.buffer, body.byteOffset, body.byteLength).toString('base64'), _meta },
+      ];
+    },
+  };
+}
+
+/** `resources/read`. A view wins over a fixed URI, that over a template, and an earlier template over a later one. */
+export async function readResource(request: McpRequest): Promise<HttpResponse> {
+  const uri = textParam(request, 'uri');
+  const view =
+    uri.startsWith('ui://') && (await (await import('../../../features/views/read.js')).readView(request, uri));
+  if (view) return view;
+  const { resources, modulesWithSkills } = request.invocation.runtime.catalog;
+  // The limit on a URI's length is above any real one, and low enough that no template takes long to match.
+  const candidates =
+    uri.length > 8192 ? [] : resources.toSorted((a, b) => Number(isTemplate(a)) - Number(isTemplate(b)));
+  for (const entry of candidates) {
+    const variables = entry.template.match(uri);
+    if (!variables) continue;
+    const input = membersFromText(variables, shapeOf(entry.input ?? {}));
+    return serveCall(request, callFor(request, readingAt(uri, entry), { input }));
+  }
+  const file =
+    modulesWithSkills.length > 0 &&
+    (await (await import('../../../features/skills/methods.js')).readSkillFile(request, uri));
+  if (file) return file;
+  // The record leaves the URI out, as its variables are input.
+  audit(request.invocation, { verdict: 'unknown' });
+  throw new RpcError(request.era.resourceNotFound, `There is no resource ${quote(uri)}.`, {
+    data: { uri: clip(uri, 8192) },
+  });
+}

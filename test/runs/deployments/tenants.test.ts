@@ -1,0 +1,65 @@
+import { accept } from '../../surfaces/mcp/questions-client.js';
+import { envelopeOf, eras } from '../rig.js';
+import { approved, deploy, paid, schema, sleeping } from './versions.js';
+
+const key = { 'idempotency-key': 'once' };
+const tenants = { tenant: 'org' };
+
+test('an approval that waited is decided in the tenant of who asked, and in no other', async () => {
+  const id = await deploy({ pay: approved }).begin('pay');
+  const after = deploy({ pay: approved }, tenants);
+  const approval = await after.approvalOf(id);
+  expect(await after.approvalOf(id, 'globex')).toBeUndefined();
+  expect((await after.staff('POST', `/_approvals/${approval.id}`, { action: 'approve' }, 'globex')).status).toBe(404);
+  expect([await after.finish(id), paid]).toEqual(['paid', [{}]]);
+});
+
+test.each(eras)('on %s, a task that is repeated under its key pays once', async (era) => {
+  const id = await deploy({ pay: sleeping }).begin('pay', {}, key);
+  const after = deploy({ pay: sleeping }, tenants);
+  const owner = await after.owner('acme', era);
+  expect(await owner.start('pay', {}, {}, key)).toBe(id);
+  expect(await after.finish(id)).toBe('paid');
+  expect([await owner.start('pay', {}, {}, key), paid]).toEqual([id, [{}]]);
+});
+
+test('the same person in another tenant cannot read, list or cancel it, also once it has ended', async () => {
+  const id = await deploy({ pay: sleeping }).begin('pay');
+  const after = deploy({ pay: sleeping }, tenants);
+  const [own, other] = [await after.owner('acme', '2025-11-25'), await after.owner('globex', '2025-11-25')];
+  const later = await own.start('pay');
+  const listedFor = async (client: typeof own) =>
+    (await client.send('tasks/list')).result.tasks.map(({ taskId }: any) => taskId);
+  expect([await listedFor(own), await listedFor(other)]).toEqual([[id, later], []]);
+  expect((await other.ask('cancel', id)).error.message).toMatch(/no such task/);
+  expect(await after.finish(id)).toBe('paid');
+  expect((await other.ask('get', id)).error.message).toMatch(/no such task/);
+});
+
+test('its owner can cancel it', async () => {
+  const id = await deploy({ pay: sleeping }).begin('pay');
+  const after = deploy({ pay: sleeping }, tenants);
+  const owner = await after.owner();
+  await owner.ask('cancel', id);
+  await after.drain();
+  expect([(await owner.get(id)).status, paid]).toEqual(['cancelled', []]);
+});
+
+test('a call that waited for a form goes on, and a key and a kept result are still there', async () => {
+  const definitions = {
+    ask: {
+      asks: { sure: { form: schema({}) } },
+      run: async (_input: unknown, { ask, caller }: any) => (await ask.form('sure', { message: '?' }), caller.tenant),
+    },
+    large: { idempotent: true, run: () => (paid.push(1), 'kept '.repeat(1000)) },
+  };
+  const limits = { resultCharacters: 4000 };
+  const before = await deploy(definitions, { limits }).owner();
+  const { requestState } = (await before.call('ask')).result;
+  const { id } = envelopeOf(await before.call('large', {}, {}, key)).data.keptResult;
+  const owner = await deploy(definitions, { limits, ...tenants }).owner();
+  const answered = await owner.call('ask', {}, { requestState, inputResponses: { sure: accept({}) } });
+  expect(envelopeOf(answered).data).toBe('acme');
+  expect((await owner.send('tools/call', { name: 'read_result', arguments: { id } })).body).toContain('kept kept');
+  expect([envelopeOf(await owner.call('large', {}, {}, key)).success, paid]).toEqual([true, [1]]);
+});
