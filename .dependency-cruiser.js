@@ -1,8 +1,10 @@
 /** The parts of `src`, from the bottom up. Each may import only itself and those before it. See docs/contributing.md. */
-const layers =
-  'json core schema catalog skills storage wire pipeline connections runs audit events mcp rpc rest staff auth pages server aws views bundle openapi client local testing cli'.split(
-    ' ',
-  );
+const layers = [
+  ...['json', 'core', 'schema', 'catalog', 'storage', 'wire'],
+  ...['pipeline', 'runs', 'audit', 'auth', 'pages', 'surfaces', 'routes', 'server'],
+  // The centre ends here, so it can import no feature.
+  ...['feature', 'features', 'app', 'manifest', 'aws', 'dev'],
+];
 
 /** A pattern for some parts of `src`, which are folders or single files. */
 const inSrc = (parts) => `^src/(${parts.join('|')})(/|\\.ts$)`;
@@ -19,6 +21,12 @@ export default {
         { path: inSrc([layer]) },
         { path: '^src/', pathNot: inSrc(layers.slice(0, index + 1)) },
       ),
+    ),
+    forbid(
+      'separate-features',
+      'A feature imports no other. Give what they share a hook, or a place in the centre.',
+      { path: '^src/features/([^/]+)/' },
+      { path: '^src/features/', pathNot: '^src/features/$1/' },
     ),
     forbid(
       'known-layer',

@@ -7,7 +7,7 @@ import { transformSync } from 'esbuild';
 
 const [esm, cjs] = ['dist/esm', 'dist/cjs'];
 /** The command line is always run as an ES module, and nothing imports its declarations. */
-const commandLineOnly = /^(bin|src[\\/](cli|bundle|openapi))[\\/]/;
+const commandLineOnly = /^(bin|src[\\/]dev[\\/](cli|openapi|bundle(?![\\/]views)))[\\/]/;
 
 function asCommonJs(file: string): string {
   const source = readFileSync(join(esm, file), 'utf8');

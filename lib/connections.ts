@@ -4,7 +4,7 @@ import { CfnSecret, type ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import { RemovalPolicy, Stack, Token } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
 import { paths } from '../src/catalog/catalog.js';
-import type { Manifest } from '../src/catalog/manifest.js';
+import type { Manifest } from '../src/manifest.js';
 import { connectionVariable } from '../src/core/connection.js';
 import { objectOf, own } from '../src/json/values.js';
 import { acknowledgeRotationByOwner } from './acknowledgements.js';

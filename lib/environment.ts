@@ -2,7 +2,7 @@ import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import { Annotations, Stack, Token, Tokenization } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
 import { moduleSwitches, variables } from '../src/aws/environment.js';
-import { catalogOf } from '../src/catalog/catalog.js';
+import { catalogOf } from '../src/app.js';
 import type { App } from '../src/core/app.js';
 import type { Deployment } from '../src/core/deployment.js';
 

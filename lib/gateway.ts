@@ -13,7 +13,7 @@ import { ARecord, RecordTarget } from 'aws-cdk-lib/aws-route53';
 import { ApiGatewayv2DomainProperties } from 'aws-cdk-lib/aws-route53-targets';
 import { Annotations, Duration, Names, Token } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
-import type { Manifest } from '../src/catalog/manifest.js';
+import type { Manifest } from '../src/manifest.js';
 import { checkOrigin } from '../src/core/deployment.js';
 import { checkFirewallProps, createFirewall, type Firewall } from './firewall/firewall.js';
 import { addOutput } from './outputs.js';

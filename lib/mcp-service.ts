@@ -9,7 +9,7 @@ import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import type { ILogGroup } from 'aws-cdk-lib/aws-logs';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
-import { manifestOf } from '../src/catalog/manifest.js';
+import { manifestOf } from '../src/manifest.js';
 import type { Deployment } from '../src/core/deployment.js';
 import { invokedFormOf } from './alias.js';
 import { createCanary } from './canary.js';

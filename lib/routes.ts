@@ -4,7 +4,7 @@ import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import { Names, Stack } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
 import { paths } from '../src/catalog/catalog.js';
-import type { Manifest } from '../src/catalog/manifest.js';
+import type { Manifest } from '../src/manifest.js';
 import { acknowledgeNagRules } from './acknowledgements.js';
 import { checkAudiences, checkRoutes } from './gateway-limits.js';
 import type { Gateway } from './gateway.js';

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Annotations } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
-import { outlineOf } from '../src/catalog/manifest.js';
+import { outlineOf } from '../src/manifest.js';
 import { objectOf } from '../src/json/values.js';
 import { builtOutlineOf } from './code.js';
 import type { McpServiceProps } from './props.js';

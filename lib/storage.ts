@@ -6,7 +6,7 @@ import { Queue, QueueEncryption, type IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Duration } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
 import { tableAttributes, variables } from '../src/aws/environment.js';
-import type { Manifest } from '../src/catalog/manifest.js';
+import type { Manifest } from '../src/manifest.js';
 import { acknowledgeNagRules } from './acknowledgements.js';
 import { createAuditLog } from './audit.js';
 import type { McpServiceProps } from './props.js';

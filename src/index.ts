@@ -1,4 +1,4 @@
-export { defineApp } from './catalog/define-app.js';
+export { createServer, defineApp } from './app.js';
 export { defineConnection } from './features/connections/define-connection.js';
 export { apiOutput, type ApiOutput } from './features/connections/api/api-output.js';
 export { callApi, type ApiResult } from './features/connections/api/call-api.js';
@@ -29,6 +29,6 @@ export { defineResource, type Resource, type ResourceDefinition } from './core/r
 export type { Accepted, NoInput, Schema, StandardSchema, Validated } from './core/schema.js';
 export type { Collection, Storage, Stored } from './core/storage.js';
 export { defineView, type View, type ViewDefinition } from './core/view.js';
-export { createServer, type HandleOptions, type Server } from './server.js';
+export type { HandleOptions, Server } from './server.js';
 export type { HttpRequest, HttpResponse } from './wire/http.js';
 export type { ProblemDetails } from './wire/problem-details.js';

@@ -1,11 +1,7 @@
 import { admit } from './auth/admit.js';
 import { authenticate } from './auth/authenticate.js';
 import { stepUpChallenge } from './auth/challenge.js';
-import { issuerMetadata, resourceMetadata } from './auth/resource-metadata.js';
-import { catalogOf } from './catalog/catalog.js';
-import { routesOf, type Route } from './catalog/routes.js';
-import type { StaffApi } from './catalog/staff-apis.js';
-import type { App } from './core/app.js';
+import type { Catalog } from './catalog/catalog.js';
 import { checkOrigin, type Deployment } from './core/deployment.js';
 import { failed } from './core/outcome.js';
 import type { Services } from './core/ports.js';
@@ -13,21 +9,14 @@ import type { Problem } from './core/problem.js';
 import { problems } from './core/problems.js';
 import { fits } from './json/size.js';
 import { quote } from './json/values.js';
-import { refuseMcp, serveMcp } from './surfaces/mcp/endpoint.js';
 import { reportException, reportRefusal } from './pipeline/observe.js';
 import { tooLarge } from './pipeline/response-size.js';
-import type { CallerInvocation, Invocation, Runtime } from './pipeline/runtime.js';
+import type { Invocation, Runtime } from './pipeline/runtime.js';
 import { harmless } from './pipeline/telemetry.js';
-import { audit, type Facts } from './pipeline/trail.js';
+import { audit } from './pipeline/trail.js';
+import { routesOf, type Route } from './routes.js';
 import { correlationIdOf } from './wire/correlation-id.js';
-import {
-  headersOf,
-  json,
-  wellFormedBody,
-  type HttpRequest,
-  type HttpResponse,
-  type RoutedRequest,
-} from './wire/http.js';
+import { headersOf, wellFormedBody, type HttpRequest, type HttpResponse, type RoutedRequest } from './wire/http.js';
 import { detailsOf, problemResponse } from './wire/problem-details.js';
 import { createRouter } from './wire/router.js';
 import { traceContextOf } from './wire/trace-context.js';
@@ -63,10 +52,10 @@ const lacking = (what: string) => (): never => {
 
 const auditTrail = (): Promise<typeof import('./audit/attempts.js')> => import('./audit/attempts.js');
 
-function createRuntime(app: App, deployment: Deployment, services: Services): Runtime {
+function createRuntime(catalog: Catalog, deployment: Deployment, services: Services): Runtime {
   [deployment.origin, ...(deployment.allowedOrigins ?? [])].forEach(checkOrigin);
   const runtime: Runtime = {
-    catalog: catalogOf(app, deployment.modules),
+    catalog,
     deployment,
     telemetry: harmless(services.telemetry),
     table: services.table ?? lacking('table'),
@@ -78,7 +67,7 @@ function createRuntime(app: App, deployment: Deployment, services: Services): Ru
     network: services.network ?? (async () => (await import('./features/events/webhooks/network.js')).network),
     auditLog: services.auditLog ?? lacking('audit log'),
     async auditEvent(correlationId, facts) {
-      if (app.audit) await runtime.writeAudit(correlationId, [await runtime.auditRecord(correlationId, facts)]);
+      if (catalog.app.audit) await runtime.writeAudit(correlationId, [await runtime.auditRecord(correlationId, facts)]);
     },
     auditRecord: async (correlationId, facts) =>
       (await auditTrail()).recordOfEvent({ runtime, correlationId, deadline: Infinity }, facts),
@@ -101,60 +90,31 @@ function forbid(invocation: Invocation, reason: string): Promise<HttpResponse> {
   return Promise.resolve(refuse(invocation, problems.forbidden(`${reason} ${advice}`)));
 }
 
-type Endpoint = (invocation: CallerInvocation, request: RoutedRequest) => Promise<HttpResponse>;
-
-/** What serves each staff API. It is loaded with its first request. */
-const staffEndpoints: Record<StaffApi['name'], () => Promise<Endpoint>> = {
-  switches: async () => (await import('./features/switches/routes.js')).serveSwitches,
-  approvals: async () => (await import('./features/approvals/routes.js')).serveApprovals,
-};
-
+/** Signs the caller in if the route needs one, asks the gate about the service, and serves the route. */
 async function dispatch(
   invocation: Invocation,
   route: Route,
   request: RoutedRequest,
   claims: Parameters<Server['handle']>[1],
 ): Promise<HttpResponse> {
-  const { runtime } = invocation;
-  if (route.target === 'health') return json(200, { status: 'ok' });
-  if (route.target === 'openai-challenge')
-    return {
-      status: 200,
-      headers: { 'content-type': 'text/plain' },
-      body: runtime.catalog.app.openaiAppsChallenge ?? '',
-    };
-  if (route.target === 'resource-metadata') return json(200, resourceMetadata(runtime));
-  if (route.target === 'issuer-metadata') return json(200, issuerMetadata(runtime));
-  if (route.target === 'home') return (await import('./pages/home.js')).homePage(runtime);
-  if (route.target === 'page' || route.target === 'connections')
-    return (await import('./pages/endpoint.js')).servePage(invocation, request, route.target);
-  const caller = await authenticate(invocation, claims, request.headers.get('authorization'));
+  if (route.access === 'open') return route.serve(invocation, request);
+  const authorization = request.headers.get('authorization');
+  const caller = await authenticate(invocation, claims, authorization);
   if ('status' in caller) return caller;
   audit(invocation, { caller });
-  const admitted = await admit(
-    invocation,
-    caller,
-    route.target === 'staff' ? route.api : undefined,
-    route.target === 'mcp' ? (denied, denial) => refuseMcp(denied, request, denial) : undefined,
+  const staffApi = route.access === 'caller' ? undefined : route.access;
+  const admitted = await admit(invocation, caller, staffApi, async (denied, denial) =>
+    route.refuse?.(denied, request, denial),
   );
   if ('status' in admitted) return admitted;
-  const liveToken = (): string | undefined =>
-    /^(?:bearer +)?(\S+)$/i.exec(request.headers.get('authorization') ?? '')?.[1];
-  const signedIn = { ...admitted, liveToken };
-  if (route.target === 'staff') return (await staffEndpoints[route.api.name]())(signedIn, request);
-  if (route.target === 'mcp') return serveMcp(signedIn, request);
-  if (route.target === 'rpc') return (await import('./surfaces/rpc/endpoint.js')).serveRpc(signedIn, request);
-  const rest = await import('./surfaces/rest/endpoint.js');
-  return route.target === 'rest'
-    ? rest.serveOperation(signedIn, route.entry, request)
-    : rest.serveTask(signedIn, request);
+  const liveToken = (): string | undefined => /^(?:bearer +)?(\S+)$/i.exec(authorization ?? '')?.[1];
+  return route.serve({ ...admitted, liveToken }, request);
 }
 
-/** What a route tells the audit trail. A request's own path is left out, as it can hold input or a ticket. */
-function routeFacts(route: Route): Facts {
-  const method = `${route.method} ${route.path}`;
-  if (route.target === 'rest') return { method, surface: 'rest', call: { entry: route.entry, input: undefined } };
-  return { method, surface: route.target === 'task' || route.target === 'staff' ? 'rest' : route.target };
+/** A request's own path is left out of the audit trail, as it can hold input or a ticket. */
+function auditRoute(invocation: Invocation, route: Route): void {
+  audit(invocation, { method: `${route.method} ${route.path}`, surface: route.surface });
+  if ('entry' in route && route.entry) audit(invocation, { call: { entry: route.entry, input: undefined } });
 }
 
 function decoded(parameters: Readonly<Record<string, string>>): Record<string, string> | undefined {
@@ -165,11 +125,11 @@ function decoded(parameters: Readonly<Record<string, string>>): Record<string, s
   }
 }
 
-/** Hosts an app anywhere: it takes plain requests, opens no socket and knows nothing of AWS. */
-export function createServer(app: App, deployment: Deployment, services: Services = {}): Server {
-  const runtime = createRuntime(app, deployment, services);
-  const { limits } = runtime.catalog;
-  const find = createRouter(routesOf(runtime.catalog, deployment));
+/** Serves a catalog's routes. */
+export function serve(catalog: Catalog, deployment: Deployment, services: Services): Server {
+  const runtime = createRuntime(catalog, deployment, services);
+  const { app, limits } = catalog;
+  const find = createRouter(routesOf(catalog, deployment));
   const origins = new Set([deployment.origin, ...(app.allowedOrigins ?? []), ...(deployment.allowedOrigins ?? [])]);
 
   async function answer(
@@ -187,10 +147,10 @@ export function createServer(app: App, deployment: Deployment, services: Service
     const [path = ''] = url.split('?', 1);
     const match = find(method, path.replace(/(?<=.)\/$/, ''));
     // A `{proxy+}` route exists only to catch a closing slash, which has been removed by now, so a match means an
-    // unknown path. Pages are the exception: they accept any ending.
-    if (!match || (match.route.path.endsWith('+}') && !['page', 'connections'].includes(match.route.target)))
+    // unknown path. Pages, which are open, accept any ending.
+    if (!match || (match.route.path.endsWith('+}') && match.route.access !== 'open'))
       return refuse(invocation, problems.notFound(`There is no route ${quote(`${method} ${path}`)}.`));
-    audit(invocation, routeFacts(match.route));
+    auditRoute(invocation, match.route);
     const parameters = decoded(match.parameters);
     if (!parameters)
       return refuse(invocation, problems.validationFailed('The path is not valid percent-encoding. Write % as %25.'));

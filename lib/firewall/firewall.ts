@@ -16,7 +16,7 @@ import { Duration, Fn } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
 import { variables } from '../../src/aws/environment.js';
 import { secretHeader } from '../../src/aws/firewall.js';
-import type { Manifest } from '../../src/catalog/manifest.js';
+import type { Manifest } from '../../src/manifest.js';
 import { acknowledgeNagRules, acknowledgeRotationByProp } from '../acknowledgements.js';
 import { addOutput } from '../outputs.js';
 import type { DomainProps, FirewallProps, McpServiceProps } from '../props.js';

@@ -4,7 +4,7 @@ import { CfnIPSet, CfnWebACL } from 'aws-cdk-lib/aws-wafv2';
 import { Names, Token } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
 import { paths } from '../../src/catalog/catalog.js';
-import type { Manifest } from '../../src/catalog/manifest.js';
+import type { Manifest } from '../../src/manifest.js';
 import { isArray } from '../../src/json/values.js';
 
 /** Address ranges in CIDR notation, which WAF keeps apart by IP version. */

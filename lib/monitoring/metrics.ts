@@ -1,6 +1,6 @@
 import { Metric, SearchExpression, type IMetric } from 'aws-cdk-lib/aws-cloudwatch';
 import { Duration } from 'aws-cdk-lib/core';
-import type { Manifest } from '../../src/catalog/manifest.js';
+import type { Manifest } from '../../src/manifest.js';
 import { metrics, type MetricName } from '../../src/core/metrics.js';
 import type { Functions } from '../functions.js';
 import type { Gateway } from '../gateway.js';

@@ -1,8 +1,8 @@
 import { CfnUserPoolResourceServer, type IUserPool } from 'aws-cdk-lib/aws-cognito';
 import type { Construct } from 'constructs';
 import { paths } from '../../src/catalog/catalog.js';
-import type { Manifest } from '../../src/catalog/manifest.js';
-import { staffRedirect } from '../../src/catalog/staff-apis.js';
+import type { Manifest } from '../../src/manifest.js';
+import { staffRedirect } from '../../src/auth/staff-redirect.js';
 import { objectOf } from '../../src/json/values.js';
 import { addOutput } from '../outputs.js';
 import type { CognitoProps, McpServiceProps } from '../props.js';

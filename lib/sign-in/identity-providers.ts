@@ -2,7 +2,7 @@ import { CfnUserPoolIdentityProvider, type CfnUserPoolIdentityProviderProps } fr
 import { Annotations, SecretValue, Token } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
 import { refuseUnknownKeys } from '../../src/catalog/known-keys.js';
-import type { Manifest } from '../../src/catalog/manifest.js';
+import type { Manifest } from '../../src/manifest.js';
 import { isArray, isObject, quote } from '../../src/json/values.js';
 import { addOutput } from '../outputs.js';
 import type { CognitoProps, IdentityProviderProps } from '../props.js';

@@ -1,7 +1,7 @@
 import { Annotations, Token } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
 import { paths } from '../../src/catalog/catalog.js';
-import type { Manifest } from '../../src/catalog/manifest.js';
+import type { Manifest } from '../../src/manifest.js';
 import type { McpServiceProps } from '../props.js';
 import { machineClientsOf, type SignIn } from './sign-in.js';
 

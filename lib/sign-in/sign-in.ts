@@ -1,6 +1,6 @@
 import { refuseUnknownKeys } from '../../src/catalog/known-keys.js';
-import type { Manifest } from '../../src/catalog/manifest.js';
-import { approvalsApi } from '../../src/catalog/staff-apis.js';
+import type { Manifest } from '../../src/manifest.js';
+import { approvalsApi } from '../../src/features/approvals/feature.js';
 import type { Deployment, MachineClient } from '../../src/core/deployment.js';
 import { isTenantName, tenantForm } from '../../src/core/tenant.js';
 import { isArray, isObject } from '../../src/json/values.js';

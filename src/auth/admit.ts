@@ -1,4 +1,4 @@
-import type { StaffApi } from '../catalog/staff-apis.js';
+import type { StaffApi } from '../catalog/hooks.js';
 import type { Caller } from '../core/caller.js';
 import { isFault, type Failed } from '../core/outcome.js';
 import { challengeFor, gate } from '../pipeline/gate.js';

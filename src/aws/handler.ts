@@ -1,11 +1,12 @@
 import type { APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2, SQSBatchResponse, SQSEvent } from 'aws-lambda';
-import { catalogOf } from '../catalog/catalog.js';
+import { catalogOf } from '../app.js';
 import type { App } from '../core/app.js';
 import type { Deployment } from '../core/deployment.js';
 import type { Services, Telemetry, Tracer } from '../core/ports.js';
 import { objectOf, type JsonObject } from '../json/values.js';
 import { cleanupGraceMs } from '../pipeline/context/on-finish.js';
-import { createServer, type Server } from '../server.js';
+import { createServer } from '../app.js';
+import type { Server } from '../server.js';
 import { deploymentOf, variables, type Environment } from './environment.js';
 import { decodeEvent, encodeResponse } from './gateway-event.js';
 import { partitionOf } from './partitions.js';

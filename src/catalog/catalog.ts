@@ -6,17 +6,17 @@ import { limitsOf, type Limits } from '../core/limits.js';
 import type { Module } from '../core/module.js';
 import { objectOf } from '../json/values.js';
 import { readSchema } from '../schema/built.js';
+import { checkSettings } from './app-settings.js';
 import { checkAudit } from './audit-settings.js';
 import { readResultName } from './budget.js';
-import { connectionsIn, needsConsent } from '../features/connections/in-app.js';
+import { connectionsIn } from '../features/connections/in-app.js';
 import { isDurable, operationEntry, promptEntry, resourceEntry } from './entry.js';
 import type { AnyEntry, OperationEntry, Place, PlaceableEvent, PromptEntry, ResourceEntry } from './entry.js';
 import { renamesOf } from './former-names.js';
-import { checkGateSettings } from './gate-settings.js';
+import type { CatalogHooks, Feature, Need, StaffApi } from './hooks.js';
 import { refuseUnknownKeys } from './known-keys.js';
 import { asksUser, pendingCallTools } from './pending-calls.js';
 import { plainPath } from './rest-route.js';
-import { staffApisOf, type StaffApi } from './staff-apis.js';
 
 /** Paths of Gatehouse's own routes. */
 export const paths = {
@@ -44,22 +44,18 @@ export interface Catalog {
   readonly tools: ReadonlyMap<string, OperationEntry>;
   readonly resources: readonly ResourceEntry[];
   readonly prompts: readonly PromptEntry[];
-  readonly modulesWithSkills: readonly Module[];
+  readonly modules: readonly Module[];
   /** By name. */
   readonly connections: ReadonlyMap<string, Connection>;
   /** Every scope that a definition names, the base scope first. */
   readonly scopes: readonly string[];
   readonly staffApis: readonly StaffApi[];
   /** What the stack must create. Disabled modules count, so that switching one off deletes nothing. */
-  readonly needs: Readonly<
-    Record<'table' | 'queue' | 'secretKey' | 'page', boolean> &
-      Partial<Record<'events' | 'watches' | 'audit' | 'auditLog' | 'consent' | 'pendingCalls', boolean>> & {
-        /** Whether something is asked on a hosted page for every client, and not only for one that cannot ask it. */
-        pageForAll?: boolean;
-        /** Whether the hosted pages get their visitor's access token, and read it as any caller's. It needs the table. */
-        pageCaller?: boolean;
-      }
-  >;
+  readonly needs: Readonly<Partial<Record<Need, boolean>>>;
+  /** Those of the features that the app uses. Disabled modules count. */
+  readonly hooks: readonly CatalogHooks[];
+  /** The catalog with every module on, if some are off in this one. */
+  readonly whole?: Catalog;
 }
 
 const identifier = /^[A-Za-z][\w-]*$/;
@@ -132,7 +128,8 @@ function publicNames(entry: AnyEntry): string[] {
   return entry.surfaces.includes('mcp') ? [`the tool name ${entry.label}`, ...route] : route;
 }
 
-function checkNames({ app, needs }: Catalog, entries: readonly AnyEntry[], reserved: readonly string[]): void {
+function checkNames({ app, needs, hooks }: Catalog, entries: readonly AnyEntry[], mounts: readonly string[]): void {
+  const reserved = [...mounts, paths.health, '/.well-known'];
   const owners = new Map<string, string>();
   const claim = (name: string, owner: string): void => {
     const first = owners.get(name);
@@ -144,16 +141,25 @@ function checkNames({ app, needs }: Catalog, entries: readonly AnyEntry[], reser
   if (app.limits?.resultCharacters) claim(`the tool name ${readResultName}`, 'limits.resultCharacters');
   for (const name of needs.pendingCalls ? Object.values(pendingCallTools) : [])
     claim(`the tool name ${name}`, 'Gatehouse, in an app with tasks or questions,');
+  for (const [name, owner] of hooks.flatMap(({ toolNames = {} }) => Object.entries(toolNames)))
+    claim(`the tool name ${name}`, owner);
   for (const entry of entries) {
     for (const name of publicNames(entry)) claim(name, entry.id);
     const path = entry.kind === 'operation' ? entry.rest?.path : undefined;
-    const taken = path && reserved.find((prefix) => `${path}/`.startsWith(`${prefix}/`));
+    const taken = path?.startsWith('/_')
+      ? 'all paths that start with /_'
+      : path && reserved.find((prefix) => `${path}/`.startsWith(`${prefix}/`));
     if (taken)
       throw new Error(`The operation ${entry.id}: Gatehouse serves ${taken} itself. Choose another REST path.`);
   }
 }
 
-function index(app: App, entries: readonly AnyEntry[], needs: Catalog['needs'], modules = app.modules): Catalog {
+function index(
+  app: App,
+  entries: readonly AnyEntry[],
+  { needs, hooks }: Pick<Catalog, 'needs' | 'hooks'>,
+  modules = app.modules,
+): Catalog {
   const { path = '/mcp', rpc = false, baseScope = 'mcp:tools' } = app;
   const operations = entries.filter((entry) => entry.kind === 'operation');
   return {
@@ -170,41 +176,24 @@ function index(app: App, entries: readonly AnyEntry[], needs: Catalog['needs'], 
     prompts: entries.filter((entry) => entry.kind === 'prompt'),
     connections: connectionsIn(operations),
     scopes: [...new Set([baseScope, ...entries.flatMap(({ rule }) => rule.scopes)])],
-    modulesWithSkills: modules.filter(({ skills }) => skills?.length),
-    staffApis: staffApisOf(app),
+    modules,
+    staffApis: hooks.flatMap(({ staffApi }) => staffApi ?? []),
     needs,
+    hooks,
   };
 }
 
-function checkSettings(app: App): void {
-  const { name, version, resultText = 'envelope', listCacheSeconds = 0, openaiAppsChallenge: token } = app;
-  if (!name || !version) throw new Error('An app needs a name and a version.');
-  if (!['envelope', 'bare'].includes(resultText))
-    throw new Error(`resultText is "${resultText}". Write 'envelope' or 'bare'.`);
-  if (token !== undefined && !/^\S+$/.test(token))
-    throw new Error(`openaiAppsChallenge is "${token}". Give the token alone, with no spaces.`);
-  if (!Number.isFinite(listCacheSeconds) || listCacheSeconds < 0)
-    throw new Error(`listCacheSeconds is ${listCacheSeconds}. Give 0 or more.`);
-}
-
-function build(app: App): Catalog {
-  checkSettings(app);
-  checkGateSettings(app);
-  const entries = app.modules.flatMap((module) => entriesOf(app, module));
-  checkAudit(app, entries);
+/** What an app needs of its stack, apart from its features. */
+function needsOf(app: App, entries: readonly AnyEntry[]): Catalog['needs'] {
   const questions = entries.flatMap(({ asks = {} }) => Object.values(asks));
   const stores = (entry: AnyEntry): boolean =>
     isDurable(entry) || Boolean(entry.idempotent) || Boolean(entry.rateLimit);
-  const consent = entries.some(needsConsent);
   const tools = entries.filter((entry) => entry.kind === 'operation' && entry.surfaces.includes('mcp'));
-  const pageForAll = consent || questions.some((question) => 'page' in question || 'approval' in question);
+  const pageForAll = questions.some((question) => 'page' in question);
   const page = pageForAll || tools.some(({ asks }) => asksUser(asks));
-  const catalog = index(app, entries, {
+  return {
     table:
-      entries.some(stores) ||
-      app.modules.some(({ storage }) => storage) ||
-      app.operators !== undefined ||
-      app.limits?.resultCharacters !== undefined,
+      entries.some(stores) || app.modules.some(({ storage }) => storage) || app.limits?.resultCharacters !== undefined,
     audit: Boolean(app.audit),
     auditLog: app.audit === true,
     queue: entries.some(({ task }) => task),
@@ -212,15 +201,23 @@ function build(app: App): Catalog {
     page,
     ...(pageForAll && { pageForAll }),
     ...(tools.some(({ task, asks }) => task ?? asks) && { pendingCalls: true }),
-    ...(consent && { consent, pageCaller: true }),
     ...(entries.some(({ kind }) => kind === 'event') && { events: true, table: true, queue: true, secretKey: true }),
     ...(entries.some((one) => one.kind === 'resource' && one.definition.subscribe) && { watches: true, table: true }),
-    ...(questions.some((question) => 'approval' in question) && { pageCaller: true }),
-  });
+  };
+}
+
+/** Checks an app, and indexes it with every module on. */
+export function createCatalog(app: App, features: readonly Feature[]): Catalog {
+  checkSettings(app);
+  const entries = app.modules.flatMap((module) => entriesOf(app, module));
+  checkAudit(app, entries);
+  const hooks = features.flatMap((feature) => feature(app, entries) ?? []);
+  const added = hooks.flatMap(({ needs = [] }) => needs.map((need) => [need, true] as const));
+  const catalog = index(app, entries, { needs: { ...needsOf(app, entries), ...Object.fromEntries(added) }, hooks });
   const mounts = catalog.rpcPath === undefined ? [catalog.path] : [catalog.path, catalog.rpcPath];
-  const badPath = mounts.find((path) => !plainPath.test(path));
+  const badPath = mounts.find((path) => !plainPath.test(path) || path.startsWith('/_'));
   if (badPath !== undefined)
-    throw new Error(`"${badPath}" is not a path. Start with a slash and end without one: "/mcp".`);
+    throw new Error(`"${badPath}" is not a path. Start with a slash, not with /_, and end without one: "/mcp".`);
   if (!scopeToken.test(catalog.baseScope)) throw new Error(`baseScope "${catalog.baseScope}" is not one OAuth scope.`);
   app.allowedOrigins?.forEach(checkOrigin);
   const exposed = catalog.staffApis.find(({ scope }) => catalog.scopes.includes(scope));
@@ -229,9 +226,7 @@ function build(app: App): Catalog {
       `The scope ${exposed.scope} is only for ${exposed.path}, so that no agent's token has it. Name another in access or baseScope.`,
     );
   }
-  const staffPaths = catalog.staffApis.map(({ path }) => path);
-  const pages = consent ? [paths.page, paths.connections] : [paths.page];
-  checkNames(catalog, entries, [...mounts, ...staffPaths, paths.health, paths.tasks, ...pages, '/.well-known']);
+  checkNames(catalog, entries, mounts);
   return catalog;
 }
 
@@ -240,12 +235,9 @@ export function presentName({ renames }: Catalog, stored: string): string {
   return renames.get(stored) ?? stored;
 }
 
-const catalogs = new WeakMap<App, Catalog>();
-
-/** The app's catalog. `modules` switches modules on or off by name, in any letter case. */
-export function catalogOf(app: App, modules: Readonly<Record<string, boolean>> = {}): Catalog {
-  const whole = catalogs.get(app) ?? build(app);
-  catalogs.set(app, whole);
+/** A catalog with modules switched on or off by name, in any letter case. */
+export function withModules(whole: Catalog, modules: Readonly<Record<string, boolean>>): Catalog {
+  const { app } = whole;
   const disabled = new Set<Module>();
   for (const [name, enabled] of Object.entries(modules)) {
     const module = app.modules.find((candidate) => settingName(candidate.name) === settingName(name));
@@ -257,12 +249,9 @@ export function catalogOf(app: App, modules: Readonly<Record<string, boolean>> =
     else disabled.add(module);
   }
   if (disabled.size === 0) return whole;
-  return index(
-    app,
-    [...whole.entries.values()].filter(({ module }) => !disabled.has(module)),
-    whole.needs,
-    app.modules.filter((module) => !disabled.has(module)),
-  );
+  const entries = [...whole.entries.values()].filter(({ module }) => !disabled.has(module));
+  const enabled = app.modules.filter((module) => !disabled.has(module));
+  return { ...index(app, entries, whole, enabled), whole };
 }
 
 // The name of an environment variable cannot hold a hyphen.

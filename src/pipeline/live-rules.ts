@@ -1,20 +1,27 @@
 import type { Caller } from '../core/caller.js';
-import type { CallerInvocation, Invocation, LiveRule } from './runtime.js';
+import type { PolicyTarget } from '../core/policy.js';
+import { callHooksOf, type CallerInvocation, type Invocation, type LiveRule } from './runtime.js';
 
 /**
- * Gives an invocation its caller, and reads the rules that can change without a deploy: the switches and the policy.
- * That happens once for each request or round, so that the gate never waits. It never rejects: a rule that cannot be
- * read refuses. An app that has neither loads nothing.
+ * Gives an invocation its caller, and reads the rules that can change without a deploy, such as the switches. That
+ * happens once for each request or round, so that the gate never waits. It never rejects.
  */
 export async function withCaller(invocation: Invocation, caller: Caller): Promise<CallerInvocation> {
-  const { operators, policy, tenant } = invocation.runtime.catalog.app;
+  const { runtime } = invocation;
   const liveRules: LiveRule[] = [];
   const signedIn = { ...invocation, caller, liveRules };
   // The gate refuses such a caller anyway, and a policy may count on there being a tenant.
-  if (tenant !== undefined && caller.tenant === undefined) return signedIn;
-  if (operators) liveRules.push(await (await import('../features/switches/rule.js')).switchRule(signedIn));
-  // A caller who is switched off costs no more I/O.
-  if (policy && !liveRules.some((rule) => rule(undefined)))
-    liveRules.push(await (await import('../features/policy/rule.js')).policyRule(signedIn, policy));
+  if (runtime.catalog.app.tenant !== undefined && caller.tenant === undefined) return signedIn;
+  for (const { rule } of callHooksOf(runtime)) {
+    // A caller who is refused as a whole costs no more I/O.
+    if (rule && !liveRules.some((earlier) => earlier(undefined))) liveRules.push(await rule(signedIn));
+  }
   return signedIn;
+}
+
+/** Whether a rule that guards each step refuses by now, or cannot be read. */
+export async function mustPause(invocation: CallerInvocation, target: PolicyTarget | undefined): Promise<boolean> {
+  for (const { rule, guardsSteps } of callHooksOf(invocation.runtime))
+    if (guardsSteps && (await rule?.(invocation))?.(target)) return true;
+  return false;
 }

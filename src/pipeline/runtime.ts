@@ -1,4 +1,5 @@
 import type { Catalog } from '../catalog/catalog.js';
+import type { CatalogHooks } from '../catalog/hooks.js';
 import type { AuditRecord } from '../core/audit.js';
 import type { Caller } from '../core/caller.js';
 import type { Connection, ConnectionClient } from '../core/connection.js';
@@ -66,6 +67,19 @@ export interface CallerInvocation extends Invocation {
   readonly liveRules: readonly LiveRule[];
   /** The request's access token, only for exchanging it. It is a function, so that no copy as JSON can hold it. */
   readonly liveToken?: () => string | undefined;
+}
+
+/** What a feature adds to each call. */
+export interface CallHooks extends CatalogHooks {
+  /** Reads a rule for the gate, once for each request or round. It never rejects: a rule that cannot be read refuses. */
+  readonly rule?: (invocation: CallerInvocation) => Promise<LiveRule>;
+  /** Whether a worker reads `rule` again before each step, and pauses the task if it refuses. */
+  readonly guardsSteps?: boolean;
+}
+
+/** The hooks of the features that an app uses. */
+export function callHooksOf({ catalog }: Runtime): readonly CallHooks[] {
+  return catalog.hooks;
 }
 
 /** A signal that aborts at the deadline, for Gatehouse's own requests to the table and the queue. */

@@ -1,5 +1,5 @@
 import { defineModule, definePrompt, defineResource, problems, type App } from '../../src/index.js';
-import { createServer } from '../../src/server.js';
+import { createServer } from '../../src/app.js';
 import { testClient, type TestIdentity } from '../../src/dev/testing/index.js';
 import { appOf, modern, modernMeta } from '../surfaces/mcp/wire.js';
 import { briefly, createTrail, expectOcsf, idsIn } from './trail.js';

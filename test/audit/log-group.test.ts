@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createHandler } from '../../src/aws/handler.js';
-import { manifestOf } from '../../src/catalog/manifest.js';
+import { manifestOf } from '../../src/manifest.js';
 import { dummyCredentials } from '../../src/dev/local/lambda/environment.js';
 import { createResources } from '../../src/dev/local/resources/resources.js';
 import { mcpEvent } from '../bench/events.js';

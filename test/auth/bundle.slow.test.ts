@@ -32,7 +32,7 @@ function ping(deployment: object): string | undefined {
 
 test('nothing of the local issuer is in the bundle', () => {
   expect(built.inputs.filter((file) => file.endsWith('src/auth/verify.ts'))).toHaveLength(1);
-  expect(built.inputs.filter((file) => /oidc-provider|src\/local\//.test(file))).toEqual([]);
+  expect(built.inputs.filter((file) => /oidc-provider|src\/dev\//.test(file))).toEqual([]);
 });
 
 test("behind the gateway's authorizer, a call loads neither jose, nor the verifier, nor the page", () => {

@@ -1,6 +1,6 @@
 import { exportJWK, generateKeyPair, SignJWT } from 'jose';
 import { createHandler } from '../../src/aws/handler.js';
-import { manifestOf } from '../../src/catalog/manifest.js';
+import { manifestOf } from '../../src/manifest.js';
 import type { App } from '../../src/core/app.js';
 import type { Deployment } from '../../src/core/deployment.js';
 import { createAuthorizer } from '../../src/dev/local/gateway/authorizer.js';

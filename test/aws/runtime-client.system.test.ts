@@ -8,7 +8,7 @@ import { dirname } from 'node:path';
 import { usualRetries } from '../../src/aws/client/client.js';
 import { variables } from '../../src/aws/environment.js';
 import { build } from '../../src/dev/bundle/build.js';
-import { manifestOf } from '../../src/catalog/manifest.js';
+import { manifestOf } from '../../src/manifest.js';
 import { functionEnvironment } from '../../src/dev/local/lambda/environment.js';
 import { createResources } from '../../src/dev/local/resources/resources.js';
 import { mcpEvent } from '../bench/events.js';

@@ -1,5 +1,5 @@
 // Compiled, never run: see types.slow.test.ts.
-import { defineApp } from '../../src/catalog/define-app.js';
+import { defineApp } from '../../src/app.js';
 import { content } from '../../src/core/content.js';
 import { defineModule } from '../../src/core/module.js';
 import { defineOperation, type Operation } from '../../src/core/operation.js';

@@ -1,6 +1,6 @@
 import { decodeJwt } from 'jose';
-import { catalogOf } from '../../src/catalog/catalog.js';
-import { manifestOf } from '../../src/catalog/manifest.js';
+import { catalogOf } from '../../src/app.js';
+import { manifestOf } from '../../src/manifest.js';
 import { app } from '../../src/service/app.js';
 import { oauthClient, type Version } from '../auth/oauth-client.js';
 import { useService } from '../auth/service.js';

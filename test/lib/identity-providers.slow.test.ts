@@ -1,7 +1,7 @@
 import { Annotations, Match } from 'aws-cdk-lib/assertions';
 import { UserPool } from 'aws-cdk-lib/aws-cognito';
 import type { Telemetry } from '../../src/core/ports.js';
-import { createServer } from '../../src/server.js';
+import { createServer } from '../../src/app.js';
 import { appWith, plainApp } from './apps.js';
 import { read, serviceOf, synth } from './template.js';
 import { identityProviders } from './variants.js';

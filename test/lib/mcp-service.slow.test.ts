@@ -4,7 +4,7 @@ import { Bucket } from 'aws-cdk-lib/aws-s3';
 import { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { Aws } from 'aws-cdk-lib/core';
 import { McpService } from 'gatehouse-mcp/cdk';
-import { manifestOf } from '../../src/catalog/manifest.js';
+import { manifestOf } from '../../src/manifest.js';
 import { appWith, eventsApp, fullApp, plainApp } from './apps.js';
 import { certificateArn, outside, read, serviceOf, synth, type Settings } from './template.js';
 

@@ -2,7 +2,7 @@ import { Annotations, Match } from 'aws-cdk-lib/assertions';
 import { Certificate } from 'aws-cdk-lib/aws-certificatemanager';
 import type { CfnUserPool } from 'aws-cdk-lib/aws-cognito';
 import { Validations } from 'aws-cdk-lib/core';
-import { createServer } from '../../src/server.js';
+import { createServer } from '../../src/app.js';
 import { appWith, fullApp, plainApp } from './apps.js';
 import { certificateArn, outside, read, serviceOf, synth, type Settings } from './template.js';
 

@@ -3,7 +3,7 @@ import { storageServices } from '../../src/aws/services.js';
 import type { Services } from '../../src/core/ports.js';
 import type { App, Deployment, HttpRequest } from '../../src/index.js';
 import { startDynamoDb, type LocalDynamoDb } from '../../src/dev/local/dynamodb.js';
-import { createServer } from '../../src/server.js';
+import { createServer } from '../../src/app.js';
 import { until } from '../support/scratch.js';
 import { wireClient } from '../surfaces/mcp/content-client.js';
 import { everything } from '../surfaces/mcp/questions-client.js';

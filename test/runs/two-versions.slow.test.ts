@@ -1,6 +1,6 @@
 import { countingVersionErrors } from '../../src/aws/version-errors.js';
 import type { HttpRequest } from '../../src/index.js';
-import { createServer } from '../../src/server.js';
+import { createServer } from '../../src/app.js';
 import { accept, questionClient } from '../surfaces/mcp/questions-client.js';
 import { appOf } from '../surfaces/mcp/wire.js';
 import { aws, createRig, eras, skip } from './rig.js';

@@ -5,7 +5,7 @@ import { defineApp, defineModule, definePrompt } from 'gatehouse-mcp';
 import { testClient } from 'gatehouse-mcp/testing';
 import { z } from 'zod';
 import { review } from '../../src/dev/bundle/checks/review.js';
-import { catalogOf } from '../../src/catalog/catalog.js';
+import { catalogOf } from '../../src/app.js';
 import { appOf, connect } from '../surfaces/mcp/wire.js';
 
 const text = { type: 'string' };

@@ -3,7 +3,7 @@ import { Validator } from '@seriousme/openapi-schema-validator';
 import { Ajv } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { defineApp, defineModule, defineOperation, type App } from 'gatehouse-mcp';
-import { catalogOf } from '../../src/catalog/catalog.js';
+import { catalogOf } from '../../src/app.js';
 import { openApiOf } from '../../src/surfaces/rest/openapi.js';
 import { openRpcOf } from '../../src/surfaces/rpc/openrpc.js';
 import { app as reference } from '../../src/service/app.js';

@@ -1,6 +1,6 @@
 import { defineApp } from 'gatehouse-mcp';
 import { testClient, type TestIdentity } from 'gatehouse-mcp/testing';
-import { catalogOf } from '../../src/catalog/catalog.js';
+import { catalogOf } from '../../src/app.js';
 import { openApiOf } from '../../src/surfaces/rest/openapi.js';
 import { startHandler } from '../support/instances.js';
 import { app, message, send } from './app.js';

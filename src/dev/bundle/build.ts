@@ -1,6 +1,6 @@
 import { dirname, join, resolve } from 'node:path';
 import type { Metafile } from 'esbuild';
-import { catalogOf } from '../../catalog/catalog.js';
+import { catalogOf } from '../../app.js';
 import type { App } from '../../core/app.js';
 import { compileViews } from './views/compile.js';
 import { builtModule } from './built-module.js';

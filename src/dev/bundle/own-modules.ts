@@ -36,7 +36,7 @@ export function ofCopy(folder: string): { suffix: string; pluginData: string } {
 const here = fileURLToPath(import.meta.url);
 
 /** The file of one of Gatehouse's modules, such as `aws/index`, in the copy that is building. */
-export const ownModule = (name: string): string => join(dirname(here), '..', `${name}${extname(here)}`);
+export const ownModule = (name: string): string => join(dirname(here), '../..', `${name}${extname(here)}`);
 
 const entryPoints: Partial<Record<string, string>> = { [packageName]: 'index', [`${packageName}/lambda`]: 'aws/index' };
 

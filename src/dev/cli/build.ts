@@ -22,12 +22,12 @@ async function buildBundle({ entry, out, target, json, outline, for: directories
   );
   for (const warning of warnings) console.error(`Warning: ${warning}`);
   if (outline !== undefined) {
-    const { outlineOf } = await import('../../catalog/manifest.js');
+    const { outlineOf } = await import('../../manifest.js');
     await writeFile(outline, JSON.stringify(outlineOf(app)));
   }
   const code = Object.entries(metafile.outputs).filter(([name]) => !name.endsWith('.map'));
   const bytes = code.reduce((sum, [, output]) => sum + output.bytes, shippedBytes);
-  const { catalogOf } = await import('../../catalog/catalog.js');
+  const { catalogOf } = await import('../../app.js');
   const { describeCost, toolListCost } = await import('../bundle/tool-list-cost.js');
   const { describeReview, reviewFor } = await import('../bundle/directories/review.js');
   const toolList = toolListCost(catalogOf(app));

@@ -25,7 +25,7 @@ async function currentContract(name: ContractName, flags: Flags): Promise<JsonOb
   if (flags.origin !== undefined) checkOrigin(flags.origin);
   const [{ loadApp }, { catalogOf }, { contractOf }] = await Promise.all([
     import('../bundle/load.js'),
-    import('../../catalog/catalog.js'),
+    import('../../app.js'),
     import('./contracts.js'),
   ]);
   const catalog = catalogOf(await printingAside(() => loadApp(flags.entry)), moduleSwitches(process.env));

@@ -2,7 +2,8 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { Command } from 'commander';
 import * as oauth from 'oauth4webapi';
-import { staffRedirect, switchesApi } from '../../catalog/staff-apis.js';
+import { staffRedirect } from '../../auth/staff-redirect.js';
+import { switchesApi } from '../../features/switches/feature.js';
 import { examples, notEmpty, repeated, serviceUrl } from './options.js';
 import { printable } from './terminal.js';
 

@@ -29,7 +29,7 @@ export function installedFrom(): string | undefined {
   const here = dirname(fileURLToPath(import.meta.url));
   const depth = here.lastIndexOf(join('node_modules', name));
   // A checkout, run from its source or through a link.
-  if (depth < 0) return `file:${resolve(here, /dist.esm.src.cli$/.test(here) ? '../../../..' : '../..')}`;
+  if (depth < 0) return `file:${resolve(here, /dist.esm.src.dev.cli$/.test(here) ? '../../../../..' : '../../..')}`;
   const project = here.slice(0, depth);
   const manifest = join(project, 'package.json');
   if (!existsSync(manifest)) return undefined;

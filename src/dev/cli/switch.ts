@@ -1,5 +1,5 @@
 import { Argument, Command, Option } from 'commander';
-import { switchesApi } from '../../catalog/staff-apis.js';
+import { switchesApi } from '../../features/switches/feature.js';
 import { bodyOf } from '../client/mcp.js';
 import { isArray, objectOf, type JsonObject } from '../../json/values.js';
 import { switchKinds } from '../../features/switches/store.js';

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { deploymentOf, variables } from '../../aws/environment.js';
-import { catalogOf } from '../../catalog/catalog.js';
-import { manifestOf, type Manifest } from '../../catalog/manifest.js';
+import { catalogOf } from '../../app.js';
+import { manifestOf, type Manifest } from '../../manifest.js';
 import { checkOrigin, type Deployment } from '../../core/deployment.js';
 import type { FreshBuild } from './builds.js';
 import { createAuthorizer } from './gateway/authorizer.js';

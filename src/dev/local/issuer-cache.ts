@@ -1,4 +1,4 @@
-import type { Manifest } from '../../catalog/manifest.js';
+import type { Manifest } from '../../manifest.js';
 import { createIssuer, type Issuer } from './issuer/issuer.js';
 import type { LocalOptions } from './options.js';
 

@@ -1,5 +1,5 @@
-import type { Manifest } from '../../catalog/manifest.js';
-import { switchesApi } from '../../catalog/staff-apis.js';
+import type { Manifest } from '../../manifest.js';
+import { switchesApi } from '../../features/switches/feature.js';
 import { isArray, isObject, objectOf, tryParse } from '../../json/values.js';
 import { headerOf, jsonResponse, type GatewayRequest, type GatewayResponse } from './gateway/message.js';
 import type { MintOptions } from './issuer/issuer.js';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { approvalsApi } from '../../catalog/staff-apis.js';
+import { approvalsApi } from '../../features/approvals/feature.js';
 import { bodyOf } from '../client/mcp.js';
 import type { Decision, PendingApproval } from '../../core/approval.js';
 import type { HttpRequest } from '../../wire/http.js';

@@ -1,7 +1,8 @@
 import type { LambdaHandler } from '../../aws/handler.js';
-import { catalogOf, type Catalog } from '../../catalog/catalog.js';
-import { manifestOf } from '../../catalog/manifest.js';
-import { approvalsApi } from '../../catalog/staff-apis.js';
+import { catalogOf } from '../../app.js';
+import type { Catalog } from '../../catalog/catalog.js';
+import { manifestOf } from '../../manifest.js';
+import { approvalsApi } from '../../features/approvals/feature.js';
 import type { App } from '../../core/app.js';
 import type { AuditRecord } from '../../core/audit.js';
 import type { Deployment } from '../../core/deployment.js';

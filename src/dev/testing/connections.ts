@@ -1,5 +1,5 @@
 import { connectionSettings } from '../../aws/connections.js';
-import { catalogOf } from '../../catalog/catalog.js';
+import { catalogOf } from '../../app.js';
 import type { App } from '../../core/app.js';
 import type { StandIn } from '../../core/connection.js';
 import type { Services } from '../../core/ports.js';

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { variables, type Environment } from '../../aws/environment.js';
 import { createHandler } from '../../aws/handler.js';
 import { storageServices } from '../../aws/services.js';
-import { manifestOf } from '../../catalog/manifest.js';
+import { manifestOf } from '../../manifest.js';
 import type { App } from '../../core/app.js';
 import type { Deployment } from '../../core/deployment.js';
 import type { Item, Table, Telemetry } from '../../core/ports.js';

@@ -1,4 +1,4 @@
-import { catalogOf, type Catalog } from '../../catalog/catalog.js';
+import type { Catalog } from '../../catalog/catalog.js';
 import type { EventEntry } from '../../catalog/entry.js';
 import type { Emission, EventType } from '../../core/event.js';
 import { faults } from '../../core/problems.js';
@@ -69,7 +69,7 @@ function changeContent(invocation: CallerInvocation, catalog: Catalog, uri: unkn
 async function store(invocation: CallerInvocation, emission: Emission, signal: AbortSignal): Promise<void> {
   const { runtime, caller } = invocation;
   // A module that is off still has its events stored, so that turning it off breaks no handler of another.
-  const catalog = catalogOf(runtime.catalog.app);
+  const catalog = runtime.catalog.whole ?? runtime.catalog;
   const isChange = 'uri' in emission;
   const content = isChange
     ? changeContent(invocation, catalog, emission.uri)

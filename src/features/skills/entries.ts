@@ -55,7 +55,7 @@ export async function skillEntries(invocation: CallerInvocation, uri?: string): 
   return (await builtSkills(catalog))
     .filter(({ name }) => uri === undefined || `${uri}/`.startsWith(`skill://${name}/`))
     .flatMap((skill) => {
-      const module = catalog.modulesWithSkills.find(({ name }) => name === skill.module);
+      const module = catalog.modules.find(({ name }) => name === skill.module);
       return module ? [entryOf(invocation, module, skill)] : [];
     });
 }

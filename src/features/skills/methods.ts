@@ -5,18 +5,12 @@ import { performPlain } from '../../pipeline/pipeline.js';
 import { audit } from '../../pipeline/trail.js';
 import type { Skill, SkillFile } from './skill.js';
 import type { HttpResponse } from '../../wire/http.js';
-import { invalidParams, rpcCodes, RpcError } from '../../wire/rpc-error.js';
+import { invalidParams } from '../../wire/rpc-error.js';
 import { callFor, metadataOf, serveCall } from '../../surfaces/mcp/call.js';
 import { answerList, listCacheSeconds } from '../../surfaces/mcp/methods/list.js';
 import { reply, sendOutcome } from '../../surfaces/mcp/reply.js';
 import { textParam, type McpRequest } from '../../surfaces/mcp/request.js';
 import { skillEntries } from './entries.js';
-
-function requireSkills({ invocation, method, version }: McpRequest): void {
-  if (invocation.runtime.catalog.modulesWithSkills.length > 0) return;
-  const status = version >= '2026-07-28' ? 404 : undefined;
-  throw new RpcError(rpcCodes.methodNotFound, `There is no method ${quote(method)}: no skills are served.`, { status });
-}
 
 function describeSkill({ uri, frontmatter, files }: Skill): object {
   return {
@@ -32,7 +26,6 @@ async function answerAbout(
   what: string,
   find: (skill: Skill, uri: string) => object | undefined,
 ): Promise<HttpResponse> {
-  requireSkills(request);
   const { invocation } = request;
   const uri = textParam(request, 'uri');
   const missing = `There is no ${what} ${quote(uri)}. Call skills/list for the URIs.`;
@@ -50,7 +43,6 @@ async function answerAbout(
 
 /** `skills/list`. */
 export async function listSkills(request: McpRequest): Promise<HttpResponse> {
-  requireSkills(request);
   return answerList(request, 'skills', await skillEntries(request.invocation), ({ skill }) => describeSkill(skill));
 }
 

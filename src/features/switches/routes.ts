@@ -1,5 +1,4 @@
-import { catalogOf } from '../../catalog/catalog.js';
-import type { App } from '../../core/app.js';
+import type { Catalog } from '../../catalog/catalog.js';
 import { isProblem } from '../../core/problem.js';
 import { faults, invalid, problems } from '../../core/problems.js';
 import { isObject, quote } from '../../json/values.js';
@@ -25,22 +24,21 @@ function nameIn({ parameters: { name: inPath = '' }, query }: RoutedRequest): st
 }
 
 /** The switch that a request names. An operation may be named as a tool too, which is how the dashboard shows it. */
-function switchIn(request: RoutedRequest, app: App): SwitchName {
+function switchIn(request: RoutedRequest, { entries, tools }: Catalog): SwitchName {
   const { kind: given } = request.parameters;
   const name = nameIn(request);
   const kind = switchKinds.find((one) => one === given);
   if (!kind) throw problems.notFound(`${quote(given)} is not a kind of switch. There are: ${switchKinds.join(', ')}.`);
   if (Buffer.byteLength(name) > nameBytes) throw problems.validationFailed(`A name has ${nameBytes} bytes at most.`);
-  const { entries, tools } = catalogOf(app);
   return { kind, name: kind === 'operation' && !entries.has(name) ? (tools.get(name)?.id ?? name) : name };
 }
 
 /** Refuses a switch that would stop nothing, so that a slip does not leave an operator believing that it did. */
-function checkExists({ kind, name }: SwitchName, app: App): void {
+function checkExists({ kind, name }: SwitchName, { app, entries, renames }: Catalog): void {
   if (kind === 'tenant' && app.tenant === undefined) throw problems.notFound(`${app.name} has no tenants.`);
   if (kind !== 'operation' && kind !== 'module') return;
-  const known = kind === 'module' ? app.modules.map((module) => module.name) : [...catalogOf(app).entries.keys()];
-  if (!known.includes(name) && !(kind === 'operation' && catalogOf(app).renames.has(name)))
+  const known = kind === 'module' ? app.modules.map((module) => module.name) : [...entries.keys()];
+  if (!known.includes(name) && !(kind === 'operation' && renames.has(name)))
     throw problems.notFound(`There is no ${kind} ${quote(name)}. There are: ${known.join(', ')}.`);
 }
 
@@ -91,13 +89,14 @@ async function change(
 async function perform(invocation: CallerInvocation, request: RoutedRequest): Promise<HttpResponse> {
   const table = await tableOf(invocation);
   if (request.method === 'GET') return json(200, { items: await listSwitches(table) });
-  const { app } = invocation.runtime.catalog;
-  const name = switchIn(request, app);
+  // A module that is off in this deployment has its switches too.
+  const { whole = invocation.runtime.catalog } = invocation.runtime.catalog;
+  const name = switchIn(request, whole);
   if (request.method === 'DELETE') {
     await change(invocation, 'on', name, () => deleteSwitch(table, name));
     return empty(204);
   }
-  checkExists(name, app);
+  checkExists(name, whole);
   const reason = reasonIn(invocation, request);
   const off = { ...name, reason, by: invocation.caller.subject, at: new Date().toISOString() };
   await change(invocation, 'off', off, () => putSwitch(table, off));

@@ -1,5 +1,4 @@
-import { catalogOf } from '../../catalog/catalog.js';
-import type { App } from '../../core/app.js';
+import type { Catalog } from '../../catalog/catalog.js';
 import type { Questions } from '../../core/asks.js';
 import type { ConnectionClient } from '../../core/connection.js';
 import type { Context, Notice } from '../../core/context.js';
@@ -34,10 +33,10 @@ export function mayReplay({ call: { entry } }: Execution): boolean {
 }
 
 /** Names the step of an emission by what it is about, as an author cannot name it. A URI may hold input, and a name is logged. */
-function stepNameOf(app: App, emission: Emission): string {
+function stepNameOf(catalog: Catalog, emission: Emission): string {
   if ('uri' in emission) return `context.resourceChanged ${digest([emission.uri])}`;
   const { definition } = objectOf(emission.event);
-  const entry = [...catalogOf(app).entries.values()].find((one) => one.definition === definition);
+  const entry = [...(catalog.whole ?? catalog).entries.values()].find((one) => one.definition === definition);
   return `context.emit ${entry?.id ?? ''}`;
 }
 
@@ -66,7 +65,7 @@ export function contextFor(execution: Execution, roundInput: RoundInput, replay:
     return invocation.runtime.emit(invocation, named, context.signal);
   }
   async function emitOnce(emission: Emission): Promise<void> {
-    const name = stepNameOf(invocation.runtime.catalog.app, emission);
+    const name = stepNameOf(invocation.runtime.catalog, emission);
     const checkpoint = replay.reach((occurrence) => `step#${occurrence}#${name}`);
     await once(checkpoint, () => emitAt(checkpoint.key, emission));
   }

@@ -1,11 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import type { Entry } from '../../catalog/entry.js';
 import { failed, isFault, type Failed } from '../../core/outcome.js';
 import { isPassing, type Delivery } from '../../core/ports.js';
 import { faults } from '../../core/problems.js';
 import type { Call } from '../../pipeline/call.js';
 import { gate } from '../../pipeline/gate.js';
-import { withCaller } from '../../pipeline/live-rules.js';
+import { mustPause, withCaller } from '../../pipeline/live-rules.js';
 import { count, countDenial, idsOf, reportException } from '../../pipeline/observe.js';
 import { signalOf, type CallerInvocation, type Invocation } from '../../pipeline/runtime.js';
 import { expiryOf, timeRanOut, workEndOf } from '../last-moment.js';
@@ -39,13 +38,6 @@ function timingOf({ deadline }: Invocation, workEnd: number): Timing {
   return { yieldAt, cutAt, whenCut: { kind: 'deferred' }, reason };
 }
 
-/** Whether a switch has gone off since the round began, or the switches cannot be read. */
-async function isSwitchedOff(invocation: CallerInvocation, { target }: Entry): Promise<boolean> {
-  if (!invocation.runtime.catalog.app.operators) return false;
-  const { switchRule } = await import('../../features/switches/rule.js');
-  return (await switchRule(invocation))(target) !== undefined;
-}
-
 async function playLeasedRound(invocation: CallerInvocation, leased: LeasedRun, refusal?: Failed): Promise<void> {
   const { store } = leased;
   const run = leased.run();
@@ -60,7 +52,7 @@ async function playLeasedRound(invocation: CallerInvocation, leased: LeasedRun, 
   const call: Call = { invocation, entry, input: undefined, surface: 'worker', requestId: run.requestId };
   await resume(call, leased, {
     ...timingOf(invocation, workEndOf(store, run)),
-    mustPause: () => isSwitchedOff(invocation, entry),
+    mustPause: () => mustPause(invocation, entry.target),
   });
 }
 

@@ -1,7 +1,8 @@
 import type { Catalog } from '../../catalog/catalog.js';
 import type { App } from '../../core/app.js';
 import type { Icon } from '../../core/content.js';
-import { reserved, since, type Version } from './versions.js';
+import { mcpHooksOf, type Capabilities } from './hooks.js';
+import { since, type Version } from './versions.js';
 
 /** The title and icons of anything, as far as the client's revision knows them. */
 export function appearance(
@@ -23,16 +24,19 @@ export function serverInfo(app: App, version: Version): object {
 }
 
 /** The capabilities of both eras. None has `listChanged`, which needs a request that is held open. */
-export function sharedCapabilities(catalog: Catalog): Readonly<Record<string, object | undefined>> {
-  const { resources, prompts, modulesWithSkills } = catalog;
+export function sharedCapabilities(catalog: Catalog, version: Version): Capabilities {
+  const { resources, prompts } = catalog;
   const completes = prompts.length > 0 || resources.some(({ template }) => template.variables.length > 0);
-  return {
+  const own: Capabilities = {
     tools: {},
     ...((resources.length > 0 || hasViews(catalog)) && { resources: {} }),
     ...(prompts.length > 0 && { prompts: {} }),
-    ...(modulesWithSkills.length > 0 && { resources: {}, extensions: { [reserved.skills]: { directoryRead: true } } }),
     ...(completes && { completions: {} }),
   };
+  return mcpHooksOf(catalog).reduce((all, hooks) => {
+    const added = hooks.capabilities?.(catalog, version);
+    return { ...all, ...added, ...(added?.extensions && { extensions: { ...all.extensions, ...added.extensions } }) };
+  }, own);
 }
 
 /** Whether any tool can run as a task. */

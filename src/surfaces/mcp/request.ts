@@ -48,6 +48,11 @@ export interface Following {
 /** Answers one method. */
 export type Method = (request: McpRequest) => HttpResponse | Promise<HttpResponse>;
 
+/** A method whose code is loaded when it is first called, so that a tool call does not pay for it. */
+export function lazy<Module>(load: () => Promise<Module>, pick: (module: Module) => Method): Method {
+  return async (request) => pick(await load())(request);
+}
+
 /** What differs between the 2025 revisions and the 2026 one. */
 export interface Era {
   /** What every result carries, and what a result that can be cached for this long adds. */

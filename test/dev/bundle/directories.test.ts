@@ -1,7 +1,7 @@
 import { reviewFor, type Directory } from '../../../src/dev/bundle/directories/review.js';
 import { toolListCost } from '../../../src/dev/bundle/tool-list-cost.js';
-import { catalogOf } from '../../../src/catalog/catalog.js';
-import { manifestOf } from '../../../src/catalog/manifest.js';
+import { catalogOf } from '../../../src/app.js';
+import { manifestOf } from '../../../src/manifest.js';
 import { defineModule, defineResource, defineView, problems, type App } from '../../../src/index.js';
 import { testClient } from '../../../src/dev/testing/index.js';
 import { wireClient } from '../../surfaces/mcp/content-client.js';

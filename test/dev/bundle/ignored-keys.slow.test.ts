@@ -1,7 +1,7 @@
 import { defineApp, defineModule, defineOperation, definePrompt, defineResource } from 'gatehouse-mcp';
 import { build } from '../../../src/dev/bundle/build.js';
 import { review } from '../../../src/dev/bundle/checks/review.js';
-import { catalogOf } from '../../../src/catalog/catalog.js';
+import { catalogOf } from '../../../src/app.js';
 import { app as reference } from '../../../src/service/app.js';
 import { entrySource, project } from './project.js';
 

@@ -67,14 +67,14 @@ describe('the reference service’s bundle', () => {
       [],
     );
     expect(matching(packagesOf(sources), /^(@modelcontextprotocol\/|@aws-sdk\/client-)/)).toEqual([]);
-    expect(matching(sources, /^(lib|bin|src\/(bundle|cli|local|testing))\/|^src\/schema\/compile/)).toEqual([]);
+    expect(matching(sources, /^(lib|bin|src\/dev)\/|^src\/schema\/compile/)).toEqual([]);
   });
 
   it('loads for a plain call no storage client, runs, token verification or other surface', async () => {
     const { sources, chunks, kB } = await loadedBy(bundle, 'system_echo');
     expect(sources).toEqual(expect.arrayContaining(['src/surfaces/mcp/methods/tools.ts', 'src/aws/xray.ts']));
     const unwanted =
-      /^src\/((runs|audit|events|rpc|rest|staff|pages)\/|auth\/verify|pipeline\/(idempotency|rate-limit|policy|switches)|schema\/field-errors|aws\/(audit-log|dynamodb|sqs|secrets|client)|mcp\/(202.\/(runs|tasks|poll)|methods\/(resources|prompts|completion)))/;
+      /^src\/((runs|audit|surfaces\/(rpc|rest)|pages)\/|features\/.*\/(rule|routes|store|methods|emit|fetch)\b|auth\/verify|pipeline\/(idempotency|rate-limit)|schema\/field-errors|aws\/(audit-log|dynamodb|sqs|secrets|client)|surfaces\/mcp\/(202.\/(runs|tasks|poll)|methods\/(resources|prompts|completion)))/;
     expect(matching(sources, unwanted)).toEqual([]);
     expect(matching(packagesOf(sources), /^(jose|aws4|cls-hooked)$/)).toEqual([]);
     expect(chunks).toBeLessThanOrEqual(5);
@@ -88,11 +88,11 @@ it('loads no view for a plain call, even of a tool that has one, and bundles not
   const entry = entrySource({ echo: `view, input: { type: 'object' }, run: (input) => input` }, preamble);
   const bundle = await built(join(await project({ 'handler.ts': entry, 'card.html': '<p>Card' }), 'handler.ts'));
   const bundled = Object.keys(bundle.metafile.inputs);
-  const views = /^(chunk:view-|src\/mcp\/views\/)/;
+  const views = /^(chunk:view-|src\/features\/views\/(?!feature))/;
   expect(matching(bundled, views)).toEqual(
     expect.arrayContaining([expect.stringMatching(/^chunk:view-card/), 'src/features/views/read.ts']),
   );
-  expect(matching(bundled, /^src\/(views|local)\/|ext-apps|parse5/)).toEqual([]);
+  expect(matching(bundled, /^src\/dev\/|ext-apps|parse5/)).toEqual([]);
   expect(matching((await loadedBy(bundle, 'notes_echo')).sources, views)).toEqual([]);
 });
 

@@ -1,7 +1,7 @@
 import { defineApp, defineModule, defineOperation } from 'gatehouse-mcp';
 import { z } from 'zod';
 import { review } from '../../../src/dev/bundle/checks/review.js';
-import { catalogOf } from '../../../src/catalog/catalog.js';
+import { catalogOf } from '../../../src/app.js';
 import { schemaKey } from '../../../src/schema/precompiled.js';
 
 function reviewed(members: object, settings: object = {}) {

@@ -1,5 +1,5 @@
 import { defineApp, defineEvent, defineModule, definePrompt, defineResource } from 'gatehouse-mcp';
-import { catalogOf } from '../../../src/catalog/catalog.js';
+import { catalogOf } from '../../../src/app.js';
 import { changesBetween } from '../../../src/dev/cli/contract-changes.js';
 import { contractOf, type ContractName } from '../../../src/dev/cli/contracts.js';
 import { appOf, operation } from '../../surfaces/mcp/wire.js';

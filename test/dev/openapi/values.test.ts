@@ -1,6 +1,6 @@
 // Values that a tool must take, and send as its document says.
 import { review } from '../../../src/dev/bundle/checks/review.js';
-import { catalogOf } from '../../../src/catalog/catalog.js';
+import { catalogOf } from '../../../src/app.js';
 import { documentOf, json, serve, text } from './imported.js';
 
 const long = { type: 'integer', format: 'int64' };

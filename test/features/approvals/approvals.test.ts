@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { manifestOf } from '../../../src/catalog/manifest.js';
+import { manifestOf } from '../../../src/manifest.js';
 import { defineApp, defineModule, definePrompt, type AuditRecord } from '../../../src/index.js';
 import { until } from '../../support/scratch.js';
 import { accept } from '../../surfaces/mcp/questions-client.js';

@@ -1,7 +1,7 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { Ajv2020 } from 'ajv/dist/2020.js';
-import { manifestOf } from '../../../src/catalog/manifest.js';
+import { manifestOf } from '../../../src/manifest.js';
 import { readable } from '../../../src/dev/cli/dev-output.js';
 import { content, defineView, type App } from '../../../src/index.js';
 import { aws, createRig, envelopeOf, eras, skip } from '../../runs/rig.js';

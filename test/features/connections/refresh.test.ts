@@ -1,6 +1,6 @@
 // Several instances on one table. The grant is put there as the consent page would; consent.slow.test.ts uses the page.
 import { defineConnection } from 'gatehouse-mcp';
-import { createServer } from '../../../src/server.js';
+import { createServer } from '../../../src/app.js';
 import { storageServices } from '../../../src/aws/services.js';
 import type { Tokens } from '../../../src/features/connections/oauth/token-request.js';
 import { redeemCode } from '../../../src/features/connections/user/authorization.js';

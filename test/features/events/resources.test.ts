@@ -1,4 +1,4 @@
-import { manifestOf } from '../../../src/catalog/manifest.js';
+import { manifestOf } from '../../../src/manifest.js';
 import { defineApp, defineResource, problems, type Middleware, type Outcome } from '../../../src/index.js';
 import { wireClient } from '../../surfaces/mcp/content-client.js';
 import { appOf, connect } from '../../surfaces/mcp/wire.js';

@@ -2,7 +2,7 @@ import { handleQueueEvent } from '../../../src/aws/queue-event.js';
 import type { Network, Queue, Table } from '../../../src/core/ports.js';
 import { positionIn } from '../../../src/features/events/cursor.js';
 import { eventAddedBy } from '../../../src/features/events/log.js';
-import { createServer } from '../../../src/server.js';
+import { createServer } from '../../../src/app.js';
 import { wireClient } from '../../surfaces/mcp/content-client.js';
 import { memoryTable } from '../../support/memory-table.js';
 import { eventsApp, secretOf } from './app.js';

@@ -66,7 +66,7 @@ test('the tool lists idempotencyKey; a new key does the work again, and the same
   const shop = createShop();
   const agent = await shop.agent();
   expect((await agent.send('tools/list')).result.tools[0].inputSchema.properties).toHaveProperty('idempotencyKey');
-  const ids = [];
+  const ids: string[] = [];
   for (const idempotencyKey of [undefined, 'one', 'one', undefined])
     ids.push((await pending(agent.ship({ order: 'A', idempotencyKey }))).id);
   expect(ids.map((id) => ids.indexOf(id))).toEqual([0, 1, 1, 1]);
@@ -108,7 +108,7 @@ test('a repeat joins although a default varies, and although the tool has been r
   const shop = createShop({ input });
   const { id } = await pending((await shop.agent()).ship());
   expect((await pending((await shop.agent()).ship())).id).toBe(id);
-  const renamed = { input, task: 'optional', formerly: ['t.ship'] };
+  const renamed = { input, task: 'optional', formerly: ['t.ship'] } as const;
   const after = createShop({}, { modules: [appOf({ send: renamed }).modules[0]!] });
   const agent = await after.agent(undefined, {}, { sub: shop.sub });
   expect((await pending(agent.call('t_send', { order: 'A' }))).id).toBe(id);

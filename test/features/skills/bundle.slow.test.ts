@@ -63,7 +63,7 @@ describe('the bundle of an app with a skill and a budget', () => {
   });
 
   it('answers a plain call with every chunk of skills and of read_result deleted', async () => {
-    const unwanted = /^chunk:skill-|\/skills\/|results\/(read-result|part|tool)/;
+    const unwanted = /^chunk:skill-|\/skills\/(?!feature)|budget\/(read-result|part|tool)/;
     const chunks = Object.entries(bundle.metafile.outputs).filter(([path]) => path.endsWith('.mjs'));
     for (const [path, { inputs }] of chunks) {
       if (Object.keys(inputs).some((input) => unwanted.test(input))) rmSync(path);

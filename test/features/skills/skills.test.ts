@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { catalogOf } from '../../../src/catalog/catalog.js';
+import { catalogOf } from '../../../src/app.js';
 import { defineApp, defineModule, defineResource, type App, type Module } from '../../../src/index.js';
 import { readSkills } from '../../../src/features/skills/read-skills.js';
 import { testClient, type TestClientOptions, type TestIdentity } from '../../../src/dev/testing/index.js';

@@ -1,4 +1,4 @@
-import { manifestOf } from '../../../src/catalog/manifest.js';
+import { manifestOf } from '../../../src/manifest.js';
 import { createServer, defineApp, defineModule, type App } from '../../../src/index.js';
 import { testClient } from '../../../src/dev/testing/index.js';
 import { operation } from '../../surfaces/mcp/wire.js';
@@ -218,11 +218,11 @@ test.each(['', '-?name='])(
   },
 );
 
-test('only an app with operators has the routes, reserves their path and needs a table for them', () => {
+test('only an app with operators needs a table for them, and no app can take their path', () => {
   const own = [defineModule({ name: 't', operations: { list: operation({ rest: 'GET /_switches' }) } })];
-  expect(manifestOf(appWith({ modules: own, operators: undefined })).needs.table).toBe(false);
+  expect(manifestOf(appWith({ modules: [], operators: undefined })).needs.table).toBe(false);
   expect(manifestOf(appWith({ modules: [] })).needs.table).toBe(true);
-  expect(() => appWith({ modules: own })).toThrow('Gatehouse serves /_switches itself');
+  expect(() => appWith({ modules: own, operators: undefined })).toThrow('all paths that start with /_');
 });
 
 test.each<[object, RegExp]>([

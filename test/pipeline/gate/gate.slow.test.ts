@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { catalogOf } from '../../../src/catalog/catalog.js';
+import { catalogOf } from '../../../src/app.js';
 import { defineModule, problems, type App } from '../../../src/index.js';
 import { operation } from '../../surfaces/mcp/wire.js';
 import { aws, createRig, eras } from '../../runs/rig.js';

@@ -1,4 +1,4 @@
-import { catalogOf } from '../../../src/catalog/catalog.js';
+import { catalogOf } from '../../../src/app.js';
 import { risksBetween, storedWorkOf } from '../../../src/dev/cli/runs-in-flight.js';
 import { appOf } from '../../surfaces/mcp/wire.js';
 

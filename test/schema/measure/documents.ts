@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { defineApp, defineModule, defineOperation, type Schema } from 'gatehouse-mcp';
 import { review } from '../../../src/dev/bundle/checks/review.js';
-import { catalogOf } from '../../../src/catalog/catalog.js';
+import { catalogOf } from '../../../src/app.js';
 
 function refusalOf(output: Schema): string | undefined {
   try {

@@ -1,5 +1,5 @@
 import { defineApp, defineModule, defineOperation } from 'gatehouse-mcp';
-import { manifestOf } from '../../../src/catalog/manifest.js';
+import { manifestOf } from '../../../src/manifest.js';
 import { startHandler } from '../../support/instances.js';
 
 const text = { type: 'string' } as const;

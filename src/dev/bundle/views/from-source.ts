@@ -1,4 +1,4 @@
-import { catalogOf } from '../../../catalog/catalog.js';
+import { catalogOf } from '../../../app.js';
 import type { App } from '../../../core/app.js';
 import type { BuiltViews } from '../../../features/views/built-view.js';
 import { provideViews } from '../../../features/views/built-views.js';

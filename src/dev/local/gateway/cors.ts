@@ -1,4 +1,4 @@
-import type { Manifest } from '../../../catalog/manifest.js';
+import type { Manifest } from '../../../manifest.js';
 import { headerOf, type GatewayRequest, type GatewayResponse } from './message.js';
 
 type Cors = Manifest['cors'];

@@ -1,4 +1,4 @@
-import type { Manifest } from '../../../catalog/manifest.js';
+import type { Manifest } from '../../../manifest.js';
 import { createRouter } from '../../../wire/router.js';
 import type { Admission } from './claims.js';
 import { preflight, withCors } from './cors.js';

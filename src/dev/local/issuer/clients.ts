@@ -1,6 +1,6 @@
 import type { ClientMetadata } from 'oidc-provider';
 import { paths } from '../../../catalog/catalog.js';
-import { staffRedirect } from '../../../catalog/staff-apis.js';
+import { staffRedirect } from '../../../auth/staff-redirect.js';
 
 /** The clients that the local issuer knows without registration. The secret guards nothing: anyone may log in. */
 export const localClients = {

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Manifest } from '../../../catalog/manifest.js';
+import type { Manifest } from '../../../manifest.js';
 import { startAuditLog } from './audit-log.js';
 import type { Resource } from './endpoint.js';
 import { startSecret } from './secret.js';

@@ -1,4 +1,4 @@
-import { approvalsApi } from '../../../catalog/staff-apis.js';
+import { approvalsApi } from '../feature.js';
 import type { PendingApproval } from '../../../core/approval.js';
 import { clip } from '../../../json/values.js';
 import { gate } from '../../../pipeline/gate.js';

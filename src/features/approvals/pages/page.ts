@@ -1,4 +1,4 @@
-import { approvalsApi } from '../../../catalog/staff-apis.js';
+import { approvalsApi } from '../feature.js';
 import { commentLength } from '../../../core/approval.js';
 import type { Runtime } from '../../../pipeline/runtime.js';
 import { audit } from '../../../pipeline/trail.js';

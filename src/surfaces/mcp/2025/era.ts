@@ -5,7 +5,8 @@ import type { HttpResponse } from '../../../wire/http.js';
 import { invalidParams, rpcCodes, RpcError } from '../../../wire/rpc-error.js';
 import { abilitiesOf, showsViews } from '../client-capabilities.js';
 import { hasTasks, serverInfo, sharedCapabilities } from '../identity.js';
-import { lazy, sharedMethods } from '../methods/method-table.js';
+import { addedMethod, sharedMethods } from '../methods/method-table.js';
+import { lazy } from '../request.js';
 import { levelOf } from '../notices.js';
 import { reply } from '../reply.js';
 import type { Era, McpRequest, Message, Method } from '../request.js';
@@ -40,7 +41,7 @@ function initialize(request: McpRequest): HttpResponse {
   const version = offered !== undefined && offered <= latest ? offered : latest;
   count(request.invocation, 'mcp.initialize.count');
   const capabilities = {
-    ...sharedCapabilities(catalog),
+    ...sharedCapabilities(catalog, version),
     ...(version === latest && catalog.needs.watches && { resources: { subscribe: true } }),
     // Without a table there is nowhere to keep the level, so no message would ever be sent.
     logging: catalog.needs.table ? {} : undefined,
@@ -109,7 +110,9 @@ export function answer2025(message: Message, version: Version): ReturnType<Metho
   const served = !method.startsWith('tasks/') || (version === latest && hasTasks(invocation.runtime.catalog));
   const subscribes = version === latest && invocation.runtime.catalog.needs.watches;
   const answer =
-    subscribes && /^resources\/(un)?subscribe$/.test(method) ? subscription : served && own(methods, method);
+    subscribes && /^resources\/(un)?subscribe$/.test(method)
+      ? subscription
+      : served && (own(methods, method) ?? addedMethod(message, version));
   if (!answer) throw new RpcError(rpcCodes.methodNotFound, `There is no method ${quote(method)} in ${version}.`);
   return answer(request2025(message, version));
 }

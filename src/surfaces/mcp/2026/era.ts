@@ -7,7 +7,8 @@ import { eventStream } from '../../../wire/sse.js';
 import { abilitiesOf, capabilityFor, showsViews } from '../client-capabilities.js';
 import { hasTasks, serverInfo, sharedCapabilities } from '../identity.js';
 import { listCacheSeconds } from '../methods/list.js';
-import { lazy, sharedMethods } from '../methods/method-table.js';
+import { addedMethod, sharedMethods } from '../methods/method-table.js';
+import { lazy } from '../request.js';
 import { levelOf } from '../notices.js';
 import { reply } from '../reply.js';
 import type { Era, McpRequest, Message, Method } from '../request.js';
@@ -38,7 +39,7 @@ const era: Era = {
 function discover(request: McpRequest): HttpResponse {
   const { catalog } = request.invocation.runtime;
   count(request.invocation, 'mcp.discover.count');
-  const shared = sharedCapabilities(catalog);
+  const shared = sharedCapabilities(catalog, version);
   const others = hasTasks(catalog) ? { ...shared.extensions, [reserved.tasks]: {} } : shared.extensions;
   const extensions = catalog.needs.events ? { ...others, [reserved.events]: {} } : others;
   const result = {
@@ -110,7 +111,7 @@ export function answer2026(message: Message): ReturnType<Method> {
   checkStandardHeaders(message);
   const served = !method.startsWith('tasks/') || hasTasks(message.invocation.runtime.catalog);
   const isEvents = message.invocation.runtime.catalog.needs.events && method.startsWith('events/');
-  const answer = isEvents ? events : served && own(methods, method);
+  const answer = isEvents ? events : served && (own(methods, method) ?? addedMethod(message, version));
   if (!answer)
     throw new RpcError(rpcCodes.methodNotFound, `There is no method ${quote(method)} in ${version}.`, { status: 404 });
   return answer({

@@ -7,6 +7,7 @@ import type { HttpResponse } from '../../../wire/http.js';
 import { RpcError } from '../../../wire/rpc-error.js';
 import { callFor, serveCall } from '../call.js';
 import { annotationsFor } from '../content.js';
+import { mcpHooksOf } from '../hooks.js';
 import { appearance } from '../identity.js';
 import { textParam, type McpRequest } from '../request.js';
 import type { Version } from '../versions.js';
@@ -28,19 +29,14 @@ export function describeResource(entry: ResourceEntry, version: Version): object
   };
 }
 
-/** `resources/list`. Of a skill it lists only the SKILL.md. */
+/** `resources/list`. */
 export async function listResources(request: McpRequest): Promise<HttpResponse> {
-  const { resources, modulesWithSkills } = request.invocation.runtime.catalog;
-  const skills =
-    modulesWithSkills.length > 0
-      ? await (await import('../../../features/skills/entries.js')).skillEntries(request.invocation)
-      : [];
-  return answerList(
-    request,
-    'resources',
-    [...resources.filter((entry) => !isTemplate(entry)), ...skills],
-    describeResource,
+  const { catalog } = request.invocation.runtime;
+  const added = await Promise.all(
+    mcpHooksOf(catalog).map(async (hooks) => (await hooks.listResources?.(request)) ?? []),
   );
+  const own = catalog.resources.filter((entry) => !isTemplate(entry));
+  return answerList(request, 'resources', [...own, ...added.flat()], describeResource);
 }
 
 /** `resources/templates/list`. */
@@ -75,7 +71,8 @@ export async function readResource(request: McpRequest): Promise<HttpResponse> {
   const view =
     uri.startsWith('ui://') && (await (await import('../../../features/views/read.js')).readView(request, uri));
   if (view) return view;
-  const { resources, modulesWithSkills } = request.invocation.runtime.catalog;
+  const { catalog } = request.invocation.runtime;
+  const { resources } = catalog;
   // The limit on a URI's length is above any real one, and low enough that no template takes long to match.
   const candidates =
     uri.length > 8192 ? [] : resources.toSorted((a, b) => Number(isTemplate(a)) - Number(isTemplate(b)));
@@ -85,10 +82,10 @@ export async function readResource(request: McpRequest): Promise<HttpResponse> {
     const input = membersFromText(variables, shapeOf(entry.input ?? {}));
     return serveCall(request, callFor(request, readingAt(uri, entry), { input }));
   }
-  const file =
-    modulesWithSkills.length > 0 &&
-    (await (await import('../../../features/skills/methods.js')).readSkillFile(request, uri));
-  if (file) return file;
+  for (const hooks of mcpHooksOf(catalog)) {
+    const answer = await hooks.readResource?.(request, uri);
+    if (answer) return answer;
+  }
   // The record leaves the URI out, as its variables are input.
   audit(request.invocation, { verdict: 'unknown' });
   throw new RpcError(request.era.resourceNotFound, `There is no resource ${quote(uri)}.`, {

@@ -1,18 +1,19 @@
-import type { App } from '../core/app.js';
-import type { ConnectionAuth } from '../core/connection.js';
-import type { Deployment } from '../core/deployment.js';
-import { developmentClaimOf } from '../core/tenant.js';
-import { headerParametersOf } from '../schema/header-parameters.js';
-import { catalogOf, type Catalog } from './catalog.js';
-import { sharedParameterNames } from './route-keys.js';
-import { routesOf, type Route } from './routes.js';
+import type { App } from './core/app.js';
+import type { ConnectionAuth } from './core/connection.js';
+import type { Deployment } from './core/deployment.js';
+import { developmentClaimOf } from './core/tenant.js';
+import { headerParametersOf } from './schema/header-parameters.js';
+import { catalogOf } from './app.js';
+import type { Catalog } from './catalog/catalog.js';
+import { sharedParameterNames } from './catalog/route-keys.js';
+import { routesOf } from './routes.js';
 
 /** What a gateway, real or local, must know about an app. */
 export interface Manifest extends Pick<Catalog, 'path' | 'baseScope' | 'scopes' | 'needs' | 'limits'> {
   readonly name: string;
   /** The name that people see. */
   readonly title: string;
-  readonly routes: readonly Pick<Route, 'method' | 'path' | 'open'>[];
+  readonly routes: readonly { readonly method: string; readonly path: string; readonly open: boolean }[];
   /** The scopes of its staff APIs. They are not among `scopes`, as MCP sign-in must never grant them. */
   readonly staffScopes: readonly string[];
   /** Who may use the switches. Empty in an app without them. */
@@ -60,7 +61,11 @@ export function manifestOf(
   const enabled = catalogOf(app, deployment.modules);
   // Disabled modules count, so that a switch renames no route that stays.
   const keyOf = sharedParameterNames(routesOf(whole, deployment).map(({ path }) => path));
-  const routes = routesOf(enabled, deployment).map(({ method, path, open }) => ({ method, path: keyOf(path), open }));
+  const routes = routesOf(enabled, deployment).map(({ method, path, access }) => ({
+    method,
+    path: keyOf(path),
+    open: access === 'open',
+  }));
   const events = [...enabled.entries.values()].filter((entry) => entry.kind === 'event');
   const parameters = [...enabled.tools.values(), ...events].flatMap(({ input }) => headerParametersOf(input));
   const { path, baseScope, scopes, needs, limits } = whole;

@@ -1,0 +1,28 @@
+// Where the centre is handed the list of features.
+import { createCatalog, withModules, type Catalog } from './catalog/catalog.js';
+import type { App } from './core/app.js';
+import type { Deployment } from './core/deployment.js';
+import type { Module } from './core/module.js';
+import type { Services } from './core/ports.js';
+import { features } from './features/index.js';
+import { serve, type Server } from './server.js';
+
+const catalogs = new WeakMap<App, Catalog>();
+
+/** The app's catalog. `modules` switches modules on or off by name, in any letter case. */
+export function catalogOf(app: App, modules: Readonly<Record<string, boolean>> = {}): Catalog {
+  const whole = catalogs.get(app) ?? createCatalog(app, features);
+  catalogs.set(app, whole);
+  return withModules(whole, modules);
+}
+
+/** Defines an app, and throws on a mistake in any of its definitions. It does no I/O. */
+export function defineApp<const Modules extends readonly Module[]>(app: App<Modules>): App<Modules> {
+  catalogOf(app);
+  return app;
+}
+
+/** Hosts an app anywhere: it takes plain requests, opens no socket and knows nothing of AWS. */
+export function createServer(app: App, deployment: Deployment, services: Services = {}): Server {
+  return serve(catalogOf(app, deployment.modules), deployment, services);
+}

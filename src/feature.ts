@@ -1,0 +1,11 @@
+// How a feature plugs into the centre, which imports none. This is private: there are no priorities and no lifecycle.
+import type { Feature as FeatureWith } from './catalog/hooks.js';
+import type { CallHooks } from './pipeline/runtime.js';
+import type { RouteHooks } from './routes.js';
+import type { McpHooks } from './surfaces/mcp/hooks.js';
+
+/** All that a feature can add. A hook loads its code with `import()`, so that only `feature.ts` is part of start-up. */
+export interface Hooks extends CallHooks, RouteHooks, McpHooks {}
+
+/** What each folder of src/features exports from its `feature.ts`. */
+export type Feature = FeatureWith<Hooks>;
