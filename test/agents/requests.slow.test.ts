@@ -14,7 +14,7 @@ async function payments(request: Request) {
 const warehouse = testClient(fixture);
 // A call becomes pending at the end of a request's time.
 const hasty = defineApp({ ...example, limits: { ...example.limits, requestSeconds: 2 } });
-const desk = testClient(hasty, { connections: { payments } });
+const desk = testClient(hasty, { connections: { payments }, deployment: { pageClientId: 'page' } });
 afterAll(() => Promise.all([warehouse.close(), desk.close()]));
 
 describe.each([

@@ -1,5 +1,6 @@
 // `npm run test:agents`. Installs the products, then runs `trials.ts` where they can reach nothing but loopback.
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -17,13 +18,16 @@ if (process.platform !== 'linux' || process.arch !== 'x64' || lacking.length > 0
 
 install(selection.products.map(([, product]) => product));
 
+// Ctrl-C ends the trials, and this process stays to remove their files.
+process.on('SIGINT', () => undefined);
 const scratch = mkdtempSync(join(tmpdir(), 'gatehouse-agents-'));
 // The namespace for process ids ends whatever a product leaves running.
 const namespaces = ['--map-root-user', '--net', '--pid', '--fork', '--kill-child', '--mount-proc'];
 const trials = [process.execPath, '--import', 'tsx', 'test/agents/trials.ts', ...selection.names];
-const { status } = spawnSync('unshare', [...namespaces, 'sh', '-c', 'ip link set lo up && "$@"', 'sh', ...trials], {
+const child = spawn('unshare', [...namespaces, 'sh', '-c', 'ip link set lo up && "$@"', 'sh', ...trials], {
   stdio: 'inherit',
   env: { PATH, HOME: scratch, TMPDIR: scratch, GATEHOUSE_AGENTS: cacheFolder, AWS_EC2_METADATA_DISABLED: 'true' },
 });
+const [status] = await once(child, 'exit');
 rmSync(scratch, { recursive: true, force: true });
 process.exitCode = status ?? 1;
