@@ -1,7 +1,7 @@
 import type { Catalog } from '../../catalog/catalog.js';
 import type { AnyEntry } from '../../catalog/entry.js';
 import type { Question } from '../../core/asks.js';
-import { ownToolsOf } from '../../surfaces/mcp/methods/with-own-tools.js';
+import { ownToolsOf } from '../../surfaces/mcp/methods/added-tools.js';
 import { protocolSchemas } from '../../schema/protocol-schemas.js';
 
 /** A schema that the function may validate against, and where it was declared. */

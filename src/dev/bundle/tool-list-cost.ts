@@ -1,6 +1,6 @@
 import { isForModels } from '../../catalog/budget.js';
 import type { Catalog } from '../../catalog/catalog.js';
-import { listedTool, toolsOf } from '../../surfaces/mcp/methods/with-own-tools.js';
+import { listedTool, toolsOf } from '../../surfaces/mcp/methods/added-tools.js';
 import { versions } from '../../surfaces/mcp/versions.js';
 
 /** What the tool list takes of a model's context, for a caller who sees every tool. */

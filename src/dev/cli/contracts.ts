@@ -3,7 +3,7 @@ import type { Entry, OperationEntry } from '../../catalog/entry.js';
 import { objectOf, throughJson, type JsonObject } from '../../json/values.js';
 import { describePrompt } from '../../surfaces/mcp/methods/prompts.js';
 import { describeResource } from '../../surfaces/mcp/methods/resources.js';
-import { listedTool, toolsOf } from '../../surfaces/mcp/methods/with-own-tools.js';
+import { listedTool, toolsOf } from '../../surfaces/mcp/methods/added-tools.js';
 import { versions } from '../../surfaces/mcp/versions.js';
 import { openApiOf, type OpenApiOptions } from '../../surfaces/rest/openapi.js';
 import { openRpcOf } from '../../surfaces/rpc/openrpc.js';

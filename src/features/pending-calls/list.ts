@@ -5,7 +5,7 @@ import { accessRuns } from '../../runs/access.js';
 import { hasLapsed, isRunId, type Run } from '../../runs/run.js';
 import { statusOf } from '../../runs/tasks.js';
 import { endedUnheard } from '../../runs/unheard.js';
-import { standingOf } from './notice.js';
+import { standingOf } from '../../surfaces/mcp/following/notice.js';
 
 const mostListed = 20;
 

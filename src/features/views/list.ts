@@ -3,7 +3,7 @@ import { objectOf } from '../../json/values.js';
 import type { HttpResponse } from '../../wire/http.js';
 import { answerList } from '../../surfaces/mcp/methods/list.js';
 import type { McpRequest } from '../../surfaces/mcp/request.js';
-import { listedTool, toolsFor } from '../../surfaces/mcp/methods/with-own-tools.js';
+import { listedTool, toolsFor } from '../../surfaces/mcp/methods/added-tools.js';
 import type { BuiltViews } from './built-view.js';
 import { builtViews } from './built-views.js';
 

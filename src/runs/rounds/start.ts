@@ -19,7 +19,7 @@ import { resultOf, type CallWithRun } from '../result.js';
 import { runsOf, saveRun, chunkGroupOf, type RunStore } from '../run-store.js';
 import { lapsedSeconds, newRunId, type Run } from '../run.js';
 import { afterRound } from './after-round.js';
-import { joinOrStart } from '../../features/pending-calls/join.js';
+import { joinOrStart } from './join.js';
 import { rejoinRun } from './rejoin.js';
 import { playRound } from './round.js';
 

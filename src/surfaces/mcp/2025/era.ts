@@ -30,8 +30,7 @@ const era: Era = {
   },
   errorFor: () => undefined,
   serveRun: async (request, call) => (await import('./runs.js')).serveRun(request, call),
-  awaitRun: async (...awaited) =>
-    (await import('../../../features/pending-calls/follow-2025.js')).followRun(...awaited, { hasLinks: true }),
+  awaitRun: async (...awaited) => (await import('./follow.js')).followRun(...awaited, { hasLinks: true }),
   resourceNotFound: -32002,
 };
 

@@ -12,7 +12,7 @@ import { send, sendOutcome } from '../reply.js';
 import { progressTokenOf, type McpRequest } from '../request.js';
 import { rememberRequest } from './cancellation.js';
 import { asksForTask, canPoll, latest } from './client-support.js';
-import { followRun } from '../../../features/pending-calls/follow-2025.js';
+import { followRun } from './follow.js';
 import { streamOf, taskFields } from './stream.js';
 
 /** How long an ordinary call's first answer waits for the worker. Some clients never poll, and would miss a quick result. */

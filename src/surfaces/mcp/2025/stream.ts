@@ -6,7 +6,7 @@ import { statusOf } from '../../../runs/tasks.js';
 import type { HttpResponse } from '../../../wire/http.js';
 import { responseTo, type Payload } from '../../../wire/json-rpc.js';
 import { eventStream, type ServerEvent } from '../../../wire/sse.js';
-import { callResult } from '../../../features/pending-calls/result.js';
+import { callResult } from '../following/result.js';
 import { unanswered, waitsForLink } from '../questions.js';
 import { errorPayload } from '../refusal.js';
 import type { McpRequest } from '../request.js';

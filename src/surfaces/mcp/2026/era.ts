@@ -32,7 +32,7 @@ const era: Era = {
   },
   errorFor: ({ missingAbility }) => missingAbility && missingCapability(capabilityFor[missingAbility]),
   serveRun: async (request, call) => (await import('./runs.js')).serveRun(request, call),
-  awaitRun: async (...awaited) => (await import('../../../features/pending-calls/follow-2026.js')).awaitRun(...awaited),
+  awaitRun: async (...awaited) => (await import('./follow.js')).awaitRun(...awaited),
   resourceNotFound: rpcCodes.invalidParams,
 };
 

@@ -20,7 +20,7 @@ import { waitsForLink } from '../questions.js';
 import { send, sendOutcome } from '../reply.js';
 import type { McpRequest } from '../request.js';
 import { takesTasks } from './client-support.js';
-import { ageOfHandle, followRun, inputRequired } from '../../../features/pending-calls/follow-2026.js';
+import { ageOfHandle, followRun, inputRequired } from './follow.js';
 import { inputResponsesOf, repliesOf, taskFields } from './tasks.js';
 
 function badHandle(): Error {

@@ -23,7 +23,7 @@ export async function listTools(request: McpRequest): Promise<HttpResponse> {
   if (hasViews(catalog)) return (await import('../../../features/views/list.js')).listToolsWithViews(request);
   if (!catalog.limits.resultCharacters && !catalog.needs.pendingCalls)
     return answerList(request, 'tools', catalog.tools.values(), toolFor);
-  const { toolsFor, listedTool } = await import('./with-own-tools.js');
+  const { toolsFor, listedTool } = await import('./added-tools.js');
   return answerList(request, 'tools', toolsFor(request.invocation), listedTool);
 }
 

@@ -1,16 +1,16 @@
-import { digest } from '../../json/identifiers.js';
-import { recordReplies } from '../../runs/questions/answers.js';
-import { outcomeOf, type RunStore } from '../../runs/run-store.js';
-import type { Run } from '../../runs/run.js';
-import { setUnheard } from '../../runs/unheard.js';
-import type { HttpResponse } from '../../wire/http.js';
-import { answerWaited, callResult } from './result.js';
-import { awaitNews, endOfWait } from './wait.js';
-import { canBeAsked } from '../../surfaces/mcp/questions.js';
-import { reply } from '../../surfaces/mcp/reply.js';
-import type { Following, McpRequest } from '../../surfaces/mcp/request.js';
-import { showsOnlyData } from '../../surfaces/mcp/2026/client-support.js';
-import { inputRequestsOf, repliesOf } from '../../surfaces/mcp/2026/tasks.js';
+import { digest } from '../../../json/identifiers.js';
+import { recordReplies } from '../../../runs/questions/answers.js';
+import { outcomeOf, type RunStore } from '../../../runs/run-store.js';
+import type { Run } from '../../../runs/run.js';
+import { setUnheard } from '../../../runs/unheard.js';
+import type { HttpResponse } from '../../../wire/http.js';
+import { answerWaited, callResult } from '../following/result.js';
+import { awaitNews, endOfWait } from '../following/wait.js';
+import { canBeAsked } from '../questions.js';
+import { reply } from '../reply.js';
+import type { Following, McpRequest } from '../request.js';
+import { showsOnlyData } from './client-support.js';
+import { inputRequestsOf, repliesOf } from './tasks.js';
 
 /** How many rounds ago a run gave out this `requestState`, or -1 if it gave out no such one lately. */
 export function ageOfHandle({ id, nonces }: Run, handle: unknown): number {

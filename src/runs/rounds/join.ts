@@ -12,11 +12,11 @@ import { inFlight, unlessRefused, type Admitted } from '../../pipeline/idempoten
 import { describeError } from '../../pipeline/observe.js';
 import { withStepsDone } from '../../pipeline/steps-done.js';
 import { audit } from '../../pipeline/trail.js';
-import { queueIfDue } from '../../runs/queue.js';
-import { resultOf } from '../../runs/result.js';
-import { loadRun, runsOf, type RunStore } from '../../runs/run-store.js';
-import { hasLapsed, hasWorked, unheardSeconds, type Run } from '../../runs/run.js';
-import { endedUnheard } from '../../runs/unheard.js';
+import { queueIfDue } from '../queue.js';
+import { resultOf } from '../result.js';
+import { loadRun, runsOf, type RunStore } from '../run-store.js';
+import { hasLapsed, hasWorked, unheardSeconds, type Run } from '../run.js';
+import { endedUnheard } from '../unheard.js';
 
 interface Claim {
   readonly runId: string;

@@ -1,13 +1,13 @@
-import type { RunStore } from '../../runs/run-store.js';
-import type { Run } from '../../runs/run.js';
-import { setUnheard } from '../../runs/unheard.js';
-import type { HttpResponse } from '../../wire/http.js';
-import { answerWaited } from './result.js';
-import { awaitNews, endOfWait, newsFor } from './wait.js';
-import { canBeAsked } from '../../surfaces/mcp/questions.js';
-import { progressTokenOf, type Following, type McpRequest } from '../../surfaces/mcp/request.js';
-import { closeRequest, rememberRequest } from '../../surfaces/mcp/2025/cancellation.js';
-import { streamOf } from '../../surfaces/mcp/2025/stream.js';
+import type { RunStore } from '../../../runs/run-store.js';
+import type { Run } from '../../../runs/run.js';
+import { setUnheard } from '../../../runs/unheard.js';
+import type { HttpResponse } from '../../../wire/http.js';
+import { answerWaited } from '../following/result.js';
+import { awaitNews, endOfWait, newsFor } from '../following/wait.js';
+import { canBeAsked } from '../questions.js';
+import { progressTokenOf, type Following, type McpRequest } from '../request.js';
+import { closeRequest, rememberRequest } from './cancellation.js';
+import { streamOf } from './stream.js';
 
 /** Holds a request until its run has news, and gives the result, a stream with its questions, or a pending call. */
 export async function followRun(

@@ -1,9 +1,9 @@
-import { pendingCallTools } from '../../catalog/pending-calls.js';
-import type { Ok } from '../../core/outcome.js';
-import type { Runtime } from '../../pipeline/runtime.js';
-import { linkableQuestionOf, linkTo } from '../../runs/questions/link.js';
-import type { Run } from '../../runs/run.js';
-import { progressTextOf } from '../../surfaces/mcp/task-fields.js';
+import { pendingCallTools } from '../../../catalog/pending-calls.js';
+import type { Ok } from '../../../core/outcome.js';
+import type { Runtime } from '../../../pipeline/runtime.js';
+import { linkableQuestionOf, linkTo } from '../../../runs/questions/link.js';
+import type { Run } from '../../../runs/run.js';
+import { progressTextOf } from '../task-fields.js';
 
 /** What an open run waits for. */
 export interface Standing {

@@ -1,13 +1,13 @@
-import type { Failed } from '../../core/outcome.js';
-import { describeError } from '../../pipeline/observe.js';
-import { accessRun } from '../../runs/access.js';
-import { rescueIfStalled } from '../../runs/queue.js';
-import { playIfDue, waitWhile } from '../../runs/rounds/in-request.js';
-import type { RunStore } from '../../runs/run-store.js';
-import { hasLapsed, isDue, logFieldsOf, type Run } from '../../runs/run.js';
-import { callFor } from '../../surfaces/mcp/call.js';
-import { canBeAsked } from '../../surfaces/mcp/questions.js';
-import type { Following, McpRequest } from '../../surfaces/mcp/request.js';
+import type { Failed } from '../../../core/outcome.js';
+import { describeError } from '../../../pipeline/observe.js';
+import { accessRun } from '../../../runs/access.js';
+import { rescueIfStalled } from '../../../runs/queue.js';
+import { playIfDue, waitWhile } from '../../../runs/rounds/in-request.js';
+import type { RunStore } from '../../../runs/run-store.js';
+import { hasLapsed, isDue, logFieldsOf, type Run } from '../../../runs/run.js';
+import { callFor } from '../call.js';
+import { canBeAsked } from '../questions.js';
+import type { Following, McpRequest } from '../request.js';
 
 /** Where a run stands after a wait. `failure` is one that the run does not hold, such as a refusal of its round. */
 export interface Waited {
