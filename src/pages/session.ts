@@ -1,8 +1,9 @@
 import { callerFrom } from '../auth/claims.js';
 import type { Caller } from '../core/caller.js';
 import type { Claims } from '../core/claims.js';
-import type { Key } from '../core/ports.js';
+import type { Table } from '../core/ports.js';
 import { randomId } from '../json/identifiers.js';
+import { items, type Items } from '../storage/items.js';
 import { endOf, type Session } from './cookie.js';
 import type { SignedIn } from './openid.js';
 import type { PageRequest } from './page-request.js';
@@ -13,15 +14,14 @@ export interface Visitor {
   readonly caller?: Caller;
 }
 
-const keyOf = (id: string): Key => ({ partition: `page-session#${id}`, sort: 'claims' });
+const claimsOf = (table: Table, id: string): Items<Claims> => items(table, `page-session#${id}`);
 
 /** Gives the session's cookie. An access token's claims go in the table, as they can outgrow a cookie's 4 kB. */
 export async function beginSession(asked: PageRequest, { session, claims }: SignedIn): Promise<string> {
   const { runtime, signal, cookies } = asked;
   if (!claims) return cookies.setSession(session);
   const claimsId = randomId();
-  const table = await runtime.table(signal);
-  await table.put({ ...keyOf(claimsId), data: claims, revision: randomId(), expiresAt: endOf(session) });
+  await claimsOf(await runtime.table(signal), claimsId).put('claims', claims, endOf(session));
   return cookies.setSession({ ...session, claimsId });
 }
 
@@ -30,8 +30,8 @@ export async function visitorOf({ runtime, signal, cookies }: PageRequest): Prom
   const session = await cookies.session();
   if (!session || !runtime.catalog.needs.pageCaller) return session && { session };
   if (session.claimsId === undefined) return undefined;
-  const item = await (await runtime.table(signal)).get(keyOf(session.claimsId));
-  const caller = item && callerFrom(item.data as Claims, runtime.catalog, runtime.deployment);
+  const claims = await claimsOf(await runtime.table(signal), session.claimsId).get('claims');
+  const caller = claims && callerFrom(claims, runtime.catalog, runtime.deployment);
   return typeof caller === 'object' ? { session: { ...session, tenant: caller.tenant }, caller } : undefined;
 }
 

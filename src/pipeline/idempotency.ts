@@ -3,8 +3,9 @@ import { failed, isFinal, type Outcome } from '../core/outcome.js';
 import { ownersOf } from '../core/owners.js';
 import type { Item, Table } from '../core/ports.js';
 import { faults, invalid, problems } from '../core/problems.js';
-import { digest, randomId } from '../json/identifiers.js';
+import { digest } from '../json/identifiers.js';
 import type { Kept } from '../storage/chunks.js';
+import { newItem } from '../storage/items.js';
 import type { Call, Result } from './call.js';
 import type { Execution } from './context/execution.js';
 import { throughMiddleware } from './middleware.js';
@@ -52,7 +53,7 @@ interface Claim {
 
 const longestKey = 255;
 
-function keyOf(keys: readonly unknown[]): string {
+function soleKey(keys: readonly unknown[]): string {
   const [key] = keys;
   if (keys.length === 1 && typeof key === 'string' && key.length <= longestKey) return key;
   const detail =
@@ -95,7 +96,7 @@ export async function unlessRefused(execution: Execution, input: unknown, first:
 
 /** Where a call's key is stored, and then where it may have been before a rename, or before the app had tenants. */
 function partitionsOf({ invocation, entry, idempotencyKeys = [] }: Call): string[] {
-  const key = keyOf(idempotencyKeys);
+  const key = soleKey(idempotencyKeys);
   return ownersOf(invocation.caller).flatMap((owner) =>
     [entry.id, ...(entry.formerly ?? [])].map((name) => `idempotency#${digest([owner, name, key])}`),
   );
@@ -120,7 +121,7 @@ export async function onceForKey(
     heldUntil: deadline,
     runId: link?.id,
   };
-  const itemWith = (data: Claim): Item => ({ partition, sort: 'key', data, revision: randomId(), expiresAt });
+  const itemWith = (data: Claim): Item => newItem({ partition, sort: 'key' }, data, expiresAt);
   const table = await tableOf(invocation);
   async function repeatOf(held: Item | undefined): Promise<Result | undefined> {
     const first = held && (await firstResult(table, held, claim, link));

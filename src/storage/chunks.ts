@@ -1,5 +1,6 @@
 import type { Table } from '../core/ports.js';
 import { randomId } from '../json/identifiers.js';
+import { items } from './items.js';
 
 /** Names a value that is stored in chunks. */
 export interface ChunkSet {
@@ -35,14 +36,9 @@ export async function writeChunks(
 ): Promise<ChunkSet> {
   const id = `${kind}#${randomId()}`;
   const count = Math.ceil(text.length / chunkLength);
+  const chunks = items<string>(table, `chunks#${group}`);
   const write = (index: number): Promise<boolean> =>
-    table.put({
-      partition: `chunks#${group}`,
-      sort: `${id}#${index}`,
-      data: text.slice(index * chunkLength, (index + 1) * chunkLength),
-      revision: randomId(),
-      expiresAt,
-    });
+    chunks.put(`${id}#${index}`, text.slice(index * chunkLength, (index + 1) * chunkLength), expiresAt);
   let next = 0;
   async function writeRest(): Promise<void> {
     try {
@@ -61,9 +57,9 @@ export async function readChunks(
   { table, group }: Omit<ChunkGroup, 'expiresAt'>,
   prefix: string,
 ): Promise<(set: ChunkSet) => unknown> {
-  const items = new Map((await table.query(`chunks#${group}`, { prefix })).map(({ sort, data }) => [sort, data]));
+  const chunks = new Map((await table.query(`chunks#${group}`, { prefix })).map(({ sort, data }) => [sort, data]));
   return ({ id, count }) => {
-    const parts = Array.from({ length: count }, (_none, index) => items.get(`${id}#${index}`));
+    const parts = Array.from({ length: count }, (_none, index) => chunks.get(`${id}#${index}`));
     if (parts.includes(undefined)) throw new Error(`A chunk of ${id} is missing from the table.`);
     return JSON.parse(parts.join('')) as unknown;
   };

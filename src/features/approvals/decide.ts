@@ -12,7 +12,7 @@ import { changeRun, chunkGroupOf, type RunStore } from '../../runs/run-store.js'
 import { logFieldsOf, type Run } from '../../runs/run.js';
 import { openQuestionOf, type FoundApproval } from './access.js';
 import type { Approval } from './approval.js';
-import { removeFromInbox } from './inbox.js';
+import { inboxOf } from './inbox.js';
 
 /** What came of a decision. Unless it `counts`, the approval had closed: by another decision, its time or its task's end. */
 export interface Decided {
@@ -91,7 +91,9 @@ export async function decide(
   if (isNew) runtime.telemetry.log('info', 'approval decided', { ...idsOf(invocation), ...logFieldsOf(run), action });
   if (!counts) return { counts, approval };
   // An item that stays in the inbox is removed when it is next read.
-  const tidying = removeFromInbox(found.store.table, approval.tenant, found.id).catch(() => undefined);
+  const tidying = inboxOf(found.store.table, approval.tenant)
+    .delete(found.id)
+    .catch(() => undefined);
   const [isPassedOn] = await Promise.all([passOn(found.store, run), tidying]);
   return { counts, approval, mustRepeat: !isPassedOn };
 }

@@ -4,7 +4,7 @@ import type { Posed } from '../../runs/questions/question.js';
 import { chunkGroupOf, type RunStore } from '../../runs/run-store.js';
 import type { Run } from '../../runs/run.js';
 import { approvalId, type Approval, type ApprovalRequest } from './approval.js';
-import { addToInbox } from './inbox.js';
+import { inboxOf } from './inbox.js';
 
 /** They are in the run's one item, and stay there. */
 const mostApprovals = 100;
@@ -23,7 +23,7 @@ async function open(store: RunStore, run: Run, posed: Posed, request: ApprovalRe
   const longest = ((run.stage === 'worker' ? run.expiresAt : run.answerBy) - requestedAt) * 0.9;
   const expiresAt = requestedAt + Math.round(Math.min(seconds * 1000, longest));
   const item = { id: approvalId(run, key), entry: run.entry, name, person: run.person };
-  await addToInbox(store.table, request.tenant, item, expiresAt);
+  await inboxOf(store.table, request.tenant).put(item.id, item, expiresAt);
   return { ...rest, key, name, requestedAt, expiresAt };
 }
 

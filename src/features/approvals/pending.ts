@@ -5,7 +5,7 @@ import { readKept } from '../../storage/chunks.js';
 import { chunkGroupOf } from '../../runs/run-store.js';
 import { approverGuard, checkSecondPerson, loadApproval, openQuestionOf, type FoundApproval } from './access.js';
 import { approvalPages } from './approval.js';
-import { readInbox, removeFromInbox, type InboxItem } from './inbox.js';
+import { inboxOf, type InboxItem } from './inbox.js';
 
 /** Some of what a caller may decide. `next` is where the rest starts. */
 export interface PendingApprovals {
@@ -50,7 +50,10 @@ async function pendingAt(invocation: CallerInvocation, { id }: InboxItem): Promi
   const found = await loadApproval(invocation, id);
   const pending = found && (await pendingOf(found));
   // If the removal fails, the list is right all the same, and the next one tries again.
-  if (found && !pending) await removeFromInbox(found.store.table, found.approval.tenant, id).catch(() => undefined);
+  if (found && !pending)
+    await inboxOf(found.store.table, found.approval.tenant)
+      .delete(id)
+      .catch(() => undefined);
   return pending ? [pending] : [];
 }
 
@@ -58,7 +61,7 @@ async function pendingAt(invocation: CallerInvocation, { id }: InboxItem): Promi
 async function readInboxes(invocation: CallerInvocation, after: string | undefined): Promise<InboxItem[]> {
   const table = await tableOf(invocation);
   const tenants = [...new Set([invocation.caller.tenant, undefined])];
-  const inboxes = await Promise.all(tenants.map((tenant) => readInbox(table, tenant, { after, limit: mostRead })));
+  const inboxes = await Promise.all(tenants.map((tenant) => inboxOf(table, tenant).list({ after, limit: mostRead })));
   return inboxes
     .flat()
     .sort((a, b) => (a.id < b.id ? -1 : 1))

@@ -1,7 +1,8 @@
 import type { Rule } from '../../core/access.js';
-import type { Key, Table } from '../../core/ports.js';
-import { digest, randomId } from '../../json/identifiers.js';
+import type { Table } from '../../core/ports.js';
+import { digest } from '../../json/identifiers.js';
 import { readChunks, writeChunks, type ChunkSet } from '../../storage/chunks.js';
+import { items, type Items } from '../../storage/items.js';
 
 const keptMs = 3_600_000;
 
@@ -19,13 +20,14 @@ export interface KeptResult extends ResultSource {
   readonly expiresAt: number;
 }
 
-const keyOf = (owner: string, id: string): Key => ({ partition: `results#${owner}`, sort: id });
+const resultsOf = (table: Table, owner: string): Items<Omit<KeptResult, 'id' | 'expiresAt'>> =>
+  items(table, `results#${owner}`);
 
 /** One of an owner's kept results, unless it has expired. */
 export async function findResult(table: Table, owner: string, id: string): Promise<KeptResult | undefined> {
   if (!/^[0-9a-f]{32}$/.test(id)) return undefined;
-  const item = await table.get(keyOf(owner, id));
-  return item && { ...(item.data as Omit<KeptResult, 'id' | 'expiresAt'>), id, expiresAt: item.expiresAt ?? 0 };
+  const item = await resultsOf(table, owner).getItem(id);
+  return item && { ...item.data, id, expiresAt: item.expiresAt ?? 0 };
 }
 
 /**
@@ -38,7 +40,7 @@ export async function keepResult(table: Table, owner: string, source: ResultSour
   if (earlier && earlier.expiresAt - Date.now() > keptMs / 2) return earlier;
   const expiresAt = Date.now() + keptMs;
   const data = { ...source, chunks: await writeChunks({ table, group: `result#${id}`, expiresAt }, 'value', text) };
-  await table.put({ ...keyOf(owner, id), data, revision: randomId(), expiresAt });
+  await resultsOf(table, owner).put(id, data, expiresAt);
   return { ...data, id, expiresAt };
 }
 

@@ -4,6 +4,7 @@ import type { CallKey, Emission } from '../../core/event.js';
 import type { Table } from '../../core/ports.js';
 import { digest, randomId } from '../../json/identifiers.js';
 import type { CallerInvocation } from '../../pipeline/runtime.js';
+import { items } from '../../storage/items.js';
 
 /** How often each call has emitted each content. */
 const occurrences = new WeakMap<CallKey, Map<string, number>>();
@@ -16,12 +17,12 @@ function occurrenceOf(callKey: CallKey, content: string): number {
 }
 
 /** A random text that the calls under one key share. It expires with the key, whose next use is new work. */
-async function saltOf({ runtime, caller }: CallerInvocation, table: Table, callKey: CallKey): Promise<unknown> {
+async function saltOf({ runtime, caller }: CallerInvocation, table: Table, callKey: CallKey): Promise<string> {
   const { operation, key, since } = callKey;
-  const place = { partition: `emitter#${digest([ownerOf(caller), operation, key])}`, sort: 'salt' };
+  const emitter = items<string>(table, `emitter#${digest([ownerOf(caller), operation, key])}`);
   const expiresAt = since + runtime.catalog.limits.idempotencySeconds * 1000;
-  const fresh = { ...place, data: randomId(), revision: randomId(), expiresAt };
-  return ((await table.put(fresh, null)) ? fresh : ((await table.get(place)) ?? fresh)).data;
+  const salt = randomId();
+  return (await emitter.put('salt', salt, expiresAt, null)) ? salt : ((await emitter.get('salt')) ?? salt);
 }
 
 /** The id of an event with this content. Other content is another event, even in the same place. */

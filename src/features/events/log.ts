@@ -6,6 +6,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Item, Key, Table } from '../../core/ports.js';
 import { digest, randomId } from '../../json/identifiers.js';
+import { items, newItem, type Items } from '../../storage/items.js';
 
 /** One tenant's log. */
 export interface Log {
@@ -60,7 +61,11 @@ export const logIdOf = (tenant: string | undefined): string => digest(['events',
 /** Only the position of something that has one. */
 export const positionOf = ({ epoch, sequence }: Position): Position => ({ epoch, sequence });
 
-const headKey = ({ id }: Log): Key => ({ partition: `events#${id}`, sort: 'head' });
+const partitionOf = ({ id }: Log): string => `events#${id}`;
+
+const headKey = (log: Log): Key => ({ partition: partitionOf(log), sort: 'head' });
+
+const eventsOf = (log: Log): Items<LoggedEvent> => items(log.table, partitionOf(log));
 
 const sortOf = (sequence: number): string => `event#${String(sequence).padStart(16, '0')}`;
 
@@ -77,8 +82,7 @@ export async function endOf(log: Log): Promise<Position> {
 }
 
 function copyOut(log: Log, event: LoggedEvent): Promise<boolean> {
-  const { sequence, expiresAt } = event;
-  return log.table.put({ ...headKey(log), sort: sortOf(sequence), data: event, revision: randomId(), expiresAt });
+  return eventsOf(log).put(sortOf(event.sequence), event, event.expiresAt);
 }
 
 /** The next events after a position. A position that the log never had is a gap up to the log's end. */
@@ -88,14 +92,10 @@ export async function readPage(log: Log, after: Position, limit = pageSize): Pro
   const isForeign = after.sequence > head.sequence || (after.sequence > 0 && after.epoch !== head.epoch);
   const nothing = (gap: boolean): Page => ({ start: last, gap, events: [], end: last, hasMore: false });
   if (isForeign || after.sequence === head.sequence) return nothing(isForeign);
-  const items = await log.table.query(headKey(log).partition, {
-    prefix: 'event#',
-    after: sortOf(after.sequence),
-    limit,
-  });
-  const found = items.map(({ data }) => data as LoggedEvent).filter(({ sequence }) => sequence <= head.sequence);
+  const listed = await eventsOf(log).list({ prefix: 'event#', after: sortOf(after.sequence), limit });
+  const found = listed.filter(({ sequence }) => sequence <= head.sequence);
   const { newest } = head;
-  if (newest && newest.expiresAt > Date.now() && items.length < limit && found.at(-1)?.sequence !== newest.sequence)
+  if (newest && newest.expiresAt > Date.now() && listed.length < limit && found.at(-1)?.sequence !== newest.sequence)
     found.push(newest);
   const [first] = found;
   if (!first) return nothing(true);
@@ -112,7 +112,7 @@ async function tryToAppend(log: Log, given: NewEvent): Promise<boolean> {
   if (head.newest) await copyOut(log, head.newest);
   const position = { epoch: head.epoch || randomId().slice(0, 12), sequence: head.sequence + 1 };
   const newest = { ...given, ...position };
-  const item = { ...headKey(log), data: { ...position, newest }, revision: randomId() };
+  const item = newItem(headKey(log), { ...position, newest });
   const wasAdded = async (): Promise<boolean> => (await readPage(log, head, 1)).events[0]?.id === given.id;
   const isAdded = await log.table.put(item, stored?.revision ?? null).catch(async (error: unknown) => {
     // The reply may have been lost after the write was made.

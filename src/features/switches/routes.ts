@@ -6,7 +6,7 @@ import { idsOf, reportException } from '../../pipeline/observe.js';
 import { tableOf, type CallerInvocation } from '../../pipeline/runtime.js';
 import { forgetSwitches } from './rule.js';
 import { audit } from '../../pipeline/trail.js';
-import { deleteSwitch, listSwitches, putSwitch, switchKinds, type Switch, type SwitchName } from './store.js';
+import { switchesIn, switchKey, switchKinds, type Switch, type SwitchName } from './store.js';
 import { readJson } from '../../wire/body.js';
 import { empty, json, type HttpResponse, type RoutedRequest } from '../../wire/http.js';
 import { detailsOf, problemResponse } from '../../wire/problem-details.js';
@@ -62,7 +62,7 @@ async function change(
   invocation: CallerInvocation,
   state: 'off' | 'on',
   { kind, name, reason }: SwitchName & Pick<Switch, 'reason'>,
-  write: () => Promise<void>,
+  write: () => Promise<unknown>,
 ): Promise<void> {
   const { runtime, caller } = invocation;
   // No record is written ahead: a trail that is down must not keep an operator from stopping an agent.
@@ -87,19 +87,19 @@ async function change(
 }
 
 async function perform(invocation: CallerInvocation, request: RoutedRequest): Promise<HttpResponse> {
-  const table = await tableOf(invocation);
-  if (request.method === 'GET') return json(200, { items: await listSwitches(table) });
+  const switches = switchesIn(await tableOf(invocation));
+  if (request.method === 'GET') return json(200, { items: await switches.list() });
   // A module that is off in this deployment has its switches too.
   const { whole = invocation.runtime.catalog } = invocation.runtime.catalog;
   const name = switchIn(request, whole);
   if (request.method === 'DELETE') {
-    await change(invocation, 'on', name, () => deleteSwitch(table, name));
+    await change(invocation, 'on', name, () => switches.delete(switchKey(name)));
     return empty(204);
   }
   checkExists(name, whole);
   const reason = reasonIn(invocation, request);
   const off = { ...name, reason, by: invocation.caller.subject, at: new Date().toISOString() };
-  await change(invocation, 'off', off, () => putSwitch(table, off));
+  await change(invocation, 'off', off, () => switches.put(switchKey(off), off));
   return json(200, off);
 }
 

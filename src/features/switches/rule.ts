@@ -1,6 +1,6 @@
 import { failed, type Failed } from '../../core/outcome.js';
 import { faults } from '../../core/problems.js';
-import { listSwitches, switchKey, type Switch, type SwitchName } from './store.js';
+import { switchesIn, switchKey, type Switch, type SwitchName } from './store.js';
 import { describeError, idsOf } from '../../pipeline/observe.js';
 import {
   tableOf,
@@ -33,7 +33,7 @@ function currentSwitches(invocation: Invocation): Reading['off'] {
   if (last && now >= last.beganAt && now < last.beganAt + freshMs) return last.off;
   // Other requests may wait for this read, so it does not get all of a worker's 15 minutes.
   const off = tableOf({ runtime, deadline: Math.min(invocation.deadline, now + freshMs) })
-    .then(listSwitches)
+    .then((table) => switchesIn(table).list())
     .then((all) => new Map(all.map((one) => [switchKey(one), one])));
   readings.set(runtime, { beganAt: now, off });
   off.catch(() => forgetSwitches(runtime));

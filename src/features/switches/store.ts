@@ -1,5 +1,5 @@
-import type { Key, Table } from '../../core/ports.js';
-import { randomId } from '../../json/identifiers.js';
+import type { Table } from '../../core/ports.js';
+import { items, type Items } from '../../storage/items.js';
 
 /** What a switch can turn off. */
 export const switchKinds = ['operation', 'module', 'client', 'subject', 'tenant'] as const;
@@ -21,24 +21,7 @@ export interface Switch extends SwitchName {
 }
 
 /** All switches share a partition, so that one query reads them. Each has its own item, so that no two writes race. */
-const partition = 'switches';
+export const switchesIn = (table: Table): Items<Switch> => items(table, 'switches');
 
 /** Stands for a switch, in the table and in memory. */
 export const switchKey = ({ kind, name }: SwitchName): string => `${kind}#${name}`;
-
-const keyOf = (name: SwitchName): Key => ({ partition, sort: switchKey(name) });
-
-/** Every switch that is off. */
-export async function listSwitches(table: Table): Promise<Switch[]> {
-  return (await table.query(partition, {})).map(({ data }) => data as Switch);
-}
-
-/** Turns a switch off, or changes its reason. */
-export async function putSwitch(table: Table, off: Switch): Promise<void> {
-  await table.put({ ...keyOf(off), data: off, revision: randomId() });
-}
-
-/** Turns a switch on again. */
-export async function deleteSwitch(table: Table, name: SwitchName): Promise<void> {
-  await table.delete(keyOf(name));
-}

@@ -1,5 +1,5 @@
 import { approvalId } from '../../features/approvals/approval.js';
-import { removeFromInbox } from '../../features/approvals/inbox.js';
+import { inboxOf } from '../../features/approvals/inbox.js';
 import { post } from '../outbox.js';
 import type { RunStore } from '../run-store.js';
 import type { Run } from '../run.js';
@@ -22,7 +22,7 @@ export function withoutQuestions(run: Run, keys: readonly string[]): Run {
 /** Takes withdrawn approvals out of the inbox. A failure does no harm, as a stale item is removed when it is read. */
 export async function tidyInbox({ table }: RunStore, run: Run, keys: readonly string[]): Promise<void> {
   const lost = (run.approvals ?? []).filter(({ key, withdrawn }) => withdrawn && keys.includes(key));
-  await Promise.allSettled(lost.map(({ key, tenant }) => removeFromInbox(table, tenant, approvalId(run, key))));
+  await Promise.allSettled(lost.map(({ key, tenant }) => inboxOf(table, tenant).delete(approvalId(run, key))));
 }
 
 /** The run, noting the races that a round has left its open questions in. An answer that came meanwhile is newer. */

@@ -5,13 +5,14 @@ import { ownersOf } from '../../core/owners.js';
 import { failed, type Failed } from '../../core/outcome.js';
 import type { Item, Key } from '../../core/ports.js';
 import { faults } from '../../core/problems.js';
-import { digest, randomId } from '../../json/identifiers.js';
+import { digest } from '../../json/identifiers.js';
 import type { Call, Result } from '../../pipeline/call.js';
 import type { Execution } from '../../pipeline/context/execution.js';
 import { inFlight, unlessRefused, type Admitted } from '../../pipeline/idempotency.js';
 import { describeError } from '../../pipeline/observe.js';
 import { withStepsDone } from '../../pipeline/steps-done.js';
 import { audit } from '../../pipeline/trail.js';
+import { newItem } from '../../storage/items.js';
 import { queueIfDue } from '../queue.js';
 import { resultOf } from '../result.js';
 import { loadRun, runsOf, type RunStore } from '../run-store.js';
@@ -106,7 +107,7 @@ async function onceForInput(
   const [key = { partition: '', sort: '' }, ...formerKeys] = keysOf(execution.call, inputDigest);
   const expiresAt = Date.now() + ((entry.task?.retentionSeconds ?? 0) + unheardSeconds) * 1000;
   const claim: Claim = { runId: id, heldUntil: invocation.deadline };
-  let mine: Item = { ...key, data: claim, revision: randomId(), expiresAt };
+  let mine = newItem(key, claim, expiresAt);
   // A new key asks for the work again. Its run is then the one that a repeat without the key joins.
   const hasKey = Boolean(execution.call.idempotencyKeys?.length);
   const earlier = hasKey
@@ -125,7 +126,7 @@ async function onceForInput(
   }
   let marking: Promise<void> | undefined;
   async function markWorked(): Promise<void> {
-    const marked = { ...mine, data: { ...claim, worked: true }, revision: randomId() };
+    const marked = newItem<Claim>(key, { ...claim, worked: true }, expiresAt);
     if (await store.table.put(marked, mine.revision)) mine = marked;
     await admitted.keepKey?.();
   }

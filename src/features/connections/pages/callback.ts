@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { admissionOf } from '../../../auth/admit.js';
+import { items, type Items } from '../../../storage/items.js';
 import { redeemCode } from '../user/authorization.js';
 import { readGrant, saveGrant } from '../user/grants.js';
 import { personOf } from '../../../core/caller.js';
 import type { Failed } from '../../../core/outcome.js';
-import type { Item, Table } from '../../../core/ports.js';
+import type { Table } from '../../../core/ports.js';
 import { isProblem } from '../../../core/problem.js';
-import { digest, randomId } from '../../../json/identifiers.js';
+import { digest } from '../../../json/identifiers.js';
 import { audit } from '../../../pipeline/trail.js';
 import type { HttpResponse } from '../../../wire/http.js';
 import { refusalOf } from '../../../pages/flow.js';
@@ -23,14 +24,12 @@ const codeMs = 15 * 60_000;
 /** How long a second request waits for the first to redeem their code. */
 const redeemingMs = 10_000;
 
-function itemOf(code: string, data: 'redeeming' | 'spent'): Item {
-  return {
-    partition: `code#${digest(code)}`,
-    sort: 'code',
-    data,
-    revision: randomId(),
-    expiresAt: Date.now() + codeMs,
-  };
+type CodeState = 'redeeming' | 'spent';
+
+const stateOf = (table: Table, code: string): Items<CodeState> => items(table, `code#${digest(code)}`);
+
+function markCode(table: Table, code: string, state: CodeState, expected?: null): Promise<boolean> {
+  return stateOf(table, code).put('code', state, Date.now() + codeMs, expected);
 }
 
 function notConnected(status: number, why: string, path: string | undefined): Notice {
@@ -43,10 +42,9 @@ function notConnected(status: number, why: string, path: string | undefined): No
  * A provider revokes a grant whose code comes twice.
  */
 async function claim(table: Table, code: string): Promise<boolean> {
-  const item = itemOf(code, 'redeeming');
-  if (await table.put(item, null)) return true;
+  if (await markCode(table, code, 'redeeming', null)) return true;
   const until = Date.now() + redeemingMs;
-  while (Date.now() < until && (await table.get(item))?.data === 'redeeming') await sleep(100);
+  while (Date.now() < until && (await stateOf(table, code).get('code')) === 'redeeming') await sleep(100);
   return false;
 }
 
@@ -84,7 +82,7 @@ async function takeAnswer(asked: PageRequest, link: Link, verifier: string, path
   const table = await runtime.table(signal);
   if (await claim(table, code)) {
     // The mark only spares a second request its wait, so a failure to write it changes no outcome.
-    const spend = (): Promise<boolean> => table.put(itemOf(code, 'spent')).catch(() => false);
+    const spend = (): Promise<boolean> => markCode(table, code, 'spent').catch(() => false);
     const failure = await connect(asked, link, code, verifier).finally(spend);
     return failure === undefined ? undefined : unconfirmed(failure);
   }

@@ -1,8 +1,9 @@
 import { personOf, type Caller } from '../../../core/caller.js';
 import type { UserAuth } from '../../../core/connection.js';
-import type { Item, Key } from '../../../core/ports.js';
-import { digest, randomId } from '../../../json/identifiers.js';
+import type { Key } from '../../../core/ports.js';
+import { digest } from '../../../json/identifiers.js';
 import type { Runtime } from '../../../pipeline/runtime.js';
+import { newItem, type ItemOf } from '../../../storage/items.js';
 import { seal, unseal } from '../../../storage/seal.js';
 import { allowedOrigin } from '../address.js';
 import { endpointOf } from '../oauth/provider.js';
@@ -31,9 +32,7 @@ export interface GrantRecord {
 }
 
 /** A grant's item. */
-export interface Grant extends Item {
-  readonly data: GrantRecord;
-}
+export type Grant = ItemOf<GrantRecord>;
 
 /** A connection of the kind `user`, in one deployment. */
 export interface UserTarget extends Target {
@@ -47,7 +46,7 @@ export function holderOf(caller: Caller): Holder {
 
 const partitionOf = (person: string): string => `grants#${person}`;
 
-const keyOf = ({ connection }: Target, { person, tenant }: Holder): Key => ({
+const grantKey = ({ connection }: Target, { person, tenant }: Holder): Key => ({
   partition: partitionOf(person),
   sort: `${connection.name}#${digest(tenant ?? null)}`,
 });
@@ -61,7 +60,7 @@ const providerOf = (target: UserTarget): string => digest(endpointOf(target, tar
 
 /** The grant with some fields changed, under a new revision. */
 export function revised(grant: Grant, changes: Partial<GrantRecord>): Grant {
-  return { ...grant, data: { ...grant.data, ...changes }, revision: randomId() };
+  return newItem(grant, { ...grant.data, ...changes });
 }
 
 /** Encrypts tokens for one grant's item. They cannot be read from any other. */
@@ -89,7 +88,7 @@ export async function readGrant(
   holder: Holder,
   signal: AbortSignal,
 ): Promise<{ readonly grant: Grant; readonly tokens: Tokens } | undefined> {
-  const grant = (await (await target.runtime.table(signal)).get(keyOf(target, holder))) as Grant | undefined;
+  const grant = (await (await target.runtime.table(signal)).get(grantKey(target, holder))) as Grant | undefined;
   if (!grant || !(target.auth.scopes ?? []).every((scope) => grant.data.asked.includes(scope))) return undefined;
   const tokens = await tokensOf(target, grant, signal);
   const isAllowed = tokens?.origin === undefined || allowedOrigin(tokens.origin, target.auth.hostFrom?.allowed ?? []);
@@ -103,7 +102,7 @@ export async function saveGrant(
   tokens: Tokens,
   signal: AbortSignal,
 ): Promise<void> {
-  const key = keyOf(target, holder);
+  const key = grantKey(target, holder);
   const data: GrantRecord = {
     connection: target.connection.name,
     tenant: holder.tenant,
@@ -113,7 +112,7 @@ export async function saveGrant(
     provider: providerOf(target),
     sealedTokens: await sealTokens(target, key, tokens, signal),
   };
-  await (await target.runtime.table(signal)).put({ ...key, data, revision: randomId() });
+  await (await target.runtime.table(signal)).put(newItem(key, data));
 }
 
 /** A person's grants, in all of their tenants. */

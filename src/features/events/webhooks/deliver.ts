@@ -1,24 +1,22 @@
 // One turn of a worker at one subscription. Events go in the log's order, and the position moves only after an answer.
-import type { Key } from '../../../core/ports.js';
 import { digest } from '../../../json/identifiers.js';
 import { idsOf } from '../../../pipeline/observe.js';
 import { signalOf, type Invocation } from '../../../pipeline/runtime.js';
 import { positionOf, readPage, type Log, type Position } from '../log.js';
 import { verdictOn, type Listener } from '../poll.js';
-import { update } from '../update.js';
 import { admit } from './admit.js';
 import { attemptEvent, attemptGap, countGap, withGap, type Attempted } from './attempt.js';
 import type { Ending, WebhookFormat } from './format.js';
 import { send, type Callback } from './send.js';
 import { unlist } from './subscriber.js';
-import { unsealSecrets, type Subscription } from './subscription.js';
+import { subscriptionsOf, unsealSecrets, type Subscription } from './subscription.js';
 
 /** A worker that holds a subscription's lease. */
 export interface Turn {
   readonly invocation: Invocation;
   readonly log: Log;
   readonly entryId: string;
-  readonly key: Key;
+  readonly key: string;
   readonly holder: string;
   readonly format: WebhookFormat;
 }
@@ -46,7 +44,7 @@ function save(
 ): Promise<Subscription | undefined> {
   const isOurs = (latest: Subscription): boolean =>
     latest.salt === read.salt && latest.lease?.holder === holder && latest.position.sequence === read.position.sequence;
-  return update<Subscription>(log.table, key, (latest) => {
+  return subscriptionsOf(log).update(key, (latest) => {
     if (!latest || !isOurs(latest)) return undefined;
     // A refresh resumes delivery, so nothing that was learnt before it may suspend the subscription.
     return isRefreshed(latest, read) ? { ...change(latest), isSuspended: false } : change(latest);
@@ -68,10 +66,10 @@ async function callbackOf({ invocation, format }: Turn, subscription: Subscripti
 async function end(turn: Turn, subscription: Subscription, callback: Callback, ending: Ending): Promise<boolean> {
   const { invocation, log, key, format } = turn;
   const { id, salt, caller, expiresAt } = subscription;
-  const item = await log.table.get(key);
-  if (!item || isRefreshed(item.data as Subscription, subscription)) return false;
+  const item = await subscriptionsOf(log).getItem(key);
+  if (!item || isRefreshed(item.data, subscription)) return false;
   // The deletion comes first, as a receiver that is told may subscribe again at once.
-  if (!(await log.table.delete(key, item.revision))) return false;
+  if (!(await subscriptionsOf(log).delete(key, item.revision))) return false;
   await unlist(log.table, caller, id, expiresAt);
   invocation.runtime.telemetry.log('info', 'subscription ended', { ...idsOf(invocation), subscription_id: id, ending });
   await send(invocation.runtime, callback, `msg_terminated_${digest([salt])}`, format.ending(ending));

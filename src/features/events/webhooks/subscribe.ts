@@ -6,12 +6,18 @@ import { auditAhead } from '../../../pipeline/trail.js';
 import { endOf, type Log, type Position } from '../log.js';
 import { queueMessage } from '../messages.js';
 import { logOf, poll, type Listener, type Poll } from '../poll.js';
-import { update } from '../update.js';
 import { faultOfCallback } from './addresses.js';
 import type { WebhookFormat } from './format.js';
 import type { Failure } from './send.js';
 import { list, listedFor, requireRoom, unlist } from './subscriber.js';
-import { sealSecrets, subscriptionKey, unsealSecrets, type Secrets, type Subscription } from './subscription.js';
+import {
+  sealSecrets,
+  subscriptionKey,
+  subscriptionsOf,
+  unsealSecrets,
+  type Secrets,
+  type Subscription,
+} from './subscription.js';
 import { verify } from './verify.js';
 
 /** What tells one of a caller's subscriptions to an event from another. */
@@ -106,7 +112,7 @@ export async function subscribe(listener: Listener, wish: Wish): Promise<Subscri
   await list(log.table, caller, { id, callback: digest(url), expiresAt }, most);
   const key = await runtime.secretKey(signalOf(invocation));
   let before: Subscription | undefined;
-  const subscription = (await update<Subscription>(log.table, subscriptionKey(log.id, entry.id, id), async (stored) => {
+  const subscription = (await subscriptionsOf(log).update(subscriptionKey(entry.id, id), async (stored) => {
     before = stored;
     const secrets = sealSecrets(key, id, rotated(stored && unsealSecrets(key, stored), secret));
     const renewed = { id, url, input: wish.sent, caller, secrets, expiresAt };
@@ -123,11 +129,14 @@ export async function unsubscribe(listener: Listener, target: Target): Promise<v
   const { invocation, entry } = listener;
   const id = idOf(listener, target);
   const log = await logOf(invocation);
-  const key = subscriptionKey(log.id, entry.id, id);
+  const key = subscriptionKey(entry.id, id);
   // A request that failed between its two writes has left a place on the caller's list, which counts towards the limit.
-  if (!(await log.table.get(key)) && !(await listedFor(log.table, invocation.caller)).some((one) => one.id === id))
+  if (
+    !(await subscriptionsOf(log).get(key)) &&
+    !(await listedFor(log.table, invocation.caller)).some((one) => one.id === id)
+  )
     throw problems.notFound(`You have no subscription to ${entry.name} with this input and this callback.`);
   await auditAhead(invocation, { activity: 'delete', resource: { type: 'subscription', uid: id } });
-  await log.table.delete(key);
+  await subscriptionsOf(log).delete(key);
   await unlist(log.table, invocation.caller, id);
 }

@@ -1,7 +1,7 @@
 import type { CallerRecord } from '../../../core/caller.js';
-import type { Key } from '../../../core/ports.js';
+import { items, type Items } from '../../../storage/items.js';
 import { seal, unseal } from '../../../storage/seal.js';
-import type { Position } from '../log.js';
+import type { Log, Position } from '../log.js';
 import type { Failure } from './send.js';
 
 /** A webhook subscription, as it is stored. */
@@ -43,16 +43,11 @@ export interface Secrets {
   readonly previous?: { readonly secret: string; readonly until: number };
 }
 
-/** Where the subscriptions of one log are, and how the keys of those to one event start. */
-export function subscriptionsOf(logId: string, entryId: string): { partition: string; prefix: string } {
-  return { partition: `webhooks#${logId}`, prefix: `${entryId}#` };
-}
+/** The subscriptions to a log's events, by `subscriptionKey`. */
+export const subscriptionsOf = ({ table, id }: Log): Items<Subscription> => items(table, `webhooks#${id}`);
 
-/** Where one subscription is. */
-export function subscriptionKey(logId: string, entryId: string, id: string): Key {
-  const { partition, prefix } = subscriptionsOf(logId, entryId);
-  return { partition, sort: prefix + id };
-}
+/** A subscription's sort key. With an empty `id`, it is the prefix of all subscriptions to the event. */
+export const subscriptionKey = (entryId: string, id: string): string => `${entryId}#${id}`;
 
 /** Encrypts a subscription's secrets with the service's key. */
 export function sealSecrets(key: string, id: string, secrets: Secrets): string {

@@ -5,7 +5,6 @@ import { tableOf, type Invocation } from '../../../pipeline/runtime.js';
 import { hideMessage, putMessageBack } from '../../../runs/worker/heartbeat.js';
 import { endOf, type Log } from '../log.js';
 import { queueMessage, readEventMessage, type EventMessage } from '../messages.js';
-import { update } from '../update.js';
 import { owesGap, takeTurn, type Turn } from './deliver.js';
 import type { WebhookFormat } from './format.js';
 import { subscriptionKey, subscriptionsOf, type Subscription } from './subscription.js';
@@ -17,14 +16,15 @@ const messagesAtOnce = 25;
 
 /** Queues a message for each subscription to an event, so that no receiver waits for another. */
 async function fanOut(invocation: Invocation, log: Log, message: EventMessage): Promise<void> {
-  const { partition, prefix } = subscriptionsOf(log.id, message.entry);
+  const prefix = subscriptionKey(message.entry, '');
   for (let after: string | undefined = ''; after !== undefined;) {
-    const items = await log.table.query(partition, { prefix, after, limit: messagesAtOnce });
-    const active = items.map(({ data }) => data as Subscription).filter(({ isSuspended }) => !isSuspended);
+    const page: Subscription[] = await subscriptionsOf(log).list({ prefix, after, limit: messagesAtOnce });
+    const active = page.filter(({ isSuspended }) => !isSuspended);
     await Promise.all(
       active.map(({ id, caller }) => queueMessage(invocation, caller, { ...message, subscription: id })),
     );
-    after = items[messagesAtOnce - 1]?.sort;
+    const last = page[messagesAtOnce - 1];
+    after = last && prefix + last.id;
   }
 }
 
@@ -42,7 +42,7 @@ async function takeLease(
   comeBack: (subscription: Subscription, seconds: number) => Promise<void>,
 ): Promise<Subscription | undefined> {
   let isTaken = false as boolean;
-  const saved = await update<Subscription>(log.table, key, async (stored) => {
+  const saved = await subscriptionsOf(log).update(key, async (stored) => {
     isTaken = false;
     // A lease is always seen to its end, as other messages may have been dropped on its account.
     if (!stored || !(stored.lease ?? (await isOwedSomething(log, stored)))) return undefined;
@@ -68,7 +68,7 @@ async function workOn(turn: Turn, message: EventMessage): Promise<void> {
   const { tenant } = leased.caller;
   const pauseSeconds = await takeTurn({ ...turn, invocation: { ...invocation, tenant } }, leased);
   if (pauseSeconds) return comeBack(leased, pauseSeconds);
-  const latest = (await log.table.get(key))?.data as Subscription | undefined;
+  const latest = await subscriptionsOf(log).get(key);
   if (latest && (await isOwedSomething(log, latest))) await comeBack(latest);
 }
 
@@ -88,7 +88,7 @@ export async function workOnEvents(
     const log = { table: await tableOf(invocation), id: events };
     if (subscription === undefined) await fanOut(invocation, log, message);
     else {
-      const key = subscriptionKey(events, entry, subscription);
+      const key = subscriptionKey(entry, subscription);
       await workOn({ invocation, log, entryId: entry, key, holder, format }, message);
     }
     return 'done';

@@ -1,6 +1,5 @@
 // `notifications/cancelled` names only a request. So while a request waits for a run, an item leads from one to the other.
-import type { Key } from '../../../core/ports.js';
-import { digest, randomId } from '../../../json/identifiers.js';
+import { digest } from '../../../json/identifiers.js';
 import { objectOf } from '../../../json/values.js';
 import { reportException } from '../../../pipeline/observe.js';
 import type { CallerInvocation } from '../../../pipeline/runtime.js';
@@ -8,6 +7,7 @@ import { accessRun } from '../../../runs/access.js';
 import { runsOf, cancelRun, type RunStore } from '../../../runs/run-store.js';
 import type { Run } from '../../../runs/run.js';
 import { setUnheard } from '../../../runs/unheard.js';
+import { items, type Items } from '../../../storage/items.js';
 import { empty, type HttpResponse } from '../../../wire/http.js';
 import { acknowledgement } from '../refusal.js';
 import type { McpRequest } from '../request.js';
@@ -21,10 +21,12 @@ const timedOut = /time(d|s)?[ _-]?out|deadline/i;
 /** Takes the place of the run's id once the client has given the request up, and so will drop its answer. */
 const givenUp = { givenUp: true };
 
+const requestsOf = ({ table, owner }: RunStore): Items<string | typeof givenUp> => items(table, `session#${owner}`);
+
 /** A request's id is unique only within its session, so without a session there is no key. */
-function keyOf({ owner }: RunStore, { headers, id }: Waiting): Key | undefined {
+function requestKey({ headers, id }: Pick<Waiting, 'headers' | 'id'>): string | undefined {
   const session = sessionOf(headers);
-  return session && { partition: `session#${owner}`, sort: `${session.id}#${digest(id)}` };
+  return session && `${session.id}#${digest(id)}`;
 }
 
 /** Notes which run a request is waiting for, until a time. The call goes on if that fails. */
@@ -34,18 +36,19 @@ export async function rememberRequest(
   run: Run,
   until = run.expiresAt,
 ): Promise<void> {
-  const key = keyOf(store, request);
+  const key = requestKey(request);
   if (!key) return;
-  const item = { ...key, data: run.id, revision: randomId(), expiresAt: until };
-  await store.table.put(item).catch((error: unknown) => reportException(request.invocation, error));
+  await requestsOf(store)
+    .put(key, run.id, until)
+    .catch((error: unknown) => reportException(request.invocation, error));
 }
 
 /** Notes that a request is being answered while its run goes on. OpenCode cancels requests that it has the answer to. */
 export async function forgetRequest(request: Waiting): Promise<void> {
   try {
     const store = await runsOf(request.invocation);
-    const key = keyOf(store, request);
-    if (key) await store.table.delete(key);
+    const key = requestKey(request);
+    if (key) await requestsOf(store).delete(key);
   } catch (error) {
     reportException(request.invocation, error);
   }
@@ -55,9 +58,9 @@ export async function forgetRequest(request: Waiting): Promise<void> {
 export async function closeRequest(request: Waiting, store: RunStore, run: Run): Promise<void> {
   if (!run.end) return forgetRequest(request);
   if (!run.unheard) return;
-  const key = keyOf(store, request);
+  const key = requestKey(request);
   try {
-    if (!key || !objectOf((await store.table.get(key))?.data).givenUp) await setUnheard(store, run, false);
+    if (!key || !objectOf(await requestsOf(store).get(key)).givenUp) await setUnheard(store, run, false);
   } catch (error) {
     reportException(request.invocation, error);
   }
@@ -73,14 +76,14 @@ export async function cancelRequest(
   if (typeof id !== 'string' && typeof id !== 'number') return empty(202);
   try {
     const store = await runsOf(invocation);
-    const key = keyOf(store, { invocation, headers, id });
-    const item = key && (await store.table.get(key));
-    if (typeof item?.data !== 'string') return empty(202);
-    const { run, refusal } = await accessRun(invocation, item.data, { evenLapsed: true, toCancel: true });
+    const key = requestKey({ headers, id });
+    const runId = key && (await requestsOf(store).get(key));
+    if (!key || typeof runId !== 'string') return empty(202);
+    const { run, refusal } = await accessRun(invocation, runId, { evenLapsed: true, toCancel: true });
     if (!run) return acknowledgement(invocation, refusal);
     const isTimeout = typeof reason === 'string' && timedOut.test(reason);
     if (!isTimeout && !run.end) await cancelRun(store, run.id);
-    await store.table.put({ ...item, data: givenUp, revision: randomId(), expiresAt: run.expiresAt });
+    await requestsOf(store).put(key, givenUp, run.expiresAt);
     // The result may have crossed this message on its way.
     if (isTimeout) await setUnheard(store, run, true);
   } catch (error) {
