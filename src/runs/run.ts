@@ -6,7 +6,7 @@ import type { TraceContext } from '../core/ports.js';
 import { randomId } from '../json/identifiers.js';
 import type { OutcomeRecord } from '../pipeline/stored-outcome.js';
 import type { Kept } from '../storage/chunks.js';
-import type { Approval } from '../features/approvals/approval.js';
+import type { Approval } from './questions/approval.js';
 import type { InputSource } from './input/source.js';
 import type { Outbox } from './outbox.js';
 import type { OpenQuestion } from './questions/question.js';

@@ -7,7 +7,7 @@ import { pauseAfter } from '../../runs/pauses.js';
 import type { Posed } from '../../runs/questions/question.js';
 import type { Recorder, Replay } from '../../runs/replay/replay.js';
 import type { Run } from '../../runs/run.js';
-import { approvalId, approvalPages, type Approval } from './approval.js';
+import { approvalId, approvalPages, type Approval } from '../../runs/questions/approval.js';
 
 /** Puts a round's approvals to their approvers. */
 export interface Approvals {

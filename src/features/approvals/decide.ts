@@ -11,7 +11,7 @@ import { queueIfDue } from '../../runs/queue.js';
 import { changeRun, chunkGroupOf, type RunStore } from '../../runs/run-store.js';
 import { logFieldsOf, type Run } from '../../runs/run.js';
 import { openQuestionOf, type FoundApproval } from './access.js';
-import type { Approval } from './approval.js';
+import type { Approval } from '../../runs/questions/approval.js';
 import { inboxOf } from './inbox.js';
 
 /** What came of a decision. Unless it `counts`, the approval had closed: by another decision, its time or its task's end. */

@@ -3,7 +3,7 @@ import { readKept } from '../../storage/chunks.js';
 import type { Posed } from '../../runs/questions/question.js';
 import { chunkGroupOf, type RunStore } from '../../runs/run-store.js';
 import type { Run } from '../../runs/run.js';
-import { approvalId, type Approval, type ApprovalRequest } from './approval.js';
+import { approvalId, type Approval, type ApprovalRequest } from '../../runs/questions/approval.js';
 import { inboxOf } from './inbox.js';
 
 /** They are in the run's one item, and stay there. */

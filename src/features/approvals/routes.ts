@@ -6,7 +6,7 @@ import { isObject } from '../../json/values.js';
 import type { CallerInvocation } from '../../pipeline/runtime.js';
 import { audit } from '../../pipeline/trail.js';
 import { accessApproval, checkSecondPerson } from './access.js';
-import { runNamedBy, type Approval } from './approval.js';
+import { runNamedBy, type Approval } from '../../runs/questions/approval.js';
 import { decide } from './decide.js';
 import { listPending } from './pending.js';
 import { readJson } from '../../wire/body.js';

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../json/values.js';
 import type { Kept } from '../../storage/chunks.js';
-import type { ApprovalRequest } from '../../features/approvals/approval.js';
+import type { ApprovalRequest } from './approval.js';
 import type { Origin } from '../replay/checkpoints.js';
 
 /** What a client, or an approver, is asked. */

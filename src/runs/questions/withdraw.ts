@@ -1,4 +1,4 @@
-import { approvalId } from '../../features/approvals/approval.js';
+import { approvalId } from './approval.js';
 import { inboxOf } from '../../features/approvals/inbox.js';
 import { post } from '../outbox.js';
 import type { RunStore } from '../run-store.js';

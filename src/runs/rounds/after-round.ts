@@ -1,7 +1,7 @@
 import { failed } from '../../core/outcome.js';
 import { isProblem } from '../../core/problem.js';
 import { mostInlineLength, keepValue } from '../../storage/chunks.js';
-import { firstExpiry } from '../../features/approvals/expiry.js';
+import { firstExpiry } from '../questions/expiry.js';
 import { withNotified } from '../../features/approvals/open.js';
 import { lastMomentOf } from '../last-moment.js';
 import { withQuestions } from '../questions/open.js';

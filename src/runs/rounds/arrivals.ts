@@ -1,5 +1,5 @@
 import { readKept } from '../../storage/chunks.js';
-import { takeExpired } from '../../features/approvals/expiry.js';
+import { takeExpired } from '../questions/expiry.js';
 import { append, entriesOf, type JournalEntry } from '../replay/journal.js';
 import { endedSleeps } from '../replay/sleep.js';
 import { chunkGroupOf, type RunStore } from '../run-store.js';

@@ -11,7 +11,7 @@ import { unseal } from '../../storage/seal.js';
 import { createApprovals, type ApprovingRun } from '../../features/approvals/ask.js';
 import { createAsk } from '../questions/ask.js';
 import { createRaces } from '../replay/race.js';
-import { withRecordedWrites } from '../replay/recorded-fetch.js';
+import { withRecordedWrites } from '../../features/connections/recorded-fetch.js';
 import type { History, Recorder, Replay } from '../replay/replay.js';
 import { createSleepAt, type SleepBounds } from '../replay/sleep.js';
 import { createOnce, createStep } from '../replay/step.js';

@@ -5,7 +5,7 @@ import { gate } from '../../../pipeline/gate.js';
 import type { CallerInvocation } from '../../../pipeline/runtime.js';
 import { audit, refusalFacts } from '../../../pipeline/trail.js';
 import { approverGuard, checkSecondPerson } from '../access.js';
-import { approvalPages, runNamedBy } from '../approval.js';
+import { approvalPages, runNamedBy } from '../../../runs/questions/approval.js';
 import { listPending } from '../pending.js';
 import type { HttpResponse } from '../../../wire/http.js';
 import { invocationOf, type Page, type Visit } from '../../../pages/flow.js';

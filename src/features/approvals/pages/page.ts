@@ -3,7 +3,7 @@ import { commentLength } from '../../../core/approval.js';
 import type { Runtime } from '../../../pipeline/runtime.js';
 import { audit } from '../../../pipeline/trail.js';
 import { accessApproval } from '../access.js';
-import { approvalPages, runNamedBy } from '../approval.js';
+import { approvalPages, runNamedBy } from '../../../runs/questions/approval.js';
 import { decide, passOn } from '../decide.js';
 import { pendingOf } from '../pending.js';
 import type { HttpResponse, RoutedRequest } from '../../../wire/http.js';

@@ -1,6 +1,6 @@
 import type { Verdict } from '../../core/approval.js';
-import type { JournalEntry } from '../../runs/replay/journal.js';
-import type { Run } from '../../runs/run.js';
+import type { JournalEntry } from '../replay/journal.js';
+import type { Run } from '../run.js';
 
 function expiryOf({ approvals }: Run, key: string): number {
   return approvals?.find((approval) => approval.key === key)?.expiresAt ?? Infinity;

@@ -1,4 +1,4 @@
-import { factsOf, withFacts } from '../../features/connections/answer.js';
+import { factsOf, withFacts } from './answer.js';
 import type { ConnectionClient, ConnectionRequest } from '../../core/connection.js';
 import type { Context } from '../../core/context.js';
 import { digest } from '../../json/identifiers.js';
