@@ -8,7 +8,6 @@ import type { Manifest } from '../src/manifest.js';
 import { acknowledgeNagRules } from './acknowledgements.js';
 import { checkAudiences, checkRoutes } from './gateway-limits.js';
 import type { Gateway } from './gateway.js';
-import { removeIfRootIsTaken } from './home-route.js';
 import type { McpServiceProps } from './props.js';
 import type { SignIn } from './sign-in/sign-in.js';
 
@@ -69,7 +68,6 @@ export function createRoutes(service: Construct, props: McpServiceProps, routing
       target: `integrations/${integration.ref}`,
       ...(open || !authorization ? { authorizationType: 'NONE' } : authorization),
     });
-    if (path === '/') removeIfRootIsTaken(route);
     if (open || !authorization) acknowledgeNagRules(route, 'APIG4');
   }
 }

@@ -29,15 +29,15 @@ export interface Limits {
   /** How long a task may wait for a worker before it fails. Default six hours. */
   readonly queueSeconds: number;
   /** How long a round waits for a branch that is waiting outside a step, beside an open question or sleep. Default 5. */
-  readonly graceSeconds?: number;
+  readonly graceSeconds: number;
   /** How long `policy` may take, before it counts as failed. Default 5. */
-  readonly policySeconds?: number;
+  readonly policySeconds: number;
   /** How long an event is kept. Default seven days. */
-  readonly eventSeconds?: number;
+  readonly eventSeconds: number;
   /** An event's payload as JSON, 250,000 at most. Default 32 KiB. */
-  readonly eventBytes?: number;
+  readonly eventBytes: number;
   /** The webhook subscriptions of one caller, and the resource subscriptions of one session, 100 at most. Default 50. */
-  readonly subscriptions?: number;
+  readonly subscriptions: number;
   /** The text of a tool's result on MCP, 2,000 at least. A larger one is kept for the tool `read_result`. Default none. */
   readonly resultCharacters?: number;
 }

@@ -1,7 +1,6 @@
-import { Annotations, Match, Template } from 'aws-cdk-lib/assertions';
-import { HttpApi, HttpMethod, HttpRoute, HttpRouteKey } from 'aws-cdk-lib/aws-apigatewayv2';
+import { Annotations, Match } from 'aws-cdk-lib/assertions';
+import { HttpApi } from 'aws-cdk-lib/aws-apigatewayv2';
 import { HttpIamAuthorizer } from 'aws-cdk-lib/aws-apigatewayv2-authorizers';
-import { HttpUrlIntegration } from 'aws-cdk-lib/aws-apigatewayv2-integrations';
 import { UserPool } from 'aws-cdk-lib/aws-cognito';
 import { Port, SecurityGroup, Vpc } from 'aws-cdk-lib/aws-ec2';
 import { Stack } from 'aws-cdk-lib/core';
@@ -37,19 +36,6 @@ test("a team's API, pool and VPC in another stack are used and not changed", () 
   expect(routes['GET /.well-known/oauth-protected-resource'].AuthorizationType).toBe('NONE');
   expect(routes).not.toHaveProperty(['GET /health']);
   expect(routes).not.toHaveProperty(['GET /']);
-});
-
-test.each([
-  ['/', HttpMethod.GET, 1],
-  ['/', HttpMethod.ANY, 0],
-  ['/{proxy+}', HttpMethod.GET, 0],
-  ['/other', HttpMethod.GET, 1],
-])("beside a team's route %s (%s) on the service's API, there are %i routes GET /", (path, method, count) => {
-  const stack = new Stack(unbundled(), 'Test');
-  const { httpApi } = new McpService(stack, 'Mcp', { app: fullApp, entry: 'src/handler.ts' });
-  const integration = new HttpUrlIntegration('Site', 'https://site.example.com');
-  new HttpRoute(stack, 'Own', { httpApi, integration, routeKey: HttpRouteKey.with(path, method) });
-  Template.fromStack(stack).resourcePropertiesCountIs('AWS::ApiGatewayV2::Route', { RouteKey: 'GET /' }, count);
 });
 
 test('homePage: false leaves the root alone', () => {

@@ -80,4 +80,12 @@ export function testNewProject(specOf: () => Promise<string>, flagsOf: (spec: st
     expect(template).toContain(String.raw`\"allScopesAtSignIn\":true`);
     expect(template).toContain('GET /.well-known/oauth-authorization-server');
   });
+
+  test('it can export generic wrappers of the define functions, with declarations', async () => {
+    writeFileSync(join(project, 'wrappers.ts'), readFileSync('test/core/typed-wrappers.ts', 'utf8'));
+    const flags = ['--ignoreConfig', '--strict', '--skipLibCheck', '--module', 'nodenext', '--types', 'node'];
+    const emit = ['--declaration', '--emitDeclarationOnly', '--outDir', 'dist/types'];
+    await run(project, ['npx', 'tsc', ...flags, ...emit, 'wrappers.ts']);
+    expect(readFileSync(join(project, 'dist/types/wrappers.d.ts'), 'utf8')).toContain('function clerkOperation<');
+  });
 }

@@ -74,12 +74,14 @@ function appOf(handler: LambdaHandler): App {
   );
 }
 
-/** Runs the app that a handler serves in the test's process. A wrapper around the handler is not run. */
-export function testClient<A extends App>(handler: LambdaHandler<A>, options?: TestClientOptions): TestClient<A>;
-/** Runs an app in the test's process. Each call enters the Lambda handler as an API Gateway event. */
-// eslint-disable-next-line @typescript-eslint/unified-signatures -- Parameters<typeof testClient>[0] must stay an app.
-export function testClient<A extends App>(app: A, options?: TestClientOptions): TestClient<A>;
-export function testClient(subject: App | LambdaHandler, options: TestClientOptions = {}): TestClient {
+/**
+ * Runs an app, or the app that a handler serves, in the test's process. Each call enters the Lambda handler as an API
+ * Gateway event. A wrapper around the handler is not run.
+ */
+export function testClient<A extends App>(
+  subject: A | LambdaHandler<A>,
+  options: TestClientOptions = {},
+): TestClient<A> {
   const app = typeof subject === 'function' ? appOf(subject) : subject;
   const deployment = {
     origin: 'https://gatehouse.test',

@@ -45,7 +45,7 @@ async function eventContent(
     const reason = (error as Error).message.replace(/^The result/, 'Its payload');
     throw new Error(`${name} was not emitted. ${reason}`);
   });
-  const { eventBytes = 0 } = catalog.limits;
+  const { eventBytes } = catalog.limits;
   const bytes = Buffer.byteLength(JSON.stringify(payload));
   if (bytes <= eventBytes) return { entry: id, payload };
   throw tooLarge(
@@ -76,7 +76,7 @@ async function store(invocation: CallerInvocation, emission: Emission, signal: A
     : await eventContent(invocation, catalog, emission.event, emission.payload);
   const { tenant } = caller;
   const at = Date.now();
-  const expiresAt = at + (catalog.limits.eventSeconds ?? 0) * 1000;
+  const expiresAt = at + catalog.limits.eventSeconds * 1000;
   const log = { table: await runtime.table(signal), id: logIdOf(tenant) };
   const attempts = emission.step === undefined ? 1 : attemptsInStep;
   const persistently = (work: () => Promise<void>): Promise<void> =>

@@ -42,7 +42,7 @@ const kept = (watches: readonly Watch[]): Watches => ({ watches, expiresAt: Date
 
 /** Adds a watch to a session, from now on. Throws the problem if it has too many. */
 export async function watch(invocation: CallerInvocation, sessionId: string, resource: ResourceChange): Promise<void> {
-  const { subscriptions: most = 0 } = invocation.runtime.catalog.limits;
+  const { subscriptions: most } = invocation.runtime.catalog.limits;
   const log = await logOf(invocation);
   const from = await endOf(log);
   await update<Watches>(log.table, keyOf(invocation, sessionId), ({ watches } = kept([])) => {

@@ -9,7 +9,7 @@ type Decide = Awaited<ReturnType<Policy>>;
 
 /** Runs the policy, until `limits.policySeconds` or half of the time that is left, so that the refusal can be sent. */
 async function inTime({ caller, runtime, deadline }: CallerInvocation, policy: Policy): Promise<Decide> {
-  const { policySeconds = 0 } = runtime.catalog.limits;
+  const { policySeconds } = runtime.catalog.limits;
   const controller = new AbortController();
   let timer: NodeJS.Timeout | undefined;
   const late = new Promise<never>((_resolve, reject) => {

@@ -31,7 +31,7 @@ export interface RoundInPlay {
 
 /** Runs the middleware and the handler from the top, until they return, must wait, or leave the rest to the worker. */
 export function playRound(outer: Execution, roundInput: RoundInput): RoundInPlay {
-  const { graceSeconds = 0 } = outer.call.invocation.runtime.catalog.limits;
+  const { graceSeconds } = outer.call.invocation.runtime.catalog.limits;
   const { logger, signal } = outer.context;
   const settings = { graceSeconds, cutAt: roundInput.cutAt, logger, mayReplay: mayReplay(outer) };
   const replay = createReplay(roundInput, roundInput.recorder, settings);

@@ -82,13 +82,10 @@ describe.each(eras)('on %s', (era) => {
   );
 });
 
-test.each([undefined, `${'0'.repeat(32)}.2025-11-25.10000`])(
-  'a 2025 client whose session id %s does not say whether it has Apps is shown every tool',
-  async (id) => {
-    const { result } = await connect(app, '2025-11-25').rpc('tools/list', {}, { 'mcp-session-id': id });
-    expect(result.tools.map(({ name }: any) => name)).toEqual(['t_refresh']);
-  },
-);
+test('a 2025 client that sends no session id, and so may have Apps, is shown every tool', async () => {
+  const { result } = await connect(app, '2025-11-25').rpc('tools/list', {}, { 'mcp-session-id': undefined });
+  expect(result.tools.map(({ name }: any) => name)).toEqual(['t_refresh']);
+});
 
 test("another build's address gives this build's view, which must not be cached", async () => {
   const read = async (uri: string) =>

@@ -15,15 +15,13 @@ export interface Session {
   readonly id: string;
   readonly version: Version | undefined;
   readonly abilities: readonly Ability[];
-  /** An id from before this was recorded does not say. */
-  readonly showsViews: boolean | undefined;
+  readonly showsViews: boolean;
 }
 
 type Flag = Ability | 'views';
 
-/** Where each flag is among the bits of a session id. Clients hold such ids: only add to the end. */
-const positions: Record<Flag, number> = { form: 0, url: 1, sampling: 2, 'sampling-tools': 3, roots: 4, views: 5 };
-const bits = Object.keys(positions) as Flag[];
+/** The bits of a session id, in order. Clients hold such ids: only add to the end. */
+const bits: readonly Flag[] = ['form', 'url', 'sampling', 'sampling-tools', 'roots', 'views'];
 
 const levelLifetimeMs = 7 * 86_400_000;
 
@@ -37,9 +35,9 @@ export function sessionOf(headers: ReadonlyMap<string, string>): Session | undef
   const [id, version, flags = ''] =
     /^[0-9a-f]{32}\.([\d-]{10})\.([01]{1,32})$/.exec(headers.get('mcp-session-id') ?? '') ?? [];
   if (id === undefined) return undefined;
-  const set = bits.filter((flag) => flags[positions[flag]] === '1');
-  const showsViews = flags.length > positions.views ? set.includes('views') : undefined;
-  return { id, version: versionOf(version), abilities: set.filter((flag) => flag !== 'views'), showsViews };
+  const set = bits.filter((_flag, at) => flags[at] === '1');
+  const abilities = set.filter((flag) => flag !== 'views');
+  return { id, version: versionOf(version), abilities, showsViews: set.includes('views') };
 }
 
 function keyOf({ caller, runtime }: CallerInvocation, session: Session | undefined): Key | undefined {
