@@ -6,14 +6,13 @@ import type { Module } from './core/module.js';
 import type { Services } from './core/ports.js';
 import { features } from './features/index.js';
 import { serve, type Server } from './server.js';
+import { cached } from './storage/cache.js';
 
-const catalogs = new WeakMap<App, Catalog>();
+const wholeCatalogOf = cached((app: App) => createCatalog(app, features));
 
 /** The app's catalog. `modules` switches modules on or off by name, in any letter case. */
 export function catalogOf(app: App, modules: Readonly<Record<string, boolean>> = {}): Catalog {
-  const whole = catalogs.get(app) ?? createCatalog(app, features);
-  catalogs.set(app, whole);
-  return withModules(whole, modules);
+  return withModules(wholeCatalogOf(app), modules);
 }
 
 /** Defines an app, and throws on a mistake in any of its definitions. It does no I/O. */

@@ -1,6 +1,7 @@
 import type { AuditRecord } from '../core/audit.js';
 import { cleanupGraceMs } from '../pipeline/context/on-finish.js';
 import { count, describeError } from '../pipeline/observe.js';
+import { withTimeLimit } from '../time/time-limit.js';
 import type { Origin } from './record.js';
 
 /** The longest that a caller is kept waiting for one write. */
@@ -12,21 +13,14 @@ const shortestWaitMs = cleanupGraceMs / 2;
 async function send({ runtime, deadline }: Origin, records: readonly AuditRecord[]): Promise<void> {
   const { audit } = runtime.catalog.app;
   const waitMs = Math.max(shortestWaitMs, Math.min(longestWaitMs, deadline + cleanupGraceMs - Date.now()));
+  const endsAt = Date.now() + waitMs;
   const giveUp = new AbortController();
-  let timer: NodeJS.Timeout | undefined;
-  const late = new Promise<never>((_resolve, reject) => {
-    timer = setTimeout(() => {
-      const error = new Error(`The audit sink did not answer in ${Math.round(waitMs)} ms.`);
-      reject(error);
-      giveUp.abort(error);
-    }, waitMs);
+  const writing = typeof audit === 'object' ? audit.sink(records) : runtime.auditLog(records, giveUp.signal);
+  await withTimeLimit(endsAt, writing, () => {
+    const error = new Error(`The audit sink did not answer in ${Math.round(waitMs)} ms.`);
+    giveUp.abort(error);
+    return Promise.reject(error);
   });
-  try {
-    const writing = typeof audit === 'object' ? audit.sink(records) : runtime.auditLog(records, giveUp.signal);
-    await Promise.race([writing, late]);
-  } finally {
-    clearTimeout(timer);
-  }
 }
 
 /** Gives records to the app's sink, and says whether it took them. If not, they go to the function's log instead. */

@@ -1,19 +1,9 @@
 import { failed } from '../core/outcome.js';
 import { faults } from '../core/problems.js';
+import { withTimeLimit } from '../time/time-limit.js';
 import type { Call, Result } from './call.js';
 import { createExecution, type Execution } from './context/execution.js';
 import { cleanupGraceMs } from './context/on-finish.js';
-
-/** Races `work` against the clock: gives its result, or that of `late` if `time` (epoch milliseconds) comes first. */
-function until<T>(time: number, work: Promise<T>, late: () => T | Promise<T>): Promise<T> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(() => resolve(late()), time - Date.now());
-    void work.then((value) => {
-      clearTimeout(timer);
-      resolve(value);
-    });
-  });
-}
 
 /** Counts the last millisecond as gone, because the timer that ends a call can fire that much early by `Date.now()`. */
 function hasPassed(deadline: number): boolean {
@@ -44,13 +34,15 @@ export async function withinDeadline(call: Call, work: (execution: Execution) =>
   if (hasPassed(deadline))
     return failed(faults.deadline('Time ran out before this call began (limits.requestSeconds). It did not run.'));
   const execution = createExecution(call);
-  const outcome = await until<Result>(deadline, execution.holdReleases(work(execution).catch(failed)), () =>
+  const outcome = await withTimeLimit<Result>(deadline, execution.holdReleases(work(execution).catch(failed)), () =>
     timedOut(execution),
   );
   // A step that the handler left behind must not go on trying, as the caller may now repeat the call.
   execution.abort((callEnded ??= faults.cancelled('The call has ended.')));
   const cleaningUp = execution.finish();
   if (cleaningUp)
-    await until(deadline + cleanupGraceMs, cleaningUp, () => execution.context.logger.warn('release timed out'));
+    await withTimeLimit(deadline + cleanupGraceMs, cleaningUp, () =>
+      execution.context.logger.warn('release timed out'),
+    );
   return outcome;
 }

@@ -1,13 +1,13 @@
 // A passing fault of the table, the queue, a secret or a token endpoint is no result of a run. While a round is played,
 // the request that failed is sent again, and not the step that made it: that may have charged a card already.
-import { setTimeout as sleep } from 'node:timers/promises';
 import { isPassing, type Item, type Persist, type Table } from '../core/ports.js';
 import { objectOf } from '../json/values.js';
-import type { Runtime } from '../pipeline/runtime.js';
+import { type CallerInvocation, type Runtime } from '../pipeline/runtime.js';
+import { cached } from '../storage/cache.js';
 import { wasWritten } from '../storage/revisions.js';
+import { backoff, wait, type Backoff } from '../time/backoff.js';
 
-const firstPauseMs = 100;
-const longestPauseMs = 5000;
+const pausesMs: Backoff = { first: 100, longest: 5000, jitter: [0.5, 1] };
 
 /** A request that has gone on for this long has met a fault, even if its adapter has not said so yet. */
 const stalledMs = 20_000;
@@ -43,8 +43,7 @@ export function createPatience(report: (fault: unknown) => void, beforeRetry: ()
             }
             own.heldUpFrom = 0;
           }
-          const pauseMs = Math.min(firstPauseMs * 2 ** tries, longestPauseMs) * (0.5 + Math.random() / 2);
-          await sleep(pauseMs, undefined, { signal }).catch(() => signal.throwIfAborted());
+          await wait(backoff(pausesMs, tries), signal);
           await beforeRetry();
         }
       } finally {
@@ -97,14 +96,10 @@ export function patientRuntime(base: Runtime, persist: Persist, abandon: (fault:
   });
   // The event log can always tell whether it has an event, so it is left to settle its own doubts.
   const forEvents = patient();
-  const emitters = new WeakMap<object, Parameters<Runtime['emit']>[0]>();
+  const emitterOf = cached((invocation: CallerInvocation) => ({ ...invocation, runtime: forEvents }));
   return {
     ...patient(abandon),
-    emit(invocation, ...emission) {
-      const emitter = emitters.get(invocation) ?? { ...invocation, runtime: forEvents };
-      emitters.set(invocation, emitter);
-      return base.emit(emitter, ...emission);
-    },
+    emit: (invocation, ...emission) => base.emit(emitterOf(invocation), ...emission),
     // Secrets and tokens are cached for each runtime, so connections keep the instance's own.
     fetchThrough: (call, ...request) =>
       base.fetchThrough({ ...call, invocation: { ...call.invocation, runtime: base }, persist }, ...request),

@@ -1,13 +1,11 @@
+import { backoff } from '../time/backoff.js';
 import { lastMomentOf } from './last-moment.js';
 import type { RunStore } from './run-store.js';
 import type { Run } from './run.js';
 
-const firstPauseMs = 10_000;
-const longestPauseMs = 300_000;
-
 /** The pause that follows this many in a row, in milliseconds. */
 export function pauseAfter(pauses: number): number {
-  return Math.min(firstPauseMs * 2 ** pauses, longestPauseMs);
+  return backoff({ first: 10_000, longest: 300_000 }, pauses);
 }
 
 /** When a task that is put back is next looked at. */

@@ -1,4 +1,5 @@
 import type { ErrorObject } from 'ajv';
+import { cached } from '../storage/cache.js';
 import { enoughErrors, type Check, type CheckContext, type Checks } from './checks.js';
 import { hasLibrary } from './origins.js';
 import { checksFor } from './built.js';
@@ -59,14 +60,7 @@ function validatorOf({ firstError, allErrors }: Checks, fills: boolean): Validat
   };
 }
 
-const validators = new WeakMap<object, Promise<Validator>>();
-
 /** The schema's validator: precompiled in a bundle, and compiled on first use anywhere else. */
-export function validatorFor(schema: object): Promise<Validator> {
-  let validator = validators.get(schema);
-  if (!validator) {
-    validator = checksFor(schema).then((checks) => validatorOf(checks, !hasLibrary(schema)));
-    validators.set(schema, validator);
-  }
-  return validator;
-}
+export const validatorFor = cached((schema: object): Promise<Validator> =>
+  checksFor(schema).then((checks) => validatorOf(checks, !hasLibrary(schema))),
+);

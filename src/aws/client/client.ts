@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Fault } from '../../core/ports.js';
 import { isObject, own, tryParse, type JsonObject } from '../../json/values.js';
+import { backoff } from '../../time/backoff.js';
 import type { Environment } from '../environment.js';
 import { exchange, StaleConnection, type Reply } from './http.js';
 import { signRequest, type AwsService } from './signing.js';
@@ -133,10 +134,12 @@ export function createAwsClient(
         const tries = count > 1 ? ` after ${count} attempts` : '';
         throw new AwsError(`${service.name} ${action} failed${tries}: ${result.cause}.`, result, uncertain);
       }
-      const pauseMs = waitsOn
-        ? Math.min(backoffMs * 2 ** (count - 1), longestThrottledPauseMs)
-        : backoffMs * 2 ** (failures - 1);
-      await sleep(Math.random() * pauseMs, undefined, { signal }).catch(() => undefined);
+      const pauses = {
+        first: backoffMs,
+        longest: waitsOn ? longestThrottledPauseMs : Infinity,
+        jitter: [0, 1],
+      } as const;
+      await sleep(backoff(pauses, (waitsOn ? count : failures) - 1), undefined, { signal }).catch(() => undefined);
     }
   };
 }

@@ -1,6 +1,7 @@
 import type { ConnectionAuth } from '../../core/connection.js';
 import { objectOf, tryParse } from '../../json/values.js';
 import type { Runtime } from '../../pipeline/runtime.js';
+import { cached } from '../../storage/cache.js';
 import { notSetUp, type Target } from './target.js';
 
 /** How long an instance keeps a secret, and so how soon a new value is in use everywhere. */
@@ -15,7 +16,7 @@ interface Cached {
   readonly rereadAt: number;
 }
 
-const caches = new WeakMap<Runtime, Map<string, Cached>>();
+const cacheOf = cached<Runtime, Map<string, Cached>>(() => new Map());
 
 function commandFor({ connection: { auth }, settings }: Target): string {
   return settings.commandToFill(secretFormOf(auth));
@@ -40,14 +41,13 @@ export function badSecret(target: Target, fault: string): Error {
 /** A connection's secret. `wasRejected` says that the last one did not work, so it may have been rotated. */
 export async function secretOf(target: Target, signal: AbortSignal, wasRejected = false): Promise<string> {
   const { runtime, connection, settings } = target;
-  const cache = caches.get(runtime) ?? new Map<string, Cached>();
-  caches.set(runtime, cache);
-  const cached = cache.get(connection.name);
+  const cache = cacheOf(runtime);
+  const last = cache.get(connection.name);
   const now = Date.now();
-  if (cached && now < (wasRejected ? cached.rereadAt + rereadMs : cached.readAt + cachedMs)) return cached.text;
+  if (last && now < (wasRejected ? last.rereadAt + rereadMs : last.readAt + cachedMs)) return last.text;
   const text = (await settings.readSecret(signal))?.trim();
   if (!text) throw badSecret(target, 'has not been filled in');
-  cache.set(connection.name, { text, readAt: now, rereadAt: wasRejected && text === cached?.text ? now : 0 });
+  cache.set(connection.name, { text, readAt: now, rereadAt: wasRejected && text === last?.text ? now : 0 });
   return text;
 }
 

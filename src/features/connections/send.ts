@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Caller } from '../../core/caller.js';
+import { wait } from '../../time/backoff.js';
 import { addressOf, isUnder } from './address.js';
 import { causeOf, readAnswer, type Answer, type Arrival } from './answer.js';
 import { partsOf, type Credential } from './credential.js';
@@ -78,7 +78,7 @@ async function sendWithRetries(target: Target, url: URL, outgoing: Outgoing, cre
     const result = await sendOnce(target, url, outgoing, credential);
     const answer = typeof result === 'string' ? undefined : result;
     const pause = tries < attempts ? pauseAfter(answer, tries, deadline) : undefined;
-    if (pause !== undefined) await sleep(pause, undefined, { signal }).catch(() => signal.throwIfAborted());
+    if (pause !== undefined) await wait(pause, signal);
     else if (typeof result !== 'string') return result;
     else throw connectionProblems.failed(`${target.title} did not answer (${result}).`);
   }

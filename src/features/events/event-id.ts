@@ -4,15 +4,16 @@ import type { CallKey, Emission } from '../../core/event.js';
 import type { Table } from '../../core/ports.js';
 import { digest, randomId } from '../../json/identifiers.js';
 import type { CallerInvocation } from '../../pipeline/runtime.js';
+import { cached } from '../../storage/cache.js';
 import { items } from '../../storage/items.js';
 
 /** How often each call has emitted each content. */
-const occurrences = new WeakMap<CallKey, Map<string, number>>();
+const occurrencesOf = cached<CallKey, Map<string, number>>(() => new Map());
 
 function occurrenceOf(callKey: CallKey, content: string): number {
-  const counts = occurrences.get(callKey) ?? new Map<string, number>();
+  const counts = occurrencesOf(callKey);
   const occurrence = (counts.get(content) ?? 0) + 1;
-  occurrences.set(callKey, counts.set(content, occurrence));
+  counts.set(content, occurrence);
   return occurrence;
 }
 

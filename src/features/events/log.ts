@@ -7,6 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Item, Key, Table } from '../../core/ports.js';
 import { digest, randomId } from '../../json/identifiers.js';
 import { items, newItem, type Items } from '../../storage/items.js';
+import { backoff } from '../../time/backoff.js';
 
 /** One tenant's log. */
 export interface Log {
@@ -132,6 +133,6 @@ async function tryToAppend(log: Log, given: NewEvent): Promise<boolean> {
 export async function append(log: Log, event: NewEvent, signal: AbortSignal): Promise<void> {
   for (let losses = 0; !(await tryToAppend(log, event)); losses++) {
     signal.throwIfAborted();
-    if (losses >= 2) await sleep(Math.random() * Math.min(2 ** losses, 250), undefined, { signal });
+    if (losses >= 2) await sleep(backoff({ first: 1, longest: 250, jitter: [0, 1] }, losses), undefined, { signal });
   }
 }

@@ -1,16 +1,11 @@
 import type { StepOptions } from '../../core/context.js';
 import { isProblem } from '../../core/problem.js';
+import { backoff, type Backoff } from '../../time/backoff.js';
 
-const firstPauseSeconds = 0.5;
-const longestPauseSeconds = 300;
+const pausesSeconds: Backoff = { first: 0.5, longest: 300, jitter: [1, 1.25] };
 
 /** The problems that say that another system may do better later. */
 const passingProblems = ['connection-failed', 'api-failed', 'api-rate-limited'];
-
-/** The pause after this many failed tries. The random part keeps steps that failed together from coming back together. */
-function pauseAfter(tries: number): number {
-  return Math.min(firstPauseSeconds * 2 ** (tries - 1), longestPauseSeconds) * (1 + Math.random() / 4);
-}
 
 /**
  * Tries a step until it gives a result, or its `attempts` are used up. A problem is an answer, so it is not tried again,
@@ -29,9 +24,11 @@ export async function withAttempts<T>(
     } catch (error) {
       const problem = isProblem(error) ? error : undefined;
       if (tries === attempts || (problem && !passingProblems.includes(problem.slug))) throw error;
-      await pause(Math.max(pauseAfter(tries), problem?.record.retryAfterSeconds ?? 0), tries).catch(() => {
-        throw error;
-      });
+      await pause(Math.max(backoff(pausesSeconds, tries - 1), problem?.record.retryAfterSeconds ?? 0), tries).catch(
+        () => {
+          throw error;
+        },
+      );
     }
   }
 }

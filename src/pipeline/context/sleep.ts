@@ -1,5 +1,6 @@
 import type { Problem } from '../../core/problem.js';
 import { faults } from '../../core/problems.js';
+import { wait } from '../../time/backoff.js';
 
 /** When a sleep that begins now will end, in epoch milliseconds. A sleep of negative length has ended already. */
 export function endOfSleep(seconds: number): number {
@@ -21,6 +22,5 @@ export function sleepTooLong(wakeAt: number): Problem {
 export async function sleepInPlace(seconds: number, deadline: number, signal: AbortSignal): Promise<void> {
   const wakeAt = endOfSleep(seconds);
   if (wakeAt >= deadline) throw sleepTooLong(wakeAt);
-  const { setTimeout } = await import('node:timers/promises');
-  await setTimeout(Math.max(0, wakeAt - Date.now()), undefined, { signal }).catch(() => signal.throwIfAborted());
+  await wait(Math.max(0, wakeAt - Date.now()), signal);
 }

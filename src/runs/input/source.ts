@@ -4,6 +4,7 @@ import { objectOf } from '../../json/values.js';
 import type { Call } from '../../pipeline/call.js';
 import type { Validation } from '../../pipeline/validate.js';
 import { withoutAnnotations } from '../../schema/annotations.js';
+import { cached } from '../../storage/cache.js';
 import { keepValue, type ChunkGroup, type Kept } from '../../storage/chunks.js';
 import { declaredIn } from './declared.js';
 
@@ -27,13 +28,11 @@ export interface InputSource {
   readonly validDigest: string;
 }
 
-const schemaDigests = new WeakMap<object, string>();
+const digestOf = cached((schema: object) => digest(withoutAnnotations(objectOf(schema))));
 
 /** Stands for what a schema accepts and fills in. A new description leaves it as it is. */
 export function schemaDigestOf(schema: object = {}): string {
-  const known = schemaDigests.get(schema) ?? digest(withoutAnnotations(objectOf(schema)));
-  schemaDigests.set(schema, known);
-  return known;
+  return digestOf(schema);
 }
 
 /** The source of a run's input. It writes chunks if what was sent is large and differs from `input`. */

@@ -4,6 +4,7 @@ import type { Call, TimedResult, Result } from '../../pipeline/call.js';
 import type { Execution } from '../../pipeline/context/execution.js';
 import { performRound } from '../../pipeline/pipeline.js';
 import { readKept } from '../../storage/chunks.js';
+import { backoff, type Backoff } from '../../time/backoff.js';
 import { currentInput } from '../input/current.js';
 import { lastMomentOf } from '../last-moment.js';
 import type { LeasedRun } from '../lease.js';
@@ -44,7 +45,7 @@ function neverReached(key: string): Outcome {
 }
 
 /** How long a task waits after its middleware has thrown. Each further pause is four times as long. */
-const middlewarePauseMs = 1000;
+const middlewarePausesMs: Backoff = { first: 1000, factor: 4 };
 
 /** The run as a round leaves it. A round that a fault has held up, or whose middleware threw, has no say in its outcome. */
 async function settled(leased: LeasedRun, run: Run, played: Played, shown: Map<string, string>): Promise<Run> {
@@ -56,7 +57,7 @@ async function settled(leased: LeasedRun, run: Run, played: Played, shown: Map<s
   if (wasHeldUp && Date.now() < lastMomentOf(store, run))
     return { ...again, ...(isTask && paused(store, run)), attempts: Math.max(run.attempts - 1, 0) };
   if (outcome.kind === 'failed' && outcome.temporary && run.attempts < store.limits.runAttempts)
-    return isTask ? { ...again, wakeAt: wakeAfter(store, run, middlewarePauseMs * 4 ** (run.attempts - 1)) } : again;
+    return isTask ? { ...again, wakeAt: wakeAfter(store, run, backoff(middlewarePausesMs, run.attempts - 1)) } : again;
   return afterRound(store, { ...run, pauses: undefined }, round, shown);
 }
 

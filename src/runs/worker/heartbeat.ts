@@ -1,6 +1,7 @@
 import type { Delivery } from '../../core/ports.js';
 import { describeError, idsOf } from '../../pipeline/observe.js';
 import { signalOf, type Invocation } from '../../pipeline/runtime.js';
+import { backoff } from '../../time/backoff.js';
 import type { LeasedRun } from '../lease.js';
 import { logFieldsOf } from '../run.js';
 
@@ -23,7 +24,8 @@ export async function hideMessage(
  */
 export function putMessageBack(invocation: Invocation, delivery: Delivery): Promise<void> {
   const { leaseSeconds } = invocation.runtime.catalog.limits;
-  return hideMessage(invocation, delivery, Math.min(leaseSeconds * 1.5 ** ((delivery.receives ?? 1) - 1), 900));
+  const seconds = backoff({ first: leaseSeconds, factor: 1.5, longest: 900 }, (delivery.receives ?? 1) - 1);
+  return hideMessage(invocation, delivery, seconds);
 }
 
 /** Does `work` at each interval, and perhaps now, but never twice at once. Gives a function that stops it. */

@@ -2,6 +2,7 @@
 import type { ClientAuth, ExchangeAuth, OAuth } from '../../../core/connection.js';
 import { digest } from '../../../json/identifiers.js';
 import type { CallerInvocation, Runtime } from '../../../pipeline/runtime.js';
+import { cached } from '../../../storage/cache.js';
 import { bearer, type CredentialSource } from '../credential.js';
 import { connectionProblems } from '../problems.js';
 import { notSetUp, type Target } from '../target.js';
@@ -10,12 +11,11 @@ import { requestTokens, type Tokens } from './token-request.js';
 
 const mostHeld = 500;
 
-const caches = new WeakMap<Runtime, Map<string, Promise<Tokens>>>();
+const cacheOf = cached<Runtime, Map<string, Promise<Tokens>>>(() => new Map());
 
 /** Holds the tokens that `request` gives. Calls that need them at the same time share one request. */
 function held({ runtime }: Target, auth: OAuth, key: string, request: () => Promise<Tokens>): CredentialSource {
-  const cache = caches.get(runtime) ?? new Map<string, Promise<Tokens>>();
-  caches.set(runtime, cache);
+  const cache = cacheOf(runtime);
   return async (rejected) => {
     const earlier = cache.get(key);
     // A failed request may be that of an earlier invocation, which Lambda froze, so this call makes its own.

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { backoff, wait } from '../../../time/backoff.js';
 import { providerTimeoutMs } from '../oauth/provider.js';
 import { requestTokens, type Tokens } from '../oauth/token-request.js';
 import { notSetUp } from '../target.js';
@@ -9,12 +9,12 @@ const storingMs = 8000;
 const leaseMs = providerTimeoutMs + storingMs + 2000;
 
 /** Repeats a write until the signal aborts. The table's own retries can be used up within a second. */
-async function insist(write: () => Promise<boolean>, signal: AbortSignal): Promise<boolean> {
+async function writeUntilAborted(write: () => Promise<boolean>, signal: AbortSignal): Promise<boolean> {
   for (;;) {
     try {
       return await write();
     } catch (error) {
-      await sleep(250, undefined, { signal }).catch(() => Promise.reject(error as Error));
+      await wait(250, signal).catch(() => Promise.reject(error as Error));
     }
   }
 }
@@ -38,7 +38,7 @@ async function refresh(target: UserTarget, leased: Grant, old: Tokens, token: st
   if (!('error' in result)) {
     const tokens = { ...result, refreshToken: result.refreshToken ?? token, origin: result.origin ?? old.origin };
     const sealedTokens = await sealTokens(target, leased, tokens, signal);
-    return (await insist(() => release({ sealedTokens }), signal)) ? tokens : undefined;
+    return (await writeUntilAborted(() => release({ sealedTokens }), signal)) ? tokens : undefined;
   }
   if (result.blames === 'grant') {
     await table.delete(leased, leased.revision);
@@ -61,7 +61,7 @@ export async function currentTokens(
   rejected?: string,
 ): Promise<Tokens | undefined> {
   const table = await target.runtime.table(signal);
-  for (let pause = 50; ; pause = Math.min(pause * 1.5, 1000)) {
+  for (let looks = 0; ; looks++) {
     const found = await readGrant(target, holder, signal);
     if (!found) return undefined;
     const { grant, tokens } = found;
@@ -69,7 +69,7 @@ export async function currentTokens(
     if (tokens.refreshToken === undefined) {
       await table.delete(grant, grant.revision);
     } else if (Date.now() < (grant.data.refreshingUntil ?? 0)) {
-      await sleep(pause, undefined, { signal }).catch(() => signal.throwIfAborted());
+      await wait(backoff({ first: 50, factor: 1.5, longest: 1000 }, looks), signal);
     } else {
       const leased = revised(grant, { refreshingUntil: Date.now() + leaseMs });
       const fresh =

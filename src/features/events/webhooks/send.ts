@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
-import { once } from 'node:events';
 import { objectOf } from '../../../json/values.js';
 import type { Runtime } from '../../../pipeline/runtime.js';
+import { withTimeLimit } from '../../../time/time-limit.js';
 import { addressesOf } from './addresses.js';
 import type { WebhookFormat } from './format.js';
 
@@ -59,16 +59,15 @@ async function exchange(
 /** Signs and posts one message, after checking the callback's address again. It never rejects. */
 export async function send(runtime: Runtime, callback: Callback, id: string, message: object): Promise<Sent> {
   const controller = new AbortController();
-  const { signal } = controller;
-  const timer = setTimeout(() => controller.abort(), timeoutMs);
-  // A host's lookup cannot be aborted, so the time limit is a race.
-  const late = once(signal, 'abort').then((): Sent => ({ failure: 'timeout', status: 0, body: '' }));
   try {
-    return await Promise.race([late, exchange(runtime, callback, id, JSON.stringify(message), signal)]);
+    const sending = exchange(runtime, callback, id, JSON.stringify(message), controller.signal);
+    // A host's lookup cannot be aborted, so the signal alone would not end the wait.
+    return await withTimeLimit(Date.now() + timeoutMs, sending, (): Sent => {
+      controller.abort();
+      return { failure: 'timeout', status: 0, body: '' };
+    });
   } catch (error) {
     const isTls = /CERT|TLS|SSL|EPROTO|UNABLE_TO_/.test(String(objectOf(error).code));
-    return { failure: signal.aborted ? 'timeout' : isTls ? 'tls' : 'unreachable', status: 0, body: '' };
-  } finally {
-    clearTimeout(timer);
+    return { failure: isTls ? 'tls' : 'unreachable', status: 0, body: '' };
   }
 }

@@ -1,5 +1,6 @@
 import { objectOf, own, quote } from '../../../json/values.js';
-import { headerParametersOf, type HeaderParameter } from '../../../schema/header-parameters.js';
+import { headerParametersOf } from '../../../schema/header-parameters.js';
+import { cached } from '../../../storage/cache.js';
 import { RpcError } from '../../../wire/rpc-error.js';
 import type { Message } from '../request.js';
 import { mcpCodes } from '../versions.js';
@@ -50,13 +51,11 @@ export function checkStandardHeaders(message: Message): void {
   if (typeof name === 'string') checkHeader(message, 'Mcp-Name', name);
 }
 
-const parameters = new WeakMap<object, readonly HeaderParameter[]>();
+const parametersOf = cached(headerParametersOf);
 
 /** Checks the `Mcp-Param-*` headers that a tool's schema asks for. */
 export function checkParameterHeaders(message: Message, schema: object, input: unknown): void {
-  const mirrored = parameters.get(schema) ?? headerParametersOf(schema);
-  parameters.set(schema, mirrored);
-  for (const { header, path } of mirrored) {
+  for (const { header, path } of parametersOf(schema)) {
     const value = path.reduce((inner, name) => own(objectOf(inner), name), input) ?? undefined;
     // A list or an object cannot be mirrored. Validation refuses it, in words that the model will see.
     if (typeof value !== 'object') checkHeader(message, header, value);

@@ -2,13 +2,14 @@ import type { Entry } from '../../../catalog/entry.js';
 import type { App } from '../../../core/app.js';
 import { escapedSize, fits } from '../../../json/size.js';
 import { isShown } from '../../../pipeline/gate.js';
+import { cached } from '../../../storage/cache.js';
 import { jsonText, type HttpResponse } from '../../../wire/http.js';
 import { invalidParams } from '../../../wire/rpc-error.js';
 import type { McpRequest } from '../request.js';
 import type { Version } from '../versions.js';
 
 /** Caches each definition as it is listed, for each revision and sort of client. Definitions never change. */
-const written = new WeakMap<Entry, Partial<Record<string, string>>>();
+const textsOf = cached<Entry, Partial<Record<string, string>>>(() => ({}));
 
 const cursorOf = ({ id }: Entry): string => Buffer.from(id).toString('base64url');
 
@@ -46,8 +47,7 @@ export function answerList<E extends Entry>(
   const hidesOutputs = request.checksErrorsAsOutput === true;
   const form = hidesOutputs ? `${version} without outputs` : version;
   const page = visible.slice(start, start + limits.pageSize).map((entry) => {
-    const texts = written.get(entry) ?? {};
-    if (texts[form] === undefined) written.set(entry, texts);
+    const texts = textsOf(entry);
     return (texts[form] ??= JSON.stringify({
       ...describe(entry, version, app),
       ...(hidesOutputs && { outputSchema: undefined }),
