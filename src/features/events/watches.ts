@@ -2,16 +2,15 @@
 import { outerMiddleware } from '../../catalog/entry.js';
 import { ownerOf } from '../../core/caller.js';
 import { isFault } from '../../core/outcome.js';
-import type { Key } from '../../core/ports.js';
 import { askMiddleware } from '../../pipeline/doors.js';
 import { gate } from '../../pipeline/gate.js';
 import { count, countDenial, idsOf } from '../../pipeline/observe.js';
 import type { CallerInvocation } from '../../pipeline/runtime.js';
-import { endOf, readPage, type Position } from './log.js';
+import { items, type Items } from '../../storage/items.js';
+import { endOf, readPage, type Log, type Position } from './log.js';
 import { logOf } from './poll.js';
 import { subscriptionProblems } from './problems.js';
 import { resourceAt, type ResourceChange } from './resource-changes.js';
-import { update } from './update.js';
 
 /** A URI as its subscriber wrote it, and where the log ended then. */
 interface Watch extends ResourceChange {
@@ -33,10 +32,10 @@ export interface Changes {
 /** How long watches outlive their session's last poll, at most. */
 const lifetimeMs = 2 * 86_400_000;
 
-const keyOf = ({ caller }: CallerInvocation, sessionId: string): Key => ({
-  partition: `session#${ownerOf(caller)}`,
-  sort: `${sessionId}#watches`,
-});
+const watchesOf = ({ table }: Log, { caller }: CallerInvocation): Items<Watches> =>
+  items(table, `session#${ownerOf(caller)}`);
+
+const sortOf = (sessionId: string): string => `${sessionId}#watches`;
 
 const kept = (watches: readonly Watch[]): Watches => ({ watches, expiresAt: Date.now() + lifetimeMs });
 
@@ -45,7 +44,7 @@ export async function watch(invocation: CallerInvocation, sessionId: string, res
   const { subscriptions: most } = invocation.runtime.catalog.limits;
   const log = await logOf(invocation);
   const from = await endOf(log);
-  await update<Watches>(log.table, keyOf(invocation, sessionId), ({ watches } = kept([])) => {
+  await watchesOf(log, invocation).update(sortOf(sessionId), ({ watches } = kept([])) => {
     if (watches.some(({ uri }) => uri === resource.uri)) return undefined;
     if (watches.length < most) return kept([...watches, { ...resource, from }]);
     throw subscriptionProblems.tooMany(`A session may have ${most} subscriptions (limits.subscriptions).`);
@@ -54,9 +53,8 @@ export async function watch(invocation: CallerInvocation, sessionId: string, res
 
 /** Ends a session's watch of a URI, if it has one. */
 export async function unwatch(invocation: CallerInvocation, sessionId: string, uri: string): Promise<void> {
-  await update<Watches>(
-    (await logOf(invocation)).table,
-    keyOf(invocation, sessionId),
+  await watchesOf(await logOf(invocation), invocation).update(
+    sortOf(sessionId),
     (stored) => stored && kept(stored.watches.filter((one) => one.uri !== uri)),
   );
 }
@@ -85,13 +83,12 @@ export async function changesFor(
   after: Position | undefined,
 ): Promise<Changes> {
   const log = await logOf(invocation);
-  const key = keyOf(invocation, sessionId);
-  const read = async (): Promise<Watches> => ((await log.table.get(key))?.data as Watches | undefined) ?? kept([]);
+  const [sessions, sort] = [watchesOf(log, invocation), sortOf(sessionId)];
+  const read = async (): Promise<Watches> => (await sessions.get(sort)) ?? kept([]);
   const { watches, expiresAt } = await read();
   const [oldest] = watches;
   if (!oldest) return { uris: [] };
-  if (expiresAt - Date.now() < lifetimeMs / 2)
-    await update<Watches>(log.table, key, (stored) => stored && kept(stored.watches));
+  if (expiresAt - Date.now() < lifetimeMs / 2) await sessions.update(sort, (stored) => stored && kept(stored.watches));
   const start = after ?? oldest.from;
   const { events, end, gap, hasMore } = await readPage(log, start);
   const hasChanged = ({ key: watched, from }: Watch): boolean =>

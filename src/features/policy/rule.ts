@@ -4,6 +4,7 @@ import { isProblem } from '../../core/problem.js';
 import { faults, problems } from '../../core/problems.js';
 import { describeError, idsOf } from '../../pipeline/observe.js';
 import type { CallerInvocation, LiveRule } from '../../pipeline/runtime.js';
+import { withTimeLimit } from '../../time/time-limit.js';
 
 type Decide = Awaited<ReturnType<Policy>>;
 
@@ -11,22 +12,14 @@ type Decide = Awaited<ReturnType<Policy>>;
 async function inTime({ caller, runtime, deadline }: CallerInvocation, policy: Policy): Promise<Decide> {
   const { policySeconds } = runtime.catalog.limits;
   const controller = new AbortController();
-  let timer: NodeJS.Timeout | undefined;
-  const late = new Promise<never>((_resolve, reject) => {
-    const giveUp = (): void => {
-      const error = new Error('The policy did not answer in time (limits.policySeconds).');
-      reject(error);
-      controller.abort(error);
-    };
-    timer = setTimeout(giveUp, Math.min(policySeconds * 1000, (deadline - Date.now()) / 2));
+  const endsAt = Math.min(Date.now() + policySeconds * 1000, (Date.now() + deadline) / 2);
+  const decide = await withTimeLimit(endsAt, policy(caller, { signal: controller.signal }), () => {
+    const error = new Error('The policy did not answer in time (limits.policySeconds).');
+    controller.abort(error);
+    return Promise.reject(error);
   });
-  try {
-    const decide = await Promise.race([policy(caller, { signal: controller.signal }), late]);
-    if (typeof decide === 'function') return decide;
-    throw new TypeError('The policy must give a function: policy: async (caller) => (target) => true.');
-  } finally {
-    clearTimeout(timer);
-  }
+  if (typeof decide === 'function') return decide;
+  throw new TypeError('The policy must give a function: policy: async (caller) => (target) => true.');
 }
 
 /** Only `true` lets a caller in. A promise in particular does not, though JavaScript would count it as true. */

@@ -1,9 +1,9 @@
 import type { Ability } from '../../../core/asks.js';
 import { ownerOf } from '../../../core/caller.js';
 import type { NoticeLevel } from '../../../core/context.js';
-import type { Key } from '../../../core/ports.js';
 import { randomId } from '../../../json/identifiers.js';
 import { tableOf, type CallerInvocation } from '../../../pipeline/runtime.js';
+import { items, type Items } from '../../../storage/items.js';
 import { levelOf } from '../notices.js';
 import { versionOf, type Version } from '../versions.js';
 
@@ -40,10 +40,10 @@ export function sessionOf(headers: ReadonlyMap<string, string>): Session | undef
   return { id, version: versionOf(version), abilities, showsViews: set.includes('views') };
 }
 
-function keyOf({ caller, runtime }: CallerInvocation, session: Session | undefined): Key | undefined {
-  return session && runtime.catalog.needs.table
-    ? { partition: `session#${ownerOf(caller)}`, sort: session.id }
-    : undefined;
+/** The log levels of a caller's sessions, by session id. Undefined in an app without a table. */
+async function levelsOf(invocation: CallerInvocation): Promise<Items<NoticeLevel> | undefined> {
+  if (!invocation.runtime.catalog.needs.table) return undefined;
+  return items(await tableOf(invocation), `session#${ownerOf(invocation.caller)}`);
 }
 
 /** Keeps the level of `logging/setLevel`, if there is a session and a table. */
@@ -52,11 +52,7 @@ export async function storeLevel(
   session: Session | undefined,
   level: NoticeLevel,
 ): Promise<void> {
-  const key = keyOf(invocation, session);
-  if (key)
-    await (
-      await tableOf(invocation)
-    ).put({ ...key, data: level, revision: randomId(), expiresAt: Date.now() + levelLifetimeMs });
+  if (session) await (await levelsOf(invocation))?.put(session.id, level, Date.now() + levelLifetimeMs);
 }
 
 /** The level that `storeLevel` kept. */
@@ -64,6 +60,5 @@ export async function storedLevel(
   invocation: CallerInvocation,
   session: Session | undefined,
 ): Promise<NoticeLevel | undefined> {
-  const key = keyOf(invocation, session);
-  return key && levelOf((await (await tableOf(invocation)).get(key))?.data);
+  return session && levelOf(await (await levelsOf(invocation))?.get(session.id));
 }
