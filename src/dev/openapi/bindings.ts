@@ -16,6 +16,8 @@ export type Decisions = Readonly<Record<string, Source>>;
 export interface Named {
   readonly name: string;
   readonly isHeader: boolean;
+  /** Whether it comes after `/tenants` in a path, and so names one whatever it is called. */
+  readonly followsTenants?: boolean;
 }
 
 /** What has been decided for a name. */
@@ -59,10 +61,15 @@ export function namesIn({ parameter, schema }: Field): Named[] {
     : [{ name: parameter.name, isHeader: parameter.in === 'header' }, ...inner];
 }
 
-function namesTenant({ name, isHeader }: Named): boolean {
+function namesTenant({ name, isHeader, followsTenants = false }: Named): boolean {
   const words = name.replace(/(?<=[a-z])(?=[A-Z])/g, '-');
   const isAccount = /organi[sz]ation|account|workspace|(^|[^a-z])x?orgs?(id|slug|name|[^a-z]|$)/i.test(words);
-  return /(?<!lieu)tenan(t|cy)/i.test(name) || (isHeader && isAccount);
+  return followsTenants || /(?<!lieu)tenan(t|cy)/i.test(name) || (isHeader && isAccount);
+}
+
+/** Whether a name may choose whose data is reached. A server reads `filter[org]` and `org__in` as a bound `org`. */
+export function choosesData(decisions: Decisions, named: Named): boolean {
+  return namesTenant(named) || named.name.split(/[[\].]|__/).some((part) => part !== '' && isBound(decisions, part));
 }
 
 /** Stops an import that would let a model choose whose data the service's credential reaches. */
@@ -72,7 +79,7 @@ export function refuseUndecided(
 ): void {
   const open = new Map<string, string>();
   for (const { id, names } of operations.toReversed())
-    for (const { name } of names.filter((one) => namesTenant(one) && !sourceOf(decisions, one.name)))
+    for (const { name } of names.filter((one) => choosesData(decisions, one) && !sourceOf(decisions, one.name)))
       open.set(plainName(name), `  ${quote(name)}, as in ${quote(id)}`);
   if (open.size === 0) return;
   const lines = [

@@ -3,6 +3,7 @@ import { decodeFragment } from '../../schema/references.js';
 import { mapSubschemas } from '../../schema/subschemas.js';
 import { mergeAllOf } from './all-of.js';
 import { brokenReference, listOf } from './document.js';
+import { placesOf } from './places.js';
 
 /** The keywords whose schemas describe the same value as their parent does, and not a part of it. */
 const sameValue = ['allOf', 'anyOf', 'oneOf'];
@@ -61,16 +62,19 @@ export function expand(root: JsonObject, deepest: number, most: number): JsonObj
   return count > most ? undefined : expanded;
 }
 
-/** An expanded schema in which the objects below `deepest` describe only the members that they require. */
-export function pruned(schema: JsonObject, deepest: number): JsonObject {
+/** An expanded schema in which the objects below `deepest` describe only the members that they require, or that matter. */
+export function pruned(schema: JsonObject, deepest: number, matters: (name: string) => boolean): JsonObject {
   const all = Object.entries(objectOf(schema.properties));
-  const kept = deepest < 0 ? all.filter(([name]) => listOf(schema.required).includes(name)) : all;
+  const isKept = ([name, member]: [string, unknown]): boolean =>
+    listOf(schema.required).includes(name) ||
+    placesOf(objectOf(member), (_one, place) => matters(place.at(-1) ?? name)).length > 0;
+  const kept = deepest < 0 ? all.filter(isKept) : all;
   const rest = {
     ...summary(schema, "See the API's documentation for its other members."),
     additionalProperties: undefined,
   };
   const own = kept.length < all.length ? { ...schema, ...rest, properties: Object.fromEntries(kept) } : schema;
   return mapSubschemas(own, (child, keyword) =>
-    conditions.includes(keyword) ? child : pruned(child, sameValue.includes(keyword) ? deepest : deepest - 1),
+    conditions.includes(keyword) ? child : pruned(child, sameValue.includes(keyword) ? deepest : deepest - 1, matters),
   );
 }

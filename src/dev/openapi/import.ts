@@ -88,6 +88,13 @@ function knownNames(work: Work, tools: readonly Planned[], operations: readonly 
   return isComplete ? names : [...names, ...operations.flatMap((one) => namesOf(work, one))];
 }
 
+/** Whether a connection has the caller's own credential. One that is there may differ from the document, and is kept. */
+function actsAsCaller({ document, folder }: Work, link: Link): boolean {
+  const source = folder.read(`${link.file}.ts`);
+  if (source !== undefined) return /\bkind['"]?:\s*['"](user|exchange)['"]/.test(source);
+  return authOf(document, link.reach.schemes, [], 'https://api.example').kind === 'user';
+}
+
 /** Throws unless `--bind` and `--argument` decide all that they must. `kept` are the earlier tools that are not renewed. */
 function checkDecisions(
   work: Work,
@@ -95,14 +102,12 @@ function checkDecisions(
   kept: readonly DocumentedOperation[],
   known: readonly Named[],
 ): void {
-  const { document, folder, settings } = work;
+  const { folder, settings } = work;
   const added = Object.fromEntries(
     Object.entries(settings.decisions).filter(([name, source]) => sourceOf(folder.decisions, name) !== source),
   );
   refuseUnknownNames(Object.keys(added), known);
-  const actingAsService = tools.filter(
-    ({ link }) => authOf(document, link.reach.schemes, [], 'https://api.example').kind !== 'user',
-  );
+  const actingAsService = tools.filter(({ link }) => !actsAsCaller(work, link));
   refuseUndecided(settings.decisions, actingAsService);
   if (Object.keys(added).length === 0) return;
   const stale = kept.filter((one) => namesOf(work, one).some(({ name }) => isBound(added, name)));

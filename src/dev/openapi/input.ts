@@ -3,7 +3,7 @@ import { encodingOf } from '../../features/connections/api/media-types.js';
 import { objectOf, quote, type JsonObject } from '../../json/values.js';
 import { faultyDefaultsOf } from '../../schema/compile.js';
 import { toDraft2020 } from '../../schema/dialects.js';
-import { isBound, namesIn, withBound, type Decisions, type Named } from './bindings.js';
+import { choosesData, isBound, namesIn, withBound, type Decisions, type Named } from './bindings.js';
 import { bodyFields, withFileFields } from './body-fields.js';
 import { expand, pruned } from './expand.js';
 import { withLongIntegers } from './long-integers.js';
@@ -38,14 +38,20 @@ const mostCharacters = 24_000;
 const mostSubschemas = 5000;
 
 /** Translates and expands the schemas of one input, as deep as their size allows. */
-function translate(document: JsonObject, schemas: readonly JsonObject[]): { expanded: JsonObject[]; isCut: boolean } {
+function translate(
+  document: JsonObject,
+  schemas: readonly JsonObject[],
+  decisions: Decisions,
+): { expanded: JsonObject[]; isCut: boolean } {
+  // A member that is not described is neither asked about nor bound, and the model could still send it.
+  const matters = (name: string): boolean => choosesData(decisions, { name, isHeader: false });
   const together = toDraft2020({ properties: Object.fromEntries(schemas.entries()) }, document);
   const depths = [Infinity, 8, 6, 5, 4, 3, 2, 1];
   for (const deepest of depths) {
     const whole = expand(together, deepest, mostSubschemas);
     if (!whole) continue;
     for (const described of depths.filter((depth) => depth <= deepest)) {
-      const short = pruned(whole, described);
+      const short = pruned(whole, described, matters);
       if (deepest === 1 || JSON.stringify(portable(tidy(short))).length <= mostCharacters)
         return { expanded: Object.values(objectOf(short.properties)).map(objectOf), isCut: described !== Infinity };
     }
@@ -79,12 +85,13 @@ function fieldsOf(
   const { expanded, isCut } = translate(
     document,
     [...given, ...(body ? [body] : [])].map(({ schema }) => schema),
+    decisions,
   );
   const parameters = given.map((field, index) => parameterField(field, objectOf(expanded[index])));
   if (!body) return { fields: parameters, isCut, names: parameters.flatMap(namesIn) };
   const schema = tidy(objectOf(expanded.at(-1)));
   const usual = bodyFields(body, schema);
-  const other = body.other && tidy(objectOf(translate(document, [body.other.schema]).expanded[0]));
+  const other = body.other && tidy(objectOf(translate(document, [body.other.schema], decisions).expanded[0]));
   const fields = [...parameters, ...(body.other && other ? withFileFields(usual, body.other, other) : usual)];
   // The model writes a body such as XML by itself, so nothing in one can be filled in.
   const isText = encodingOf(body.contentType) === 'text';

@@ -41,8 +41,6 @@ export function withLongIntegers(field: Field): Field {
   const widened = mapPlaces(schema, (one, place) =>
     takesText(one, place) ? { ...one, type: [...typesOf(one), 'string'], pattern: digitsOf(one) } : one,
   );
-  // Outside JSON, a number is written as its text anyway.
-  const isInJson = parameter.in.endsWith('body') || parameter.style === 'json';
   const all = [...(parameter.integers ?? []), ...integers];
-  return { ...field, schema: widened, parameter: isInJson ? { ...parameter, integers: all } : parameter };
+  return { ...field, schema: widened, parameter: { ...parameter, integers: all } };
 }

@@ -17,14 +17,23 @@ function isOfText(schema: unknown): boolean {
   return /^string$/i.test(types.join()) || (types.join() === 'array' && isOfText(schema.get('items')));
 }
 
+const valueKeywords = ['enum', 'const', 'default', 'example', 'examples'];
+
+/** The schemas that say more of the same value, as one for each choice does. */
+function branchesOf(schema: YAMLMap): YAMLMap[] {
+  const lists = ['allOf', 'anyOf', 'oneOf'].map((keyword) => schema.get(keyword));
+  return lists.flatMap((list) => (isSeq(list) ? list.items.filter(isMap) : []));
+}
+
 /** The keys of a map whose values are text, though YAML would read `01` or `1.10` there as a number. */
 function keysOfText(map: YAMLMap): string[] {
-  const ofSchema = isOfText(map) ? ['enum', 'const', 'default', 'example', 'examples'] : [];
+  const ofSchema = isOfText(map) ? valueKeywords : [];
   return [...ofSchema, ...(map.has('in') ? ['name'] : []), ...(map.has('responses') ? ['operationId', 'tags'] : [])];
 }
 
 function parseYaml(text: string): unknown {
-  const document = parseDocument(text, { merge: true, uniqueKeys: false, logLevel: 'error' });
+  // YAML 1.2, section 5.4: a CR alone ends a line too. The library reads it as text.
+  const document = parseDocument(text.replace(/\r\n?/g, '\n'), { merge: true, uniqueKeys: false, logLevel: 'error' });
   if (document.errors[0]) throw document.errors[0];
   function keep(map: unknown, keys: readonly string[]): void {
     for (const pair of isMap(map) ? map.items : [])
@@ -33,6 +42,7 @@ function parseYaml(text: string): unknown {
   visit(document, {
     Map(_key, map) {
       keep(map, keysOfText(map));
+      if (isOfText(map)) for (const branch of branchesOf(map)) keep(branch, valueKeywords);
       const variables = map.has('url') ? map.get('variables') : undefined;
       for (const { value } of isMap(variables) ? variables.items : []) keep(value, ['default']);
       for (const pair of map.items)

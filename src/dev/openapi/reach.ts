@@ -42,7 +42,9 @@ function reachesOf(document: JsonObject, operation: DocumentedOperation, wishes:
     .sort((a, b) => Number(a.length === 0) - Number(b.length === 0));
   const sets = security === undefined ? usable : [usable.find((names) => names.includes(security)) ?? [security]];
   if (sets.length > 0)
-    return serversOf(document, operation).flatMap((server) => sets.map((schemes) => ({ server, schemes })));
+    return serversOf(document, operation, wishes.decisions).flatMap((server) =>
+      sets.map((schemes) => ({ server, schemes })),
+    );
   const needed = needs.map((names) => names.join(' and ')).join(', or ');
   throw new Error(
     `it needs the security scheme ${needed}, which no connection can follow. Choose one with --security.`,

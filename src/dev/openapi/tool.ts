@@ -9,6 +9,7 @@ import type { DocumentedOperation } from './operations.js';
 import { outputOf } from './output.js';
 import { parameterFields, parametersOf } from './parameters.js';
 import { requestBodyOf } from './request-body.js';
+import { withTenantNames } from './tenant-paths.js';
 
 /** All that an operation's file says, apart from what the command's options decide. */
 export interface Tool {
@@ -76,12 +77,13 @@ export function toolOf(document: JsonObject, operation: DocumentedOperation, dec
   const { key, method, fields } = operation;
   if (method === 'TRACE') throw new Error('it is a TRACE, which fetch cannot send.');
   const declared = parametersOf(document, operation, (name) => isBound(decisions, name));
-  const path = pathOf(operation.path, declared);
+  const documented = pathOf(operation.path, declared);
+  const { path, ...outsideBody } = withTenantNames(documented, parameterFields(document, documented, declared));
   const body = requestBodyOf(document, operation, declared);
   const { accept, body: answer, headers = [], bytesAsContent, fault } = outputOf(document, operation);
   const request = {
     method,
-    fields: parameterFields(document, path, declared),
+    fields: outsideBody.fields,
     body,
     documentsLink: headers.includes('link'),
   };
@@ -108,7 +110,7 @@ export function toolOf(document: JsonObject, operation: DocumentedOperation, dec
       bytesAsContent,
       answerHeaders: answerHeaders.length > 0 ? answerHeaders : undefined,
     },
-    names,
+    names: [...names, ...outsideBody.names],
     notes: [
       ...(isCut ? ['its input is very large, so its deepest objects are not described.'] : []),
       ...(fault === undefined ? [] : [`it has no output schema, as ${fault}`]),

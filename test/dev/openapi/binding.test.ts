@@ -37,6 +37,42 @@ describe('with the service’s credential', () => {
     },
   );
 
+  test.each([
+    ['/tenants/{id}/users', 'tenant_id'],
+    ['/v1/Tenant/:slug', 'tenant_slug'],
+    ['/tenants({customer})/users', 'customer'],
+  ])('the path %s stops the import, as "%s"', async (path, name) => {
+    const document = keyed({ list: { at: `GET ${path}`, parameters: [parameter('path', 'slug')] } });
+    await expect(write(document)).rejects.toThrow(`"${name}", as in "list"`);
+  });
+
+  test('the id after /tenants is bound apart from other ids', async () => {
+    const document = keyed({ users: { at: 'GET /tenants/{id}/users' }, item: { at: 'GET /items/{id}' } });
+    const { request, call } = await serve(document, { bind: ['tenant_id=tenant'] });
+    expect((await request('users')).url).toBe('https://crm.example/v2/tenants/acme/users');
+    expect((await request('item', { id: '7' })).url).toBe('https://crm.example/v2/items/7');
+    await expect(call('users', { id: 'globex' })).rejects.toMatchObject({ problem: { status: 400 } });
+  });
+
+  test.each(['filter[org]', 'org[ne]', 'scope.org', 'org__in'])('%s stops the import if org is bound', async (name) => {
+    const document = keyed({ list: { at: 'GET /{org}', parameters: [parameter('query', name)] } });
+    await expect(write(document, { bind: ['org=tenant'] })).rejects.toThrow(`"${name}", as in "list"`);
+  });
+
+  test('a tenant in an input that is too large to describe stops the import, and can be bound', async () => {
+    const wordy = Array.from({ length: 60 }, (_, n) => [`p${n}`, { ...text, description: 'word '.repeat(100) }]);
+    const rule = { properties: { ...Object.fromEntries(wordy), scope: { properties: { tenantId: text } } } };
+    const document = keyed({ add: { at: 'POST /a', requestBody: json({ properties: { rule } }) } });
+    await expect(write(document)).rejects.toThrow('"tenantId", as in "add"');
+    const { request } = await serve(document, { bind: ['tenantId=tenant'] });
+    expect(await (await request('add')).json()).toEqual({ rule: { scope: { tenantId: 'acme' } } });
+  });
+
+  test('a bound name in the server’s URL does not get its default for every caller', async () => {
+    const servers = [{ url: 'https://crm.example/{tenantId}', variables: { tenantId: { default: 'demo' } } }];
+    await expect(write({ ...taking(header), servers }, { bind })).rejects.toThrow('{tenantId}" cannot be a base URL');
+  });
+
   test('--argument lets the model choose', async () => {
     const { request } = await serve(taking(header), { argument: ['x-tenant-id'] });
     expect((await request('list', { 'X-Tenant-Id': 'globex' })).headers.get('x-tenant-id')).toBe('globex');
@@ -179,6 +215,14 @@ describe('a second import', () => {
     const { directory } = await write(three, { ...only('ping'), bind });
     const { request } = await serve(three, { ...only('first'), directory });
     for (const key of ['ping', 'first']) expect((await request(key)).headers.get('x-tenant-id')).toBe('acme');
+  });
+
+  test('stops at a tenant if the connection that is there has the service’s credential', async () => {
+    const document = keyed({ ping: { at: 'GET /ping' }, list: { at: 'GET /a', parameters: [header] } }, 'person');
+    const { directory } = await write(document, { ...only('ping'), security: 'bearer' });
+    await expect(write(document, { ...only('list'), directory })).rejects.toThrow('"X-Tenant-Id", as in "list"');
+    const asCaller = await write(document, only('ping'));
+    expect((await write(document, { ...only('list'), directory: asCaller.directory })).imported).toEqual(['list']);
   });
 
   test('cannot bind a name and leave it an argument of an earlier tool', async () => {

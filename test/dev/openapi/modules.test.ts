@@ -211,6 +211,7 @@ describe('reading a file', () => {
     ['JSON with a byte order mark', '\ufeff{"openapi":"3.0"}'],
     ['UTF-16', Buffer.from('\ufeff{"openapi":"3.0"}', 'utf16le')],
     ['big-endian UTF-16', Buffer.from('\ufeffopenapi: 3.0', 'utf16le').swap16()],
+    ['YAML whose lines end in CR alone', '# Saved on a Mac\ropenapi: 3.0\r'],
     ['YAML with an unquoted version', 'openapi: 3.0\r\n'],
   ])('takes %s', async (_kind, contents) => {
     expect(await read(contents)).toEqual({ openapi: '3.0' });

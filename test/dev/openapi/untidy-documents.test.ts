@@ -15,6 +15,7 @@ paths:
       parameters:
         - { name: code, in: query, schema: { type: string, enum: [01, 1.10, 1e3, 0x1F, True, 12345678901234567891] } }
         - { name: month, in: query, schema: { type: string, enum: *months } }
+        - { name: day, in: query, schema: { type: string, oneOf: [{ const: 01 }, { enum: [02] }] } }
         - { name: count, in: query, schema: { type: integer, enum: *months } }
         - { name: Version, in: header, schema: { type: string, default: 2.0 } }
       requestBody: { content: { application/json: { schema: { properties: { 007: { type: string } } } } } }`),
@@ -25,6 +26,7 @@ paths:
     count: { enum: [1, 2] },
     '007': text,
   });
+  for (const day of ['01', '02']) expect((await request('put', { day })).url).toMatch(`day=${day}`);
   const { url, headers } = await request('put', { code: '1.10' });
   expect([url, headers.get('version')]).toEqual(['https://crm.example/v1.0/a?code=1.10', '2.0']);
 });

@@ -82,6 +82,13 @@ test('a whole number that JavaScript would round is taken as text, and sent as a
   await expect(call('move', { item: 1, small: id })).rejects.toThrow('/small');
 });
 
+test.each(['item', 'since_id', 'owner'])('a number in %s that may have been rounded is not sent', async (name) => {
+  await expect(call('move', { item: 1, [name]: 2 ** 53 })).rejects.toMatchObject({
+    problem: { errors: [{ pointer: `/${name}`, detail: expect.stringContaining('as text') }] },
+  });
+  expect((await request('move', { item: 2 ** 53 - 1 })).url).toMatch(/9007199254740991$/);
+});
+
 test('a recursive union with no type takes anything where it is cut', async () => {
   const deep = [1, 2, 3, 4, 5].reduce<unknown>((inner) => ({ not: inner }), 'a');
   expect(await (await request('find', { filter: deep })).json()).toEqual({ filter: deep });

@@ -16,8 +16,12 @@ function changedAt(value: unknown, [name, ...rest]: Place, change: (found: unkno
   return member === undefined ? value : { ...value, [name]: member };
 }
 
-const asInteger = (value: unknown): unknown =>
-  typeof value === 'string' && /^(0|-?[1-9]\d{0,19})$/.test(value) ? BigInt(value) : value;
+function asInteger(argument: Argument, value: unknown): unknown {
+  // Parsing the call has rounded such a number, so it could be another record's id.
+  if (Number.isInteger(value) && !Number.isSafeInteger(value))
+    throw unsendable(argument, 'Must give a whole number of 16 digits or more as text, or it is rounded.');
+  return typeof value === 'string' && /^(0|-?[1-9]\d{0,19})$/.test(value) ? BigInt(value) : value;
+}
 
 /** The name of a member, at any depth, that gives a bound name another value. `outer` is the name of what holds it. */
 function overrideIn(value: unknown, outer: string, bound: ReadonlyMap<string, string>): string | undefined {
@@ -53,7 +57,7 @@ export function settled(endpoint: ApiEndpoint, all: readonly Argument[]): Argume
     if (member !== undefined)
       throw unsendable(argument, `Must not have the member "${member}", which the service sets.`);
     for (const place of boundMembers) value = changedAt(value, place, () => bound.get(plainName(place.at(-1) ?? '')));
-    for (const place of integers) value = changedAt(value, place, asInteger);
+    for (const place of integers) value = changedAt(value, place, (found) => asInteger(argument, found));
     return { ...argument, value };
   });
 }
