@@ -31,9 +31,11 @@ let callEnded: Error | undefined;
 /** Gives `work` the call's context and its time, then runs the call's cleanups. It never rejects. */
 export async function withinDeadline(call: Call, work: (execution: Execution) => Promise<Result>): Promise<Result> {
   const { deadline } = call.invocation;
+  // Loaded before the handler runs, because a write must copy its value at once: the handler may go on to change it.
+  const collections = call.entry.module.storage ? await import('../storage/collections.js') : undefined;
   if (hasPassed(deadline))
     return failed(faults.deadline('Time ran out before this call began (limits.requestSeconds). It did not run.'));
-  const execution = createExecution(call);
+  const execution = createExecution(call, collections?.createStorage);
   const outcome = await withTimeLimit<Result>(deadline, execution.holdReleases(work(execution).catch(failed)), () =>
     timedOut(execution),
   );

@@ -6,7 +6,7 @@ import type { CallKey } from '../../core/event.js';
 import type { Storage } from '../../core/storage.js';
 import { digest, randomId } from '../../json/identifiers.js';
 import { throughJson } from '../../json/values.js';
-import { createStorage } from '../../storage/collections.js';
+import type { createStorage } from '../../storage/collections.js';
 import { longestKey } from '../../wire/idempotency-key.js';
 import type { Call } from '../call.js';
 import { fieldsOf } from '../observe.js';
@@ -38,16 +38,20 @@ function loggerFor(call: Call): Logger {
   return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') };
 }
 
-function storageFor({ entry: { module }, invocation }: Call, signal: () => AbortSignal): Storage {
+function storageFor(
+  { entry: { module }, invocation }: Call,
+  signal: () => AbortSignal,
+  create?: typeof createStorage,
+): Storage {
   return {
     collection(name) {
-      if (!module.storage)
+      if (!create)
         throw new Error(
           `context.storage needs storage on the module ${module.name}: true, or with tenants 'tenant' or 'shared'.`,
         );
       const tenant = module.storage === 'tenant' ? invocation.caller.tenant : undefined;
       if (module.storage === 'tenant' && tenant === undefined) throw new Error('The caller has no tenant.');
-      return createStorage(() => invocation.runtime.table(signal()), module.name, tenant).collection(name);
+      return create(() => invocation.runtime.table(signal()), module.name, tenant).collection(name);
     },
   };
 }
@@ -76,8 +80,11 @@ const noQuestions = {
   approval: undeclared,
 };
 
-/** Makes a call's own context. Until a run takes over, a step just runs and no question can be asked. */
-export function createExecution(call: Call): Execution {
+/**
+ * Makes a call's own context. Until a run takes over, a step just runs and no question can be asked. `storage` is given
+ * if the call's module has storage.
+ */
+export function createExecution(call: Call, storage?: typeof createStorage): Execution {
   const { caller, correlationId, runtime, deadline } = call.invocation;
   const [key] = call.idempotencyKeys ?? [];
   const { entry } = call;
@@ -105,7 +112,7 @@ export function createExecution(call: Call): Execution {
     },
     logger,
     signal,
-    storage: storageFor(call, storageSignal),
+    storage: storageFor(call, storageSignal, storage),
     connections: connectionsFor(call, logger, storageSignal),
     onFinish: cleanups.add,
     completeQuestion: (ticket, answer) => runtime.completeQuestion(call.invocation, ticket, answer, storageSignal()),
