@@ -16,6 +16,21 @@ const mostErrorMemberLength = 8000;
 /** The built-in type of a value, such as `Date`. Unlike `instanceof`, this also holds for a value of another realm. */
 const builtInTypeOf = (value: unknown): string => Object.prototype.toString.call(value).slice(8, -1);
 
+const isError = (value: unknown): boolean => ['Error', 'DOMException'].includes(builtInTypeOf(value));
+
+const credentialHeader = /auth|cookie|key|token|secret|session|signature/i;
+
+/**
+ * An HTTP client's error holds the request that failed, and a journal is stored in clear. Of such a request only the
+ * method is kept, as its URL, headers and body can each hold a credential. `name` is the object's key in its holder.
+ */
+function withoutCredentials(object: JsonObject, name = ''): JsonObject {
+  if (/headers$/i.test(name))
+    return Object.fromEntries(Object.entries(object).filter(([header]) => !credentialHeader.test(header)));
+  const isRequest = 'headers' in object && 'method' in object && !('message' in object);
+  return isRequest ? { method: object.method } : object;
+}
+
 const isPlain = (value: object): boolean => !Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value);
 
 /** The getters that an object has from its classes. A type cannot tell them from data, and calling one may have an effect. */
@@ -31,21 +46,28 @@ export function toTypedJson(root: unknown, { asError = false } = {}): TypedJson 
   const types: [Path, string][] = [];
   const ancestors = new Set<unknown>();
 
+  /** The members of an object within an error, less those that are too large. */
+  function smallMembers(object: JsonObject, path: Path, mayBeLarge: readonly string[] = []): JsonObject {
+    const kept = Object.entries(withoutCredentials(object, path.at(-1))).flatMap(
+      ([key, member]): [string, unknown][] => {
+        const count = types.length;
+        const written = write(member, [...path, key], true);
+        if (written === undefined) return [];
+        if (mayBeLarge.includes(key) || JSON.stringify(written).length <= mostErrorMemberLength)
+          return [[key, written]];
+        types.length = count;
+        return [];
+      },
+    );
+    return Object.fromEntries(kept);
+  }
+
   /** An error's plain members, without the sockets, requests and cycles that errors often point to. */
   function errorMembers(error: JsonObject, path: Path): JsonObject {
     const { name = 'Error', message = '', code, status, cause, errors } = error;
     const named = { name: clip(String(name)), message: clip(String(message), 2000) };
-    const members = Object.entries({ ...error, code, status, cause, errors, ...named, stack: undefined });
-    const kept = members.flatMap(([key, member]): [string, unknown][] => {
-      const count = types.length;
-      const written = write(member, [...path, key], true);
-      if (written === undefined) return [];
-      if (key === 'cause' || key in named || JSON.stringify(written).length <= mostErrorMemberLength)
-        return [[key, written]];
-      types.length = count;
-      return [];
-    });
-    return Object.fromEntries(kept);
+    const members = { ...error, code, status, cause, errors, ...named, stack: undefined };
+    return smallMembers(members, path, [...Object.keys(named), ...(isError(cause) ? ['cause'] : [])]);
   }
 
   /** An object's JSON, and its type unless JSON has that. */
@@ -64,13 +86,13 @@ export function toTypedJson(root: unknown, { asError = false } = {}): TypedJson 
     if (type === 'ArrayBuffer') return [Buffer.from(value as ArrayBuffer).toString('base64'), type];
     if (ArrayBuffer.isView(value))
       return [Buffer.from(value.buffer, value.byteOffset, value.byteLength).toString('base64'), type];
-    if (type === 'Error' || type === 'DOMException' || (asError && value === root))
-      return [errorMembers(value as JsonObject, path), 'Error'];
+    if (isError(value) || (asError && value === root)) return [errorMembers(value as JsonObject, path), 'Error'];
     if (inError && !isPlain(value)) return [undefined];
     const json = 'toJSON' in value && typeof value.toJSON === 'function' ? (value as Date).toJSON() : value;
     if (json !== value) return [write(json, path, inError)];
+    if (inError) return [smallMembers(value as JsonObject, path)];
     for (const key of gettersOf(value)) types.push([[...path, key], 'getter']);
-    const members = Object.entries(value).map(([key, member]) => [key, write(member, [...path, key], inError)]);
+    const members = Object.entries(value).map(([key, member]) => [key, write(member, [...path, key], false)]);
     return [Object.fromEntries(members.filter(([, member]) => member !== undefined))];
   }
 

@@ -4,7 +4,7 @@ import { callApi, defineConnection, type Connection } from '../../../src/index.j
 import { eventsApp, ticked } from '../../features/events/app.js';
 import { operation } from '../../surfaces/mcp/wire.js';
 import { startMock } from '../../features/connections/mock.js';
-import { latch } from '../rig.js';
+import { aws, latch } from '../rig.js';
 import { play, thenAsk } from './play.js';
 
 const everything = () => ({
@@ -77,6 +77,28 @@ describe.each(['plain call', 'call', 'task'] as const)('in each round of a %s', 
         'ECONNRESET',
       ]);
     }
+  });
+
+  test("an HTTP client's error keeps its status beside a large body, and none of the request's credentials", async () => {
+    const config = {
+      method: 'post',
+      url: '/pay?key=hidden',
+      headers: { Authorization: 'Bearer hidden' },
+      auth: { password: 'hidden' },
+      data: 'card=hidden',
+    };
+    const headers = { 'retry-after': '5', 'set-cookie': ['id=hidden'], 'X-Amz-Security-Token': 'hidden' };
+    const response = { status: 502, headers, config, data: '<html>'.repeat(2000) };
+    const thrown = Object.assign(new Error('Down.', { cause: { page: response.data } }), { config, response });
+    const read = ({ step }: any) => step('call', () => Promise.reject(thrown)).catch((error: unknown) => error);
+    for (const error of await seenIn(kind, read)) {
+      expect({ ...error, cause: error.cause }).toStrictEqual({
+        config: { method: 'post' },
+        response: { status: 502, headers: { 'retry-after': '5' }, config: { method: 'post' } },
+        cause: {},
+      });
+    }
+    expect(aws.table.requests.filter(({ body }) => body.includes('hidden'))).toEqual([]);
   });
 
   test('the key of an operation that is not idempotent, and runId, are the same', async () => {
