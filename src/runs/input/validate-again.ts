@@ -11,7 +11,7 @@ import { repairArguments } from '../../schema/repair.js';
 import { keepValue, readKept } from '../../storage/chunks.js';
 import type { LeasedRun } from '../lease.js';
 import { chunkGroupOf } from '../run-store.js';
-import type { Run } from '../run.js';
+import { hasWorked, type Run } from '../run.js';
 import { declaredIn, seemingRenameIn } from './declared.js';
 import { sentOfEarlierFormat } from './earlier-formats.js';
 import { keepSource, schemaDigestOf } from './source.js';
@@ -43,12 +43,35 @@ function keepingSettled(settled: unknown, first: unknown, second: unknown): unkn
   );
 }
 
-/** `valid`, with the `settled` value of each member that the library filled in, as it may be today's date. */
+/** `valid`, with the `settled` value of each member that was filled in and not sent, at any depth. */
 function keepingFilled(settled: unknown, valid: unknown, sent: unknown): unknown {
+  if (isArray(settled) && isArray(valid) && isArray(sent))
+    return valid.map((item, index) => keepingFilled(settled[index], item, sent[index]));
   if (!isObject(settled) || !isObject(valid)) return valid;
-  const isFilled = (name: string): boolean =>
-    !name.startsWith('~') && Object.hasOwn(settled, name) && !Object.hasOwn(objectOf(sent), name);
-  return Object.fromEntries(Object.keys(valid).map((name) => [name, (isFilled(name) ? settled : valid)[name]]));
+  if (!isObject(sent) && sent !== undefined) return valid;
+  function memberOf(name: string): unknown {
+    const [before, now, given] = [settled, valid, sent].map((holder) => own(objectOf(holder), name));
+    if (name.startsWith('~') || before === undefined) return now;
+    return given === undefined && !(isObject(before) && isObject(now)) ? before : keepingFilled(before, now, given);
+  }
+  return Object.fromEntries(Object.keys(valid).map((name) => [name, memberOf(name)]));
+}
+
+/** A step may have used a default already, as to debit an account, so the steps that follow must get the same one. */
+async function withUsedDefaults({ entry, input: sent }: Call, settled: unknown, valid: unknown): Promise<unknown> {
+  const { input: schema = {} } = entry;
+  const kept = keepingFilled(settled, valid, sent);
+  if (digest(kept) === digest(valid)) return valid;
+  // A library's result cannot be checked, so it must at least have the types that the new code is written for.
+  const fits = hasLibrary(schema)
+    ? typesIn(kept) === typesIn(valid)
+    : (await errorsIn(structuredClone(kept), schema)).length === 0;
+  if (!fits) throw mismatch('no longer takes a default that an earlier step may have used.');
+  return kept;
+}
+
+function typesIn(input: unknown): string {
+  return JSON.stringify(input, (_name, value: unknown) => (typeof value === 'object' ? value : typeof value));
 }
 
 async function validated(call: Call, { inputSource }: Run, settled: unknown): Promise<unknown> {
@@ -90,15 +113,16 @@ export async function validateAgain(round: Call, leased: LeasedRun, stored: unkn
   const repair = source?.mends ? (given: unknown) => repairArguments(given, schema, catalog) : undefined;
   const call = { ...round, input: sent, precheck: undefined, repair };
   const { validDigest: wasValid = digest(stored) } = source ?? {};
-  const valid = await validated(call, run, stored).catch(async (error: unknown) => {
+  const wasChanged = wasValid !== digest(stored);
+  let valid = await validated(call, run, stored).catch(async (error: unknown) => {
     if (!isProblem(error)) throw error;
     if (!(await isOnlyRefined(run, sent, schema))) throw mismatch(`refuses what was sent. ${error.message}`);
     return undefined;
   });
+  if (valid !== undefined && hasWorked(run) && !wasChanged) valid = await withUsedDefaults(call, stored, valid);
   const validDigest = valid === undefined ? wasValid : digest(valid);
   const differs = validDigest !== wasValid;
   if (differs && wasApprovalAsked(run)) throw mismatch('the input is no longer the one for which approval was asked.');
-  const wasChanged = wasValid !== digest(stored);
   const input = !differs ? stored : wasChanged ? await withNewDefaults(stored, schema) : valid;
   // Stored, so that every later round has this input, and an approver is shown it.
   const kept = differs ? await keepValue(chunkGroup, input) : run.input;

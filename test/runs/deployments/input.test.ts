@@ -80,6 +80,48 @@ test.each<[string, unknown, unknown, object?]>([
   ]);
 });
 
+describe('a task that has debited by a default', () => {
+  const transfer = {
+    task: 'required',
+    async run({ fee }: any, { step, sleep }: any) {
+      await step('debit', () => paid.push(fee));
+      await sleep(60);
+      await step('credit', () => paid.push(fee));
+      return 'paid';
+    },
+  };
+  const fee = (cents: object) => schema({ fee: { ...schema({ cents }), default: {} } });
+  const zodFee = (cents: z.ZodType) => z.object({ fee: z.object({ cents }).prefault({} as never) });
+  const five = { cents: 5 };
+
+  test.each<[string, unknown, unknown]>([
+    ['JSON Schema', fee({ default: 5 }), fee({ default: 500 })],
+    ['zod', zodFee(z.number().default(5)), zodFee(z.number().default(500))],
+  ])('credits the same after %s has changed it', async (_library, before, after) => {
+    expect([await across(transfer, before, after, {}), paid]).toEqual(['paid', [five, five]]);
+  });
+
+  test.each<[string, unknown, unknown]>([
+    ['JSON Schema', fee({ default: 5 }), fee({ type: 'string', default: '5 EUR' })],
+    ['zod', zodFee(z.number().default(5)), zodFee(z.string().default('5 EUR'))],
+  ])('fails if %s no longer takes it', async (_library, before, after) => {
+    expect([await across(transfer, before, after, {}), paid]).toEqual([
+      expect.stringMatching(/^REPLAY_MISMATCH.*default/),
+      [five],
+    ]);
+  });
+
+  test('credits the same after a second change too', async () => {
+    const id = await deploy({ pay: { ...transfer, input: fee({ default: 5 }) } }).begin('pay');
+    const twice = { ...transfer, run: (input: any, c: any) => transfer.run(input, { ...c, sleep: sleepTwice(c) }) };
+    const sleepTwice = (c: any) => () => c.sleep(60).then(() => c.sleep(60));
+    skip(61);
+    await deploy({ pay: { ...twice, input: fee({ default: 50 }) } }).playRound();
+    const last = deploy({ pay: { ...twice, input: fee({ default: 500 }) } });
+    expect([await last.finish(id), paid]).toEqual(['paid', [five, five]]);
+  });
+});
+
 test('an approved input runs after a change that leaves it as it was', async () => {
   const after = schema({ amount: { ...integer, description: 'In cents.' }, note: { type: 'string' } }, closed);
   expect([await across(approved, amount, after), paid]).toEqual(['paid', [{ amount: 500 }]]);
