@@ -93,6 +93,15 @@ function redirected(outgoing: Outgoing, status: number): Outgoing {
   return { ...outgoing, method: 'GET', headers, body: undefined, repeatable: true };
 }
 
+/** Whether following a redirect could lose a write, or make it where it was not meant. */
+function endangersWrite(method: string, status: number, from: URL, to: URL): boolean {
+  const changesSlash = from.pathname === `${to.pathname}/` || to.pathname === `${from.pathname}/`;
+  // These say that the POST was not taken. The GET that would follow could succeed, and hide that.
+  if (method === 'POST') return status === 301 || (status === 302 && changesSlash);
+  // Many servers answer a write that they took with a 302 to its parent, which a repeated DELETE would delete.
+  return status === 302 && !changesSlash && ['PUT', 'PATCH', 'DELETE'].includes(method);
+}
+
 /** Sends a request, and follows redirects that stay under the base URL. Any other redirect is the answer. */
 export async function send(target: Target, first: Outgoing, credential?: Credential): Promise<Arrival> {
   const base = new URL(`${credential?.origin ?? target.baseUrl.origin}${target.baseUrl.pathname}`);
@@ -105,9 +114,12 @@ export async function send(target: Target, first: Outgoing, credential?: Credent
     const answer = await sendWithRetries(target, url, outgoing, credential);
     const location = [301, 302, 303, 307, 308].includes(answer.status) ? answer.headers.get('location') : null;
     const next: URL | false = location !== null && URL.canParse(location, url.href) && new URL(location, url);
-    // A 301 says that the POST was not taken. The GET that would follow could succeed, and hide that the write is lost.
-    const losesWrite = answer.status === 301 && outgoing.method === 'POST';
-    if (!next || losesWrite || !isUnder(base, next) || redirects === mostRedirects)
+    if (
+      !next ||
+      endangersWrite(outgoing.method, answer.status, url, next) ||
+      !isUnder(base, next) ||
+      redirects === mostRedirects
+    )
       return { ...answer, url, wasRedirected: redirects > 0, redirectedAsGet: outgoing.method !== first.method };
     [url, outgoing] = [next, redirected(outgoing, answer.status)];
   }

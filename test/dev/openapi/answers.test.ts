@@ -199,10 +199,23 @@ describe('a 200 that reports a failure', () => {
     });
   });
 
+  test('is a failure whatever the case of its flag', async () => {
+    answer('{"Success":false}');
+    await expect(call('add')).rejects.toMatchObject({ problem: { code: 'API_REJECTED_REQUEST' } });
+  });
+
   test('is not a read whose data has a false flag', async () => {
     answer('{"ok":false}');
     expect(await call('list')).toEqual({ status: 200, body: { ok: false } });
   });
+});
+
+test('a write that asks for JSON and gets a whole web page is not reported as done', async () => {
+  const labelled = { 'content-type': 'text/html' };
+  answer('\n<!DOCTYPE html><title>Sign in</title>', 200, labelled);
+  await expect(call('add')).rejects.toMatchObject({ problem: { code: 'API_ANSWERED_WITH_PAGE' } });
+  answer('<b>Saved</b>', 200, labelled);
+  expect(await call('add')).toEqual({ status: 200, body: '<b>Saved</b>' });
 });
 
 describe('a write that is redirected', () => {
@@ -219,6 +232,18 @@ describe('a write that is redirected', () => {
     ['add', 303, '/users/sign_in', undefined, 'a sign-in page'],
     ['add', 302, '/v2/login', page, 'a sign-in page'],
     ['replace', 302, '/v2/login', page, 'a sign-in page'],
+    ['add', 303, 'https://acme.okta.example/app/crm/1/sso/saml', undefined, 'a sign-in page'],
+    ['add', 303, 'https://acme.access.example/cdn-cgi/access/login/crm.example', undefined, 'a sign-in page'],
+    [
+      'add',
+      303,
+      'https://id.example/adfs/ls?SAMLRequest=abc',
+      undefined,
+      'a sign-in page, https://id.example/adfs/ls,',
+    ],
+    ['add', 302, '/v2/session/new', undefined, 'a sign-in page'],
+    ['add', 302, '/v2/contacts/', undefined, 'may or may not have taken it'],
+    ['replace', 302, '/v2/people', undefined, 'may or may not have taken it'],
     ['add', 302, '/v2/home', page, 'may or may not have taken it'],
     ['add', 302, 'https://other.example/7', undefined, 'may or may not have taken it'],
     ['add', 303, '/v2/people/7', () => new Response(null, { status: 404 }), 'may or may not have taken it'],
@@ -232,11 +257,17 @@ describe('a write that is redirected', () => {
   test.each([
     [303, '/v2/people/1', { status: 200, body: { id: 1 }, redirectedTo: 'https://crm.example/v2/people/1' }],
     [302, '/v2/people/1', { status: 200, body: { id: 1 }, redirectedTo: 'https://crm.example/v2/people/1' }],
+    [303, '/v2/sso/1', { status: 200, body: { id: 1 }, redirectedTo: 'https://crm.example/v2/sso/1' }],
     [303, 'https://other.example/1', { status: 303, location: 'https://other.example/1' }],
     [307, '/v2/people', { status: 200, body: { id: 1 } }],
   ])('with %i to its result at %s is a success that shows any doubt', async (status, location, result) => {
     redirect(status, location);
     expect(await call('add')).toEqual(result);
+  });
+
+  test('and sent again to a web page is not reported as done', async () => {
+    redirect(307, '/v2/maintenance', page);
+    await expect(call('replace')).rejects.toMatchObject({ problem: { code: 'API_ANSWERED_WITH_PAGE' } });
   });
 
   test('and sent again keeps the API’s own refusal', async () => {

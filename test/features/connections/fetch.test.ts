@@ -160,6 +160,19 @@ describe('the address', () => {
     expect(await rig().send('/a', { method: 'post', body: 'hello' })).toMatchObject({ status: 301 });
   });
 
+  test.each(['DELETE', 'PUT', 'PATCH'])('a %s that gets a 302 is not sent to another resource', async (method) => {
+    api.answer(status(302, { location: '/v2/projects/1' }), ok);
+    expect(await rig().send('/projects/1/tasks/2', { method })).toMatchObject({ status: 302 });
+    expect(api.seen).toHaveLength(1);
+  });
+
+  test('a 302 that only adds a slash is followed, unless that would lose the write', async () => {
+    api.answer(status(302, { location: 'a/' }), ok);
+    expect(await rig().send('/a', { method: 'PUT' })).toMatchObject({ status: 200 });
+    api.answer(status(302, { location: 'a/' }), ok);
+    expect(await rig().send('/a', { method: 'POST' })).toMatchObject({ status: 302 });
+  });
+
   test('a loop of redirects ends', async () => {
     api.answer(status(302, { location: '/v2/a' }));
     expect(await rig().send('/a')).toMatchObject({ status: 302 });

@@ -86,6 +86,9 @@ test.each<Parameters<typeof refusal>>([
   [{ ok: false, error: 'token_revoked' }, 200],
   [{ fehler: 'Zugriff widerrufen' }, 403],
   ['Nope', 400],
+  [{ success: false, message: 'The refresh token has expired.' }, 200],
+  [{ message: 'Refresh token not found' }, 404],
+  [{ error: 'invalid_request', error_description: 'No such refresh token for this client_id.' }, 400],
 ])('a refresh that is refused for good, with %j and %i, leads to consent again', async (...answer) => {
   expect(await refreshing(...answer)).toEqual({
     code: 'CONSENT_REQUIRED',
@@ -117,8 +120,16 @@ test.each<Parameters<typeof refusal>>([
   [{ error: 'Access Denied', error_description: 'You have made too many requests continuously.' }, 400],
   [{ error: 'server_error' }, 400],
   ['<html>Blocked by the firewall</html>', 403],
+  ['error code: 1020', 403],
+  [{ message: 'Forbidden' }, 403],
+  ['', 403],
 ])('a refresh that is turned away for now, with %j and %i, keeps the grant', async (...answer) => {
   expect((await refreshing(...answer)).code).toBe('CONNECTION_FAILED');
+  expect(await call()).toMatchObject({ status: 200 });
+});
+
+test('new tokens are taken, whatever else their answer says', async () => {
+  issuer.answer(refusal({ access_token: 'new-access', refresh_token: 'r', expired: false }, 200));
   expect(await call()).toMatchObject({ status: 200 });
 });
 

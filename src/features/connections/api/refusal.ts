@@ -3,6 +3,9 @@ import { clip, objectOf, tryParse } from '../../../json/values.js';
 import { retryAfterMs } from '../retry-after.js';
 import { textOf } from './styles.js';
 
+const unsureRecovery =
+  'Do not repeat the call before you have checked whether it took effect. Tell whoever runs this service.';
+
 // Plain data instead of `defineProblem`, so that a bundle that never calls an API drops it.
 const refusals = {
   invalid: {
@@ -47,7 +50,13 @@ const refusals = {
     slug: 'api-redirected',
     kind: 'business-rule',
     title: 'The API redirected the request',
-    recovery: 'Do not repeat the call before you have checked whether it took effect. Tell whoever runs this service.',
+    recovery: unsureRecovery,
+  },
+  page: {
+    slug: 'api-answered-with-page',
+    kind: 'business-rule',
+    title: 'The API answered with a web page',
+    recovery: unsureRecovery,
   },
   failed: {
     slug: 'api-failed',
@@ -90,8 +99,18 @@ export const isHtml = ({ headers }: Response): boolean => /html/i.test(headers.g
 /** The problem for a redirect after which a request cannot be called done. */
 export const redirection = (detail: string): Problem => new Problem({ ...refusals.redirected, detail });
 
+/** The problem for a write that gets a web page which it did not ask for, as a proxy or a wrong base URL gives. */
+export function pageProblemOf(response: Response, body: unknown, accept = 'application/json'): Problem | undefined {
+  const isPage = isHtml(response) && typeof body === 'string' && /^\s*<(!doctype html|html)/i.test(body);
+  const isExpected = /html/i.test(accept) || (accept.includes('*') && !response.redirected);
+  if (!isPage || isExpected) return undefined;
+  const detail = `The API answered ${response.status} with a web page, so it may or may not have taken the request.`;
+  return new Problem({ ...refusals.page, detail });
+}
+
 /** Whether a body says that the request failed, whatever its status. In a read, a false flag alone may be data. */
 export function reportsFailure(body: unknown, isWrite: boolean): boolean {
-  const { ok, success, error, errors } = objectOf(body);
-  return (ok === false || success === false) && (isWrite || (error ?? errors) != null);
+  const members = Object.entries(objectOf(body));
+  const isFlagged = members.some(([name, value]) => value === false && /^(ok|success)$/i.test(name));
+  return isFlagged && (isWrite || members.some(([name, value]) => value != null && /^errors?$/i.test(name)));
 }

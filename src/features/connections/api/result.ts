@@ -6,7 +6,7 @@ import { essenceOf } from './media-types.js';
 import { nextPageOf } from './next-page.js';
 import { readBody } from './read-body.js';
 import { destinationOf, redirectProblemOf } from './redirects.js';
-import { refusalOf, reportsFailure } from './refusal.js';
+import { pageProblemOf, refusalOf, reportsFailure } from './refusal.js';
 
 /** What an API answered. */
 export interface ApiResult {
@@ -51,6 +51,8 @@ function refuseFailure(response: ConnectionResponse, bytes: Buffer, body: unknow
   const json = typeof body === 'object' ? body : tryParse(bytes.toString());
   if (response.status >= 400 || response.isFailure || reportsFailure(json, isWrite))
     throw refusalOf(response, body ?? json);
+  const page = isWrite && response.ok ? pageProblemOf(response, body, sent.endpoint.accept) : undefined;
+  if (page) throw page;
 }
 
 function headersOf({ headers }: Response, { answerHeaders = [] }: ApiEndpoint): ApiResult['headers'] {

@@ -15,9 +15,12 @@ export interface Refusal {
 const busy =
   /temporar|rate.?limit|too.many.requests|slow.down|(server|internal|fatal).error|unavailable|request.timeout|team_added_to_org|org_login_required/i;
 const deadToken =
-  /refresh.?token.{0,20}(invalid|expired|revoked|not.valid)|(bad|invalid|expired|revoked|unknown).refresh.?token/i;
+  /refresh.?token.{0,20}(invalid|expired|revoked|not.valid|not.found)|(bad|invalid|expired|revoked|unknown|no.such).refresh.?token/i;
 const badClient = /(invalid|unknown|bad).client|client.?(id|secret|credentials|authentication)/i;
 const badSettings = /grant.?type|unauthorized.client|invalid.(scope|target|resource)|pkce|redirect.ur[il]/i;
+
+/** All that a proxy or a firewall says with its 403, where it sends no page, as letters and digits alone. */
+const blocked = /^(message)?(forbidden|accessdenied|errorcode\d+)?$/i;
 
 /** The codes that blame the grant whatever else is said: the standard's, and Entra's for a person who must sign in again. */
 const grantErrors = ['invalid_grant', 'interaction_required'];
@@ -44,10 +47,12 @@ export function refusalIn(status: number, text: string, body: JsonObject): Refus
   const { error, status: label } = body;
   // GitHub and Slack send their errors with the status 200.
   const namesError = (typeof error === 'string' && error !== '') || isObject(error);
-  // A page is a proxy's or a firewall's answer, and says nothing about the grant.
-  const isPage = text.trimStart().startsWith('<');
-  if (isPage) return status === 401 ? { error: 'HTTP 401', blames: 'client' } : undefined;
-  if (!namesError && !refusingStatuses.includes(status)) return undefined;
+  // A proxy's or a firewall's answer says nothing about the grant.
+  const isFromProxy =
+    text.trimStart().startsWith('<') || (status === 403 && blocked.test(text.replace(/[^\p{L}\d]/gu, '')));
+  if (isFromProxy) return status === 401 ? { error: 'HTTP 401', blames: 'client' } : undefined;
+  const namesDeadToken = deadToken.test(text) && !text.includes('access_token');
+  if (!namesError && !namesDeadToken && !refusingStatuses.includes(status)) return undefined;
   const code = [error, label].find(isCode);
   return { error: code ?? `HTTP ${status}`, blames: blameOf(status, code, text) };
 }
