@@ -8,14 +8,13 @@ import { objectOf } from '../json/values.js';
 import { readSchema } from '../schema/built.js';
 import { checkSettings } from './app-settings.js';
 import { checkAudit } from './audit-settings.js';
-import { readResultName } from './budget.js';
 import { connectionsIn } from '../features/connections/in-app.js';
 import { isDurable, operationEntry, promptEntry, resourceEntry } from './entry.js';
 import type { AnyEntry, OperationEntry, Place, PlaceableEvent, PromptEntry, ResourceEntry } from './entry.js';
 import { renamesOf } from './former-names.js';
 import type { CatalogHooks, Feature, Need, StaffApi } from './hooks.js';
 import { refuseUnknownKeys } from './known-keys.js';
-import { asksUser, pendingCallTools } from './pending-calls.js';
+import { asksUser } from './pending-calls.js';
 import { plainPath } from './rest-route.js';
 
 /** Paths of Gatehouse's own routes. */
@@ -128,7 +127,7 @@ function publicNames(entry: AnyEntry): string[] {
   return entry.surfaces.includes('mcp') ? [`the tool name ${entry.label}`, ...route] : route;
 }
 
-function checkNames({ app, needs, hooks }: Catalog, entries: readonly AnyEntry[], mounts: readonly string[]): void {
+function checkNames({ app, hooks }: Catalog, entries: readonly AnyEntry[], mounts: readonly string[]): void {
   const reserved = [...mounts, paths.health, '/.well-known'];
   const owners = new Map<string, string>();
   const claim = (name: string, owner: string): void => {
@@ -138,9 +137,6 @@ function checkNames({ app, needs, hooks }: Catalog, entries: readonly AnyEntry[]
   };
   for (const { name } of app.modules) claim(`the name ${settingName(name)}`, `the module ${name}`);
   for (const path of reserved) claim(`the path ${path}`, path === app.path ? 'MCP' : 'Gatehouse');
-  if (app.limits?.resultCharacters) claim(`the tool name ${readResultName}`, 'limits.resultCharacters');
-  for (const name of needs.pendingCalls ? Object.values(pendingCallTools) : [])
-    claim(`the tool name ${name}`, 'Gatehouse, in an app with tasks or questions,');
   for (const [name, owner] of hooks.flatMap(({ toolNames = {} }) => Object.entries(toolNames)))
     claim(`the tool name ${name}`, owner);
   for (const entry of entries) {
@@ -192,15 +188,13 @@ function needsOf(app: App, entries: readonly AnyEntry[]): Catalog['needs'] {
   const pageForAll = questions.some((question) => 'page' in question);
   const page = pageForAll || tools.some(({ asks }) => asksUser(asks));
   return {
-    table:
-      entries.some(stores) || app.modules.some(({ storage }) => storage) || app.limits?.resultCharacters !== undefined,
+    table: entries.some(stores) || app.modules.some(({ storage }) => storage),
     audit: Boolean(app.audit),
     auditLog: app.audit === true,
     queue: entries.some(({ task }) => task),
     secretKey: page || questions.some((question) => 'url' in question),
     page,
     ...(pageForAll && { pageForAll }),
-    ...(tools.some(({ task, asks }) => task ?? asks) && { pendingCalls: true }),
     ...(entries.some(({ kind }) => kind === 'event') && { events: true, table: true, queue: true, secretKey: true }),
     ...(entries.some((one) => one.kind === 'resource' && one.definition.subscribe) && { watches: true, table: true }),
   };

@@ -1,5 +1,4 @@
 import type { Questions } from '../core/asks.js';
-import type { Entry } from './entry.js';
 
 /** The tools that an app with tasks or questions gets. In any other app the names are free. */
 export const pendingCallTools = { await: 'await_call', cancel: 'cancel_call' } as const;
@@ -7,9 +6,4 @@ export const pendingCallTools = { await: 'await_call', cancel: 'cancel_call' } a
 /** Whether one of these questions is for the caller's user, who can answer it behind a link. */
 export function asksUser(asks: Questions = {}): boolean {
   return Object.values(asks).some((question) => 'form' in question || 'page' in question || 'url' in question);
-}
-
-/** Whether a call of this tool can be answered with a pending call in the place of its result. */
-export function mayPend({ task, asks }: Entry): boolean {
-  return task?.mode === 'optional' || asksUser(asks);
 }

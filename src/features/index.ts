@@ -1,9 +1,21 @@
 import type { Feature } from '../feature.js';
 import { approvals } from './approvals/feature.js';
+import { budget } from './budget/feature.js';
 import { connections } from './connections/feature.js';
+import { pendingCalls } from './pending-calls/feature.js';
 import { policy } from './policy/feature.js';
 import { skills } from './skills/feature.js';
 import { switches } from './switches/feature.js';
+import { views } from './views/feature.js';
 
 /** Every feature. Hooks are called in this order, so a caller who is switched off costs no call of the policy. */
-export const features: readonly Feature[] = [switches, policy, approvals, connections, skills];
+export const features: readonly Feature[] = [
+  switches,
+  policy,
+  approvals,
+  connections,
+  pendingCalls,
+  budget,
+  views,
+  skills,
+];

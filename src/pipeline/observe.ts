@@ -1,4 +1,4 @@
-import { isForModels } from '../catalog/budget.js';
+import { isForModels } from '../catalog/visibility.js';
 import type { AnyEntry } from '../catalog/entry.js';
 import type { MetricName } from '../core/metrics.js';
 import { isFault, type Failed } from '../core/outcome.js';

@@ -3,6 +3,7 @@ import type { Metafile } from 'esbuild';
 import { catalogOf } from '../../app.js';
 import type { App } from '../../core/app.js';
 import { compileViews } from './views/compile.js';
+import { addedToolsOf } from '../../surfaces/mcp/methods/added-tools.js';
 import { builtModule } from './built-module.js';
 import { review } from './checks/review.js';
 import { bundle } from './esbuild.js';
@@ -58,7 +59,7 @@ export async function build(options: BuildOptions): Promise<Build> {
   const outdir = resolve(options.outdir);
   const packageWarnings: string[] = [];
   const app = await loadApp(entry, (warning) => packageWarnings.push(warning));
-  const { sources, warnings } = review(catalogOf(app));
+  const { sources, warnings } = review(catalogOf(app), await addedToolsOf(catalogOf(app)));
   const project = projectOf(entry);
   const views = await compileViews(catalogOf(app), project.folder);
   const skills = bundledSkills(catalogOf(app), project.folder);

@@ -1,7 +1,6 @@
 import type { Catalog } from '../../catalog/catalog.js';
 import type { AnyEntry } from '../../catalog/entry.js';
 import type { Question } from '../../core/asks.js';
-import { ownToolsOf } from '../../surfaces/mcp/methods/added-tools.js';
 import { protocolSchemas } from '../../schema/protocol-schemas.js';
 
 /** A schema that the function may validate against, and where it was declared. */
@@ -54,12 +53,12 @@ function schemasOfEntry(entry: AnyEntry): DeclaredSchema[] {
   return schemas;
 }
 
-/** Every schema of an app, and those that the protocol fixes. */
-export function declaredSchemas(catalog: Catalog): DeclaredSchema[] {
+/** Every schema of an app, of the tools that its features add, and those that the protocol fixes. */
+export function declaredSchemas(catalog: Catalog, addedTools: readonly AnyEntry[] = []): DeclaredSchema[] {
   const fixed = Object.entries(protocolSchemas).map(([name, schema]): DeclaredSchema => ({
     place: `The protocol's ${name}`,
     use: 'protocol',
     schema,
   }));
-  return [...[...catalog.entries.values(), ...ownToolsOf(catalog)].flatMap(schemasOfEntry), ...fixed];
+  return [...[...catalog.entries.values(), ...addedTools].flatMap(schemasOfEntry), ...fixed];
 }

@@ -1,6 +1,6 @@
-import { isForModels } from '../../catalog/budget.js';
+import { isForModels } from '../../catalog/visibility.js';
 import type { Catalog } from '../../catalog/catalog.js';
-import { listedTool, toolsOf } from '../../surfaces/mcp/methods/added-tools.js';
+import { addedToolsOf, listedTool } from '../../surfaces/mcp/methods/added-tools.js';
 import { versions } from '../../surfaces/mcp/versions.js';
 
 /** What the tool list takes of a model's context, for a caller who sees every tool. */
@@ -15,14 +15,12 @@ export interface ToolListCost {
 const bytesPerToken = 4;
 
 /** Estimates the cost of each tool's name, description and schemas. A client shows a model no icon or annotation. */
-export function toolListCost(catalog: Catalog): ToolListCost {
-  const costs = toolsOf(catalog)
-    .filter(isForModels)
-    .map((entry) => {
-      const { name, description, inputSchema, outputSchema } = listedTool(entry, versions[0], catalog.app);
-      const bytes = Buffer.byteLength(JSON.stringify({ name, description, inputSchema, outputSchema }));
-      return { name: entry.label, tokens: Math.ceil(bytes / bytesPerToken) };
-    });
+export async function toolListCost(catalog: Catalog): Promise<ToolListCost> {
+  const costs = [...catalog.tools.values(), ...(await addedToolsOf(catalog))].filter(isForModels).map((entry) => {
+    const { name, description, inputSchema, outputSchema } = listedTool(entry, versions[0], catalog);
+    const bytes = Buffer.byteLength(JSON.stringify({ name, description, inputSchema, outputSchema }));
+    return { name: entry.label, tokens: Math.ceil(bytes / bytesPerToken) };
+  });
   return {
     tools: costs.length,
     tokens: costs.reduce((sum, { tokens }) => sum + tokens, 0),

@@ -30,7 +30,7 @@ async function buildBundle({ entry, out, target, json, outline, for: directories
   const { catalogOf } = await import('../../app.js');
   const { describeCost, toolListCost } = await import('../bundle/tool-list-cost.js');
   const { describeReview, reviewFor } = await import('../bundle/directories/review.js');
-  const toolList = toolListCost(catalogOf(app));
+  const toolList = await toolListCost(catalogOf(app));
   const reviews = directories.map((directory) => reviewFor(directory, catalogOf(app)));
   if (reviews.some(({ rejections }) => rejections.length > 0)) process.exitCode = 1;
   console.log(

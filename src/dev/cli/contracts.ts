@@ -3,7 +3,7 @@ import type { Entry, OperationEntry } from '../../catalog/entry.js';
 import { objectOf, throughJson, type JsonObject } from '../../json/values.js';
 import { describePrompt } from '../../surfaces/mcp/methods/prompts.js';
 import { describeResource } from '../../surfaces/mcp/methods/resources.js';
-import { listedTool, toolsOf } from '../../surfaces/mcp/methods/added-tools.js';
+import { listedTool } from '../../surfaces/mcp/methods/added-tools.js';
 import { versions } from '../../surfaces/mcp/versions.js';
 import { openApiOf, type OpenApiOptions } from '../../surfaces/rest/openapi.js';
 import { openRpcOf } from '../../surfaces/rpc/openrpc.js';
@@ -28,12 +28,15 @@ function approversOf({ asks = {} }: OperationEntry): JsonObject {
   return approvals.length > 0 ? { 'x-approvers': Object.fromEntries(approvals) } : {};
 }
 
+/** `addedTools` are those of the app's features. */
+type ContractOptions = OpenApiOptions & { readonly addedTools?: readonly OperationEntry[] };
+
 const writers = {
   openrpc: (catalog) => openRpcOf(catalog),
   openapi: openApiOf,
-  tools: (catalog) => ({
-    tools: toolsOf(catalog).map((entry) => ({
-      ...listedTool(entry, newest, catalog.app),
+  tools: (catalog, { addedTools = [] }) => ({
+    tools: [...catalog.tools.values(), ...addedTools].map((entry) => ({
+      ...listedTool(entry, newest, catalog),
       ...rulesOf(entry),
       ...viewOf(entry),
       ...approversOf(entry),
@@ -56,13 +59,13 @@ const writers = {
         ...rulesOf(entry),
       })),
   }),
-} satisfies Record<string, (catalog: Catalog, options: OpenApiOptions) => JsonObject>;
+} satisfies Record<string, (catalog: Catalog, options: ContractOptions) => JsonObject>;
 
 /** A contract's name, which is also a member at the root of its document. */
 export type ContractName = keyof typeof writers;
 
 /** One of an app's contracts, as JSON. */
-export function contractOf(name: ContractName, catalog: Catalog, options: OpenApiOptions = {}): JsonObject {
+export function contractOf(name: ContractName, catalog: Catalog, options: ContractOptions = {}): JsonObject {
   // OpenAPI has the base scope in its `security`.
   const baseScope = name === 'openapi' ? undefined : catalog.baseScope;
   return objectOf(throughJson({ ...writers[name](catalog, options), 'x-base-scope': baseScope }));

@@ -23,10 +23,11 @@ const names: readonly ContractName[] = ['openrpc', 'openapi', 'tools', 'resource
 
 async function currentContract(name: ContractName, flags: Flags): Promise<JsonObject> {
   if (flags.origin !== undefined) checkOrigin(flags.origin);
-  const [{ loadApp }, { catalogOf }, { contractOf }] = await Promise.all([
+  const [{ loadApp }, { catalogOf }, { contractOf }, { addedToolsOf }] = await Promise.all([
     import('../bundle/load.js'),
     import('../../app.js'),
     import('./contracts.js'),
+    import('../../surfaces/mcp/methods/added-tools.js'),
   ]);
   const catalog = catalogOf(await printingAside(() => loadApp(flags.entry)), moduleSwitches(process.env));
   if (name === 'openrpc' && catalog.rpcPath === undefined)
@@ -34,7 +35,10 @@ async function currentContract(name: ContractName, flags: Flags): Promise<JsonOb
   if (name === 'openapi' && !catalog.operations.some(({ rest }) => rest))
     console.error('The contract has no paths. Set rest on an operation.');
   const storedWork = ['tools', 'openrpc', 'openapi'].includes(name) ? storedWorkOf(catalog) : undefined;
-  return { ...contractOf(name, catalog, flags), ...(storedWork && { [runsMember]: throughJson(storedWork) }) };
+  return {
+    ...contractOf(name, catalog, { ...flags, addedTools: await addedToolsOf(catalog) }),
+    ...(storedWork && { [runsMember]: throughJson(storedWork) }),
+  };
 }
 
 async function writeContract(name: ContractName, flags: Flags): Promise<void> {

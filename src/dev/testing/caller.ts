@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import type { App } from '../../core/app.js';
 import type { ResourceContents } from '../../core/content.js';
 import type { PromptMessage } from '../../core/prompt.js';
-import { hasViews } from '../../surfaces/mcp/identity.js';
 import { builtViews } from '../../features/views/built-views.js';
 import type { HttpRequest, HttpResponse } from '../../wire/http.js';
 import { createTestApprover, type TestApprover } from './approvals.js';
@@ -76,7 +75,7 @@ export function createTestCaller<A extends App>(
     call: call as TestCaller<A>['call'],
     async listTools() {
       // Built here, a faulty view fails the test with its own message, and not as the server's internal error.
-      if (hasViews(catalog)) await builtViews(catalog.app);
+      if (catalog.operations.some(({ definition }) => definition.view)) await builtViews(catalog.app);
       return withMcp(connection, (client) => client.list('tools/list', 'tools')) as Promise<{ name: string }[]>;
     },
     async readResource(uri, options = {}) {

@@ -1,4 +1,4 @@
-import { isForModels, readResultName } from '../../catalog/budget.js';
+import { isForModels } from '../../catalog/visibility.js';
 import { ownerOf } from '../../core/caller.js';
 import { failed, type Ok, type Settled } from '../../core/outcome.js';
 import { faults } from '../../core/problems.js';
@@ -8,7 +8,9 @@ import { reportException } from '../../pipeline/observe.js';
 import { withinResponseSize } from '../../pipeline/response-size.js';
 import { isBinary } from '../../pipeline/result-size.js';
 import { tableOf } from '../../pipeline/runtime.js';
-import { keepResult, type ResultSource } from './store.js';
+import type { ResultSource } from '../../surfaces/mcp/hooks.js';
+import { keepResult } from './store.js';
+import { readResultName } from './name.js';
 import { toolResult, type CallMetadata } from '../../surfaces/mcp/envelope.js';
 import type { McpRequest } from '../../surfaces/mcp/request.js';
 import { outlineOf } from './outline.js';

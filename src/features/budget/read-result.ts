@@ -1,4 +1,3 @@
-import type { OperationEntry } from '../../catalog/entry.js';
 import type { Failed, Middleware } from '../../core/outcome.js';
 import { ownersOf } from '../../core/owners.js';
 import { problems } from '../../core/problems.js';
@@ -7,10 +6,13 @@ import { tableOf, type Runtime } from '../../pipeline/runtime.js';
 import { audit, refusalFacts } from '../../pipeline/trail.js';
 import { refusalAt } from '../../runs/access.js';
 import { findResult, readResultValue, type KeptResult } from './store.js';
+import { serveCall } from '../../surfaces/mcp/call.js';
+import type { AddedTool } from '../../surfaces/mcp/hooks.js';
+import { ownTool } from '../../surfaces/mcp/methods/own-tool.js';
 import type { McpRequest } from '../../surfaces/mcp/request.js';
 import { shownCharacters } from './budget.js';
 import { partOf, type PartRequest } from './part.js';
-import { readResultTool } from './tool.js';
+import { listing } from './tool.js';
 
 /** The value that each instance read last. Chunks never change, and a model mostly reads one result several times. */
 const lastRead = new WeakMap<Runtime, { readonly chunks: string; readonly value: unknown }>();
@@ -51,8 +53,8 @@ async function accessResult({ invocation }: McpRequest, id: string): Promise<Kep
   return refusal ?? kept;
 }
 
-/** `read_result` for one request. The gate is asked in middleware, which can give its refusal as it is. */
-export function readResultFor(request: McpRequest): OperationEntry {
+/** The gate is asked in middleware, which can give its refusal as it is. */
+const serve: AddedTool['serve'] = (request, call) => {
   let value: unknown;
   const admit: Middleware = async ({ input }, next) => {
     const found = await accessResult(request, (input as ReadInput).id);
@@ -60,9 +62,9 @@ export function readResultFor(request: McpRequest): OperationEntry {
     value = await valueOf(request, found);
     return next();
   };
-  return {
-    ...readResultTool,
-    middleware: [admit],
-    run: (input) => partOf(value, input as ReadInput, roomFor(request)),
-  };
-}
+  const run = (input: unknown): unknown => partOf(value, input as ReadInput, roomFor(request));
+  return serveCall(request, { ...call, entry: { ...call.entry, middleware: [admit], run } });
+};
+
+/** `read_result`. */
+export const readResultTool = ownTool({ ...listing, serve });

@@ -1,16 +1,10 @@
-import type { Rule } from '../../core/access.js';
 import type { Table } from '../../core/ports.js';
 import { digest } from '../../json/identifiers.js';
 import { readChunks, writeChunks, type ChunkSet } from '../../storage/chunks.js';
 import { items, type Items } from '../../storage/items.js';
+import type { ResultSource } from '../../surfaces/mcp/hooks.js';
 
 const keptMs = 3_600_000;
-
-/** The operation that made a result, and its rule at the time, for when the operation is no longer served. */
-export interface ResultSource {
-  readonly entry: string;
-  readonly rule?: Rule;
-}
 
 /** A result that was over budget, without its value. */
 export interface KeptResult extends ResultSource {

@@ -1,5 +1,4 @@
-import { readResultName } from '../../catalog/budget.js';
-import { ownTool } from '../../surfaces/mcp/methods/own-tool.js';
+import { readResultName } from './name.js';
 
 const input = {
   type: 'object',
@@ -22,9 +21,10 @@ const input = {
 } as const;
 
 /** `read_result` as it is listed. */
-export const readResultTool = ownTool(
-  readResultName,
-  'Reads part of a result that another tool kept because it was too large to show. Gives as much of the value at the pointer as fits, and nextOffset if there is more. Read only the parts that you need.',
-  { title: 'Read a large result' },
+export const listing = {
+  name: readResultName,
+  description:
+    'Reads part of a result that another tool kept because it was too large to show. Gives as much of the value at the pointer as fits, and nextOffset if there is more. Read only the parts that you need.',
+  annotations: { title: 'Read a large result' },
   input,
-);
+};

@@ -1,5 +1,6 @@
 // `await_call` and `cancel_call`. Each passes the pipeline as any tool does, and reaches a run only through the gate.
 import type { OperationEntry } from '../../catalog/entry.js';
+import { pendingCallTools } from '../../catalog/pending-calls.js';
 import { failed, type Failed, type Middleware } from '../../core/outcome.js';
 import { problems } from '../../core/problems.js';
 import type { JsonObject } from '../../json/values.js';
@@ -14,7 +15,6 @@ import { metadataOf } from '../../surfaces/mcp/call.js';
 import { sendOutcome } from '../../surfaces/mcp/reply.js';
 import type { McpRequest } from '../../surfaces/mcp/request.js';
 import { isToolCall, listCalls } from './list.js';
-import { cancelCallTool } from './tools.js';
 
 interface Input {
   readonly id?: string;
@@ -42,7 +42,7 @@ async function cancel(store: RunStore, found: Run): Promise<JsonObject> {
 /** Serves a call of `await_call` or `cancel_call`. */
 export async function servePendingCallTool(request: McpRequest, listed: Call): Promise<HttpResponse> {
   const { invocation } = request;
-  const toCancel = listed.entry === cancelCallTool;
+  const toCancel = listed.entry.id === pendingCallTools.cancel;
   const reached: { access: RunAccess } = { access: {} };
   // Middleware can give the gate's refusal as it is, with the scopes that would mend it.
   const admit: Middleware = async ({ input }, next) => {

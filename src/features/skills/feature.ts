@@ -18,6 +18,7 @@ export const skills: Feature = ({ modules }) => {
     methods: (catalog) => (isServed(catalog.modules) ? methods : {}),
     capabilities: (catalog) => (isServed(catalog.modules) ? declared : {}),
     listResources: async ({ invocation }) => (await import('./entries.js')).skillEntries(invocation),
-    readResource: async (request, uri) => (await load()).readSkillFile(request, uri),
+    readResource: async (request, uri) =>
+      uri.startsWith('skill://') ? (await load()).readSkillFile(request, uri) : undefined,
   };
 };

@@ -1,9 +1,7 @@
 import type { OperationEntry } from '../../catalog/entry.js';
 import { objectOf } from '../../json/values.js';
-import type { HttpResponse } from '../../wire/http.js';
-import { answerList } from '../../surfaces/mcp/methods/list.js';
+import type { ToolListing } from '../../surfaces/mcp/hooks.js';
 import type { McpRequest } from '../../surfaces/mcp/request.js';
-import { listedTool, toolsFor } from '../../surfaces/mcp/methods/added-tools.js';
 import type { BuiltViews } from './built-view.js';
 import { builtViews } from './built-views.js';
 
@@ -13,17 +11,15 @@ function metaOf({ definition: { view, visibility, _meta } }: OperationEntry, vie
   return { ..._meta, ui: { ...objectOf(_meta?.ui), ...link, ...(visibility && { visibility }) } };
 }
 
-/** `tools/list`, in an app that has views. */
-export async function listToolsWithViews(request: McpRequest): Promise<HttpResponse> {
+/** Links each tool to its view, and hides those that are only for views from a client that shows none. */
+export async function listingWithViews(request: McpRequest): Promise<ToolListing> {
   const { app, operations } = request.invocation.runtime.catalog;
   // An app that only sets `visibility` has nothing to build, and may be served without a bundle.
   const views: BuiltViews = operations.some(({ definition }) => definition.view) ? await builtViews(app) : new Map();
-  // A client without MCP Apps does not know `visibility`, and would offer a view's own tools to its model.
-  const listed = toolsFor(request.invocation).filter(
-    ({ definition: { visibility = ['model'] } }) => request.showsViews !== false || visibility.includes('model'),
-  );
-  return answerList(request, 'tools', listed, (entry, version) => ({
-    ...listedTool(entry, version, app),
-    _meta: metaOf(entry, views),
-  }));
+  return {
+    // A client without MCP Apps does not know `visibility`, and would offer a view's own tools to its model.
+    isListed: ({ definition: { visibility = ['model'] } }) =>
+      request.showsViews !== false || visibility.includes('model'),
+    membersOf: (entry) => ({ _meta: metaOf(entry, views) }),
+  };
 }

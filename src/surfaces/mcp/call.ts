@@ -6,7 +6,7 @@ import type { HttpResponse } from '../../wire/http.js';
 import { responseTo } from '../../wire/json-rpc.js';
 import type { CallMetadata } from './envelope.js';
 import { createNoticeBuffer } from './notices.js';
-import { hasBudget, payloadFor, sendOutcome } from './reply.js';
+import { payloadFor, sendOutcome, toolResultHookOf } from './reply.js';
 import type { McpRequest } from './request.js';
 
 /** What a result says about a call that this request made. */
@@ -30,9 +30,9 @@ export function callFor(
     requestId: String(id),
     response: {
       room,
-      // Under a budget, what is sent is known only once the result has been kept, so it is measured then.
+      // A feature may send something else in the result's place, and then measures that.
       render: (outcome) =>
-        hasBudget(request)
+        request.method === 'tools/call' && toolResultHookOf(request)
           ? ''
           : JSON.stringify(responseTo(id, payloadFor(request, entry, outcome, metadataOf(call, 0)))),
     },

@@ -1,20 +1,54 @@
 import type { Catalog } from '../../catalog/catalog.js';
-import type { ResourceEntry } from '../../catalog/entry.js';
+import type { OperationEntry, ResourceEntry } from '../../catalog/entry.js';
 import type { CatalogHooks } from '../../catalog/hooks.js';
+import type { Rule } from '../../core/access.js';
+import type { Ok, Settled } from '../../core/outcome.js';
+import type { Call } from '../../pipeline/call.js';
 import type { HttpResponse } from '../../wire/http.js';
+import type { CallMetadata } from './envelope.js';
 import type { McpRequest, Method } from './request.js';
 import type { Version } from './versions.js';
 
 /** A server's capabilities. A feature's `extensions` are added to the others', and any other member replaces theirs. */
 export type Capabilities = Readonly<Record<string, object | undefined>>;
 
+/** A tool that a feature adds. Its arguments are read as any tool's are, and then it serves the call itself. */
+export interface AddedTool extends OperationEntry {
+  readonly serve: (request: McpRequest, call: Call) => Promise<HttpResponse>;
+}
+
+/** How a feature changes one client's list of tools. */
+export interface ToolListing {
+  isListed(entry: OperationEntry): boolean;
+  /** Members that replace a tool's own. They are cached, so they must be the same for every client. */
+  membersOf(entry: OperationEntry): object;
+}
+
+/** The operation that gave a result, and its rule then, which guards the result if the operation is taken away. */
+export interface ResultSource {
+  readonly entry: string;
+  readonly rule?: Rule;
+}
+
 /** What a feature adds to MCP. `catalog` has only the modules that are on. */
 export interface McpHooks extends CatalogHooks {
   readonly methods?: (catalog: Catalog, version: Version) => Readonly<Record<string, Method>>;
   readonly capabilities?: (catalog: Catalog, version: Version) => Capabilities;
+  /** The tools that `toolNames` names, as far as this catalog has a use for them. */
+  readonly tools?: (catalog: Catalog) => Promise<readonly AddedTool[]>;
+  /** The names of the notices that can take the place of a tool's data. Its output schema admits them. */
+  readonly notices?: (entry: OperationEntry) => readonly string[];
+  readonly listTools?: (request: McpRequest) => Promise<ToolListing>;
+  /** What is sent of a tool's result. It must see that this fits the response, and never rejects. */
+  readonly toolResult?: (
+    request: McpRequest,
+    source: ResultSource,
+    outcome: Ok,
+    metadata: CallMetadata,
+  ) => Promise<Settled>;
   /** Resources that the app does not define itself. */
   readonly listResources?: (request: McpRequest) => Promise<readonly ResourceEntry[]>;
-  /** Answers `resources/read` of a URI that is none of the app's own resources, or gives undefined. */
+  /** Answers `resources/read` of a URI of its own, ahead of the app's resources. Undefined for any other. */
   readonly readResource?: (request: McpRequest, uri: string) => Promise<HttpResponse | undefined>;
 }
 

@@ -29,7 +29,7 @@ export function sharedCapabilities(catalog: Catalog, version: Version): Capabili
   const completes = prompts.length > 0 || resources.some(({ template }) => template.variables.length > 0);
   const own: Capabilities = {
     tools: {},
-    ...((resources.length > 0 || hasViews(catalog)) && { resources: {} }),
+    ...(resources.length > 0 && { resources: {} }),
     ...(prompts.length > 0 && { prompts: {} }),
     ...(completes && { completions: {} }),
   };
@@ -42,9 +42,4 @@ export function sharedCapabilities(catalog: Catalog, version: Version): Capabili
 /** Whether any tool can run as a task. */
 export function hasTasks({ tools }: Catalog): boolean {
   return [...tools.values()].some(({ task }) => task);
-}
-
-/** Whether any tool has a view, or says whether views may call it. */
-export function hasViews({ tools }: Catalog): boolean {
-  return [...tools.values()].some(({ definition }) => definition.view ?? definition.visibility);
 }

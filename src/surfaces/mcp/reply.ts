@@ -9,6 +9,7 @@ import { rpcCodes } from '../../wire/rpc-error.js';
 import { eventStream } from '../../wire/sse.js';
 import { blockFor } from './content.js';
 import { toolResult, type CallMetadata, type McpResult } from './envelope.js';
+import { mcpHooksOf, type McpHooks } from './hooks.js';
 import { notifier } from './notices.js';
 import { problemFor } from './problem.js';
 import { stepUpResponse } from './refusal.js';
@@ -68,9 +69,9 @@ export async function send(request: McpRequest, payload: Payload, notices: reado
   return stream && fits(stream.body, request.room) ? stream : json(200, message);
 }
 
-/** Whether a request calls a tool in an app with `limits.resultCharacters`. */
-export function hasBudget({ method, invocation }: McpRequest): boolean {
-  return method === 'tools/call' && invocation.runtime.catalog.limits.resultCharacters !== undefined;
+/** The hook that decides what is sent of a tool's result, if a feature of the app has one. */
+export function toolResultHookOf({ invocation }: McpRequest): McpHooks['toolResult'] {
+  return mcpHooksOf(invocation.runtime.catalog).find(({ toolResult }) => toolResult)?.toolResult;
 }
 
 /** Answers a call that has settled. A missing scope is HTTP 403, so that the client steps up. */
@@ -84,11 +85,10 @@ export async function sendOutcome(
   const error = outcome.kind === 'failed' ? request.era.errorFor(outcome) : undefined;
   if (error) throw error;
   const stepUp = outcome.kind === 'failed' ? stepUpResponse(request.invocation, request.id, outcome) : undefined;
+  const hook = request.method === 'tools/call' ? toolResultHookOf(request) : undefined;
   const sent =
-    outcome.kind === 'ok' && hasBudget(request)
-      ? await (
-          await import('../../features/budget/budget.js')
-        ).withinBudget(request, { entry: entry.id, rule: entry.rule }, outcome, metadata)
+    outcome.kind === 'ok' && hook
+      ? await hook(request, { entry: entry.id, rule: entry.rule }, outcome, metadata)
       : outcome;
   return stepUp ?? send(request, payloadFor(request, entry, sent, metadata), notices);
 }

@@ -12,6 +12,7 @@ import { responseTo } from '../../wire/json-rpc.js';
 import { invalidParams } from '../../wire/rpc-error.js';
 import { toolResult, type McpResult } from './envelope.js';
 import { errorPayload, stepUpResponse } from './refusal.js';
+import { toolResultHookOf } from './reply.js';
 import { textParam, type McpRequest } from './request.js';
 
 /** The error for an id that is unknown, expired or another caller's, which all look alike. */
@@ -68,10 +69,8 @@ export async function endResult(request: McpRequest, run: Run, outcome: Settled)
   const { requestId, correlationId, createdAt, updatedAt, entry, rule } = run;
   const metadata = { requestId, correlationId, durationMs: updatedAt - createdAt, endedAt: updatedAt };
   const write = (one: Settled): McpResult => toolResult(invocation.runtime.catalog.app, version, one, metadata);
-  if (outcome.kind === 'ok' && invocation.runtime.catalog.limits.resultCharacters)
-    return write(
-      await (await import('../../features/budget/budget.js')).withinBudget(request, { entry, rule }, outcome, metadata),
-    );
+  const hook = toolResultHookOf(request);
+  if (outcome.kind === 'ok' && hook) return write(await hook(request, { entry, rule }, outcome, metadata));
   // The task's own fields, and the last notices, need room too.
   return write(withinResponseSize(outcome, { room: room - 4096, render: (one) => JSON.stringify(write(one)) }));
 }

@@ -94,11 +94,11 @@ test('the domain challenge is the bare token, on an open route that only such an
   expect(() => appOf({}, { openaiAppsChallenge: 'abc\n' })).toThrow(/Give the token alone/);
 });
 
-test('the cost of the tool list counts what a model is shown, and names the largest tools', () => {
+test('the cost of the tool list counts what a model is shown, and names the largest tools', async () => {
   const sized = (length: number) => ({ description: 'x'.repeat(length) });
   const hidden = { ...sized(9000), visibility: ['app'] as const };
   const app = appOf({ a: sized(400), b: sized(4000), c: sized(4), d: sized(800), hidden });
-  const { tools, tokens, largest } = toolListCost(catalogOf(app));
+  const { tools, tokens, largest } = await toolListCost(catalogOf(app));
   expect([tools, ...largest.map(({ name }) => name)]).toEqual([4, 't_b', 't_d', 't_a']);
   expect(largest[0]!.tokens - largest[1]!.tokens).toBe(800);
   expect(tokens).toBeGreaterThan(1301);

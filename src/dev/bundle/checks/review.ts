@@ -1,4 +1,5 @@
 import type { Catalog } from '../../../catalog/catalog.js';
+import type { AnyEntry } from '../../../catalog/entry.js';
 import { listingOf } from '../../../schema/origins.js';
 import { declaredSchemas, type DeclaredSchema } from '../declared-schemas.js';
 import { precompile } from '../precompile.js';
@@ -13,8 +14,11 @@ import { uncheckedKeywordWarnings } from './unchecked-keywords.js';
 import { viewOutputWarnings } from './view-output.js';
 
 /** An app's compiled validators by key, and its warnings. Throws one error that lists every faulty schema. */
-export function review(catalog: Catalog): { sources: ReadonlyMap<string, string>; warnings: string[] } {
-  const schemas = declaredSchemas(catalog);
+export function review(
+  catalog: Catalog,
+  addedTools: readonly AnyEntry[] = [],
+): { sources: ReadonlyMap<string, string>; warnings: string[] } {
+  const schemas = declaredSchemas(catalog, addedTools);
   const findings = (find: (schema: DeclaredSchema) => Iterable<string>): string[] =>
     schemas.flatMap((schema) => [...find(schema)].map((finding) => `${schema.place}: ${finding}`));
   const inListing = (find: (schema: DeclaredSchema) => Iterable<string>): string[] =>

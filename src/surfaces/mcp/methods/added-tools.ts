@@ -1,14 +1,14 @@
+// The list of tools in an app whose features change it.
 import type { Catalog } from '../../../catalog/catalog.js';
 import type { OperationEntry } from '../../../catalog/entry.js';
-import { mayPend } from '../../../catalog/pending-calls.js';
-import type { App } from '../../../core/app.js';
 import { isObject, objectOf, type JsonObject } from '../../../json/values.js';
 import { isShown } from '../../../pipeline/gate.js';
-import type { CallerInvocation } from '../../../pipeline/runtime.js';
 import { mapSubschemas } from '../../../schema/subschemas.js';
-import { awaitCallTool, cancelCallTool } from '../../../features/pending-calls/tools.js';
-import { readResultTool } from '../../../features/budget/tool.js';
+import type { HttpResponse } from '../../../wire/http.js';
+import { mcpHooksOf, type AddedTool } from '../hooks.js';
+import type { McpRequest } from '../request.js';
 import type { Version } from '../versions.js';
+import { answerList } from './list.js';
 import { toolFor } from './tool-listing.js';
 
 /** The schema of a notice is short, as many tools repeat it. The notice explains itself. */
@@ -33,29 +33,30 @@ function admitting(notices: readonly string[], { $schema, ...schema }: JsonObjec
   };
 }
 
-/** The tools that Gatehouse adds to an app's: for pending calls, and for results over its budget. */
-export function ownToolsOf({ tools, limits }: Catalog): OperationEntry[] {
-  const hasRuns = [...tools.values()].some(({ task, asks }) => task ?? asks);
-  return [...(hasRuns ? [awaitCallTool, cancelCallTool] : []), ...(limits.resultCharacters ? [readResultTool] : [])];
-}
-
-/** An app's tools, with Gatehouse's own. */
-export function toolsOf(catalog: Catalog): OperationEntry[] {
-  return [...catalog.tools.values(), ...ownToolsOf(catalog)];
-}
-
-/** The tools that a caller's list is made from. One who is shown no other tool has no use for Gatehouse's own. */
-export function toolsFor(invocation: CallerInvocation): OperationEntry[] {
-  const { catalog } = invocation.runtime;
-  return [...catalog.tools.values()].some((entry) => isShown(invocation, entry)) ? toolsOf(catalog) : [];
+/** The tools that an app's features add. */
+export async function addedToolsOf(catalog: Catalog): Promise<AddedTool[]> {
+  return (await Promise.all(mcpHooksOf(catalog).flatMap(({ tools }) => tools?.(catalog) ?? []))).flat();
 }
 
 /** A tool as it is listed, with an output schema that admits each notice that it can give. */
-export function listedTool(entry: OperationEntry, version: Version, app: App): JsonObject {
-  const tool = objectOf(toolFor(entry, version, app));
+export function listedTool(entry: OperationEntry, version: Version, catalog: Catalog): JsonObject {
+  const tool = objectOf(toolFor(entry, version, catalog.app));
   const { outputSchema } = tool;
-  const notices = [...(app.limits?.resultCharacters ? ['keptResult'] : []), ...(mayPend(entry) ? ['pendingCall'] : [])];
+  const notices = mcpHooksOf(catalog).flatMap((hooks) => hooks.notices?.(entry) ?? []);
   return notices.length > 0 && isObject(outputSchema)
     ? { ...tool, outputSchema: admitting(notices, outputSchema) }
     : tool;
+}
+
+/** `tools/list`. A caller who is shown none of the app's tools has no use for the added ones. */
+export async function listWithFeatures(request: McpRequest): Promise<HttpResponse> {
+  const { invocation } = request;
+  const { catalog } = invocation.runtime;
+  const own = [...catalog.tools.values()];
+  const added = own.some((entry) => isShown(invocation, entry)) ? await addedToolsOf(catalog) : [];
+  const listings = await Promise.all(mcpHooksOf(catalog).flatMap(({ listTools }) => listTools?.(request) ?? []));
+  const listed = [...own, ...added].filter((entry) => listings.every((listing) => listing.isListed(entry)));
+  return answerList(request, 'tools', listed, (entry, version) =>
+    listings.reduce((tool, listing) => ({ ...tool, ...listing.membersOf(entry) }), listedTool(entry, version, catalog)),
+  );
 }

@@ -1,17 +1,17 @@
-import type { OperationEntry } from '../../../catalog/entry.js';
 import { defineOperation, type ToolAnnotations } from '../../../core/operation.js';
 import type { Schema } from '../../../core/schema.js';
+import type { AddedTool } from '../hooks.js';
 
-/**
- * One of Gatehouse's own tools, as it is listed; each call gives it a `run`. It belongs to no module, so a policy is
- * asked only about the tool whose call or result it reaches.
- */
-export function ownTool(
-  name: string,
-  description: string,
-  annotations: ToolAnnotations,
-  input: Schema,
-): OperationEntry {
+/** What a feature says of a tool that it adds. The annotations are by default those of a tool that only reads. */
+interface OwnTool extends Pick<AddedTool, 'serve'> {
+  readonly name: string;
+  readonly description: string;
+  readonly annotations: ToolAnnotations;
+  readonly input: Schema;
+}
+
+/** One of Gatehouse's own tools. It belongs to no module, so a policy is asked only about the tool that it reaches. */
+export function ownTool({ name, description, annotations, input, serve }: OwnTool): AddedTool {
   const { definition } = defineOperation({
     description,
     access: 'authenticated',
@@ -38,5 +38,6 @@ export function ownTool(
     rest: undefined,
     middleware: [],
     run: definition.run,
+    serve,
   };
 }

@@ -65,13 +65,14 @@ function readingAt(uri: string, entry: ResourceEntry): ResourceEntry {
   };
 }
 
-/** `resources/read`. A view wins over a fixed URI, that over a template, and an earlier template over a later one. */
+/** `resources/read`. A feature's URI wins over a fixed one, that over a template, and an earlier template over a later one. */
 export async function readResource(request: McpRequest): Promise<HttpResponse> {
   const uri = textParam(request, 'uri');
-  const view =
-    uri.startsWith('ui://') && (await (await import('../../../features/views/read.js')).readView(request, uri));
-  if (view) return view;
   const { catalog } = request.invocation.runtime;
+  for (const hooks of mcpHooksOf(catalog)) {
+    const answer = await hooks.readResource?.(request, uri);
+    if (answer) return answer;
+  }
   const { resources } = catalog;
   // The limit on a URI's length is above any real one, and low enough that no template takes long to match.
   const candidates =
@@ -81,10 +82,6 @@ export async function readResource(request: McpRequest): Promise<HttpResponse> {
     if (!variables) continue;
     const input = membersFromText(variables, shapeOf(entry.input ?? {}));
     return serveCall(request, callFor(request, readingAt(uri, entry), { input }));
-  }
-  for (const hooks of mcpHooksOf(catalog)) {
-    const answer = await hooks.readResource?.(request, uri);
-    if (answer) return answer;
   }
   // The record leaves the URI out, as its variables are input.
   audit(request.invocation, { verdict: 'unknown' });

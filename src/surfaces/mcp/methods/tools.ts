@@ -1,6 +1,5 @@
-import { readResultName } from '../../../catalog/budget.js';
-import { idempotencyArgument, type OperationEntry } from '../../../catalog/entry.js';
-import { pendingCallTools } from '../../../catalog/pending-calls.js';
+import type { Catalog } from '../../../catalog/catalog.js';
+import { idempotencyArgument } from '../../../catalog/entry.js';
 import { isObject, quote } from '../../../json/values.js';
 import { count } from '../../../pipeline/observe.js';
 import { audit } from '../../../pipeline/trail.js';
@@ -11,7 +10,7 @@ import type { HttpResponse } from '../../../wire/http.js';
 import { idempotencyKeysOf } from '../../../wire/idempotency-key.js';
 import { invalidParams } from '../../../wire/rpc-error.js';
 import { callFor, serveCall } from '../call.js';
-import { hasViews } from '../identity.js';
+import { mcpHooksOf, type AddedTool } from '../hooks.js';
 import { textParam, type McpRequest } from '../request.js';
 import { answerList } from './list.js';
 import { listsKey, toolFor } from './tool-listing.js';
@@ -20,21 +19,15 @@ import { listsKey, toolFor } from './tool-listing.js';
 export async function listTools(request: McpRequest): Promise<HttpResponse> {
   const { catalog } = request.invocation.runtime;
   count(request.invocation, 'mcp.tools.list.count');
-  if (hasViews(catalog)) return (await import('../../../features/views/list.js')).listToolsWithViews(request);
-  if (!catalog.limits.resultCharacters && !catalog.needs.pendingCalls)
+  if (!mcpHooksOf(catalog).some((hooks) => hooks.tools ?? hooks.listTools))
     return answerList(request, 'tools', catalog.tools.values(), toolFor);
-  const { toolsFor, listedTool } = await import('./added-tools.js');
-  return answerList(request, 'tools', toolsFor(request.invocation), listedTool);
+  return (await import('./added-tools.js')).listWithFeatures(request);
 }
 
-/** One of Gatehouse's own tools, if the app has one of this name. */
-async function ownToolNamed(request: McpRequest, name: string): Promise<OperationEntry | undefined> {
-  const { limits, needs } = request.invocation.runtime.catalog;
-  if (name === readResultName && limits.resultCharacters)
-    return (await import('../../../features/budget/read-result.js')).readResultFor(request);
-  if (!needs.pendingCalls) return undefined;
-  const { awaitCallTool, cancelCallTool } = await import('../../../features/pending-calls/tools.js');
-  return [awaitCallTool, cancelCallTool].find(({ label }) => label === name);
+/** A feature's tool. It is served even while the modules that it is for are off, as what they stored is still there. */
+async function addedToolNamed(catalog: Catalog, name: string): Promise<AddedTool | undefined> {
+  const hooks = mcpHooksOf(catalog).find(({ toolNames = {} }) => Object.hasOwn(toolNames, name));
+  return (await hooks?.tools?.(catalog.whole ?? catalog))?.find(({ label }) => label === name);
 }
 
 /** `tools/call`. */
@@ -42,7 +35,8 @@ export async function callTool(request: McpRequest): Promise<HttpResponse> {
   const { invocation, params, meta, headers, position } = request;
   const { catalog } = invocation.runtime;
   const name = textParam(request, 'name');
-  const entry = catalog.tools.get(name) ?? (await ownToolNamed(request, name));
+  const added = catalog.tools.has(name) ? undefined : await addedToolNamed(catalog, name);
+  const entry = added ?? catalog.tools.get(name);
   if (!entry) {
     audit(invocation, { verdict: 'unknown', details: { name } });
     throw invalidParams(`There is no tool ${quote(name)}. Call tools/list for the names.`);
@@ -60,9 +54,5 @@ export async function callTool(request: McpRequest): Promise<HttpResponse> {
   if (listsKey(entry) && isObject(input)) ({ [idempotencyArgument]: argumentKey, ...input } = input);
   const idempotencyKeys = idempotencyKeysOf(headers, position, meta[idempotencyArgument], argumentKey);
   const repair = repairs ? (invalid: unknown): unknown => repairArguments(invalid, entry.input, catalog) : undefined;
-  const call = callFor(request, entry, { input, repair, idempotencyKeys });
-  const isOnPendingCall = entry.id === pendingCallTools.await || entry.id === pendingCallTools.cancel;
-  return isOnPendingCall
-    ? (await import('../../../features/pending-calls/calls.js')).servePendingCallTool(request, call)
-    : serveCall(request, call);
+  return (added?.serve ?? serveCall)(request, callFor(request, entry, { input, repair, idempotencyKeys }));
 }

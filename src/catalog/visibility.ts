@@ -1,8 +1,5 @@
 import type { AnyEntry, Entry } from './entry.js';
 
-/** The tool that an app with `limits.resultCharacters` gets. In any other app the name is free. */
-export const readResultName = 'read_result';
-
 /** Whether a model may be shown a definition's results as a tool's. Those of a tool that is only for views are not. */
 export function isForModels(entry: Entry): boolean {
   const one = entry as AnyEntry;

@@ -1,0 +1,18 @@
+import type { AnyEntry } from '../../catalog/entry.js';
+import type { Feature } from '../../feature.js';
+
+const concernsViews = (entry: AnyEntry): boolean =>
+  entry.kind === 'operation' &&
+  entry.surfaces.includes('mcp') &&
+  (entry.definition.view ?? entry.definition.visibility) !== undefined;
+
+/** MCP Apps: a tool's `view` shows its results in the chat, and `visibility` says whether views may call it. */
+export const views: Feature = (_app, entries) => {
+  if (!entries.some(concernsViews)) return undefined;
+  return {
+    capabilities: ({ operations }) => (operations.some(concernsViews) ? { resources: {} } : {}),
+    listTools: async (request) => (await import('./list.js')).listingWithViews(request),
+    readResource: async (request, uri) =>
+      uri.startsWith('ui://') ? (await import('./read.js')).readView(request, uri) : undefined,
+  };
+};
