@@ -51,6 +51,12 @@ export const faults = {
   ),
   accessUnknown: define('access-unknown', 'internal', 'Access could not be checked', 'Try again shortly.'),
   inFlight: define('conflict', 'conflict', 'Conflict', 'Wait, then send the same request again.'),
+  unknownTenant: define(
+    'conflict',
+    'conflict',
+    'Conflict',
+    'Check whether it was done. If not, send a new idempotency key.',
+  ),
   capability: define('capability-required', 'business-rule', 'Client capability required', 'Use a client that has it.'),
   questionRefused: define('question-refused', 'business-rule', 'Question refused', 'Call again and allow the request.'),
   replayMismatch: define('replay-mismatch', 'conflict', 'Run cannot continue', 'Start again with a new call.'),

@@ -1,6 +1,6 @@
 import { idempotencyArgument } from '../catalog/entry.js';
 import { failed, isFinal, type Outcome } from '../core/outcome.js';
-import { ownersOf } from '../core/owners.js';
+import { claimsDigestOf, ownersOf, unknownTenant } from '../core/owners.js';
 import type { Item, Table } from '../core/ports.js';
 import { faults, invalid, problems } from '../core/problems.js';
 import { digest } from '../json/identifiers.js';
@@ -47,6 +47,8 @@ interface Claim {
   /** The first call's deadline. After it, a key with no outcome is free again, unless `worked` is set. */
   readonly heldUntil: number;
   readonly worked?: true;
+  /** Only in an app without tenants, for the day when it gets them. */
+  readonly claimsDigest?: string;
   readonly runId?: string;
   readonly outcome?: Kept<OutcomeRecord>;
 }
@@ -94,10 +96,10 @@ export async function unlessRefused(execution: Execution, input: unknown, first:
   return refuses ? verdict : first;
 }
 
-/** Where a call's key is stored, and then where it may have been before a rename, or before the app had tenants. */
-function partitionsOf({ invocation, entry, idempotencyKeys = [] }: Call): string[] {
+/** For each of the caller's owners: where a call's key is stored, and then where it may have been before a rename. */
+function partitionsOf({ invocation, entry, idempotencyKeys = [] }: Call): string[][] {
   const key = soleKey(idempotencyKeys);
-  return ownersOf(invocation.caller).flatMap((owner) =>
+  return ownersOf(invocation.caller).map((owner) =>
     [entry.id, ...(entry.formerly ?? [])].map((name) => `idempotency#${digest([owner, name, key])}`),
   );
 }
@@ -110,9 +112,9 @@ export async function onceForKey(
   link?: RunLink,
 ): Promise<Result> {
   const { invocation, entry } = execution.call;
-  const { runtime, deadline } = invocation;
+  const { runtime, deadline, caller } = invocation;
   const { limits } = runtime.catalog;
-  const [partition = '', ...earlier] = partitionsOf(execution.call);
+  const [[partition = '', ...former] = [], beforeTenants = []] = partitionsOf(execution.call);
   // A key that ended before its task would let a repeat start a second one.
   const expiresAt = Date.now() + Math.max(limits.idempotencySeconds, entry.task?.retentionSeconds ?? 0) * 1000;
   const claim: Claim = {
@@ -120,6 +122,7 @@ export async function onceForKey(
     sent: admitted.sentDigest,
     heldUntil: deadline,
     runId: link?.id,
+    claimsDigest: caller.tenant === undefined ? claimsDigestOf(caller) : undefined,
   };
   const itemWith = (data: Claim): Item => newItem({ partition, sort: 'key' }, data, expiresAt);
   const table = await tableOf(invocation);
@@ -129,7 +132,10 @@ export async function onceForKey(
     if (first && repeated === first) audit(invocation, { verdict: 'repeated' });
     return repeated;
   }
-  for (const held of await Promise.all(earlier.map((one) => table.get({ partition: one, sort: 'key' })))) {
+  const earlier = [...former, ...beforeTenants].map((one) => table.get({ partition: one, sort: 'key' }));
+  for (const held of await Promise.all(earlier)) {
+    const first = held && beforeTenants.includes(held.partition) ? (held.data as Claim) : undefined;
+    if (first?.outcome && first.claimsDigest !== claimsDigestOf(caller)) throw unknownTenant();
     const repeated = await repeatOf(held);
     if (repeated) return repeated;
   }

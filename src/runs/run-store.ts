@@ -3,7 +3,7 @@ import { ownerOf } from '../core/caller.js';
 import type { Limits } from '../core/limits.js';
 import type { MetricName } from '../core/metrics.js';
 import { failed, type Failed, type Settled } from '../core/outcome.js';
-import { ownerBeforeTenants } from '../core/owners.js';
+import { claimsDigestOf, ownerBeforeTenants } from '../core/owners.js';
 import type { Item, Table } from '../core/ports.js';
 import { faults } from '../core/problems.js';
 import { tenantIn } from '../core/tenant.js';
@@ -26,7 +26,7 @@ export interface RunStore {
   readonly table: Table;
   readonly owner: string;
   /** For a caller with a tenant: that, and the owner that they were before the app had tenants. */
-  readonly adopts?: { readonly tenant: string; readonly owner: string };
+  readonly adopts?: { readonly tenant: string; readonly owner: string; readonly claimsDigest: string };
   /** Set if the gate refuses the owner, who may then cancel a run and learn nothing of it. */
   readonly onlyToCancel?: boolean;
 }
@@ -44,7 +44,8 @@ export async function runsOf(invocation: CallerInvocation): Promise<RunStore> {
   const { runtime, caller } = invocation;
   const store = await openRuns(runtime, ownerOf(caller), signalOf(invocation));
   const { tenant } = caller;
-  return tenant === undefined ? store : { ...store, adopts: { tenant, owner: ownerBeforeTenants(caller) } };
+  if (tenant === undefined) return store;
+  return { ...store, adopts: { tenant, owner: ownerBeforeTenants(caller), claimsDigest: claimsDigestOf(caller) } };
 }
 
 /** Where a run's large values are. */
@@ -92,13 +93,19 @@ async function runOf(store: RunStore, item: Item): Promise<Run> {
 /** The runs that a caller began before the app had tenants, less those of another tenant. `read` gives their items. */
 async function adopted(store: RunStore, read: (earlier: RunStore) => Promise<readonly Item[]>): Promise<Run[]> {
   if (!store.adopts) return [];
-  const { tenant, owner } = store.adopts;
+  const { tenant, owner, claimsDigest } = store.adopts;
   const earlier = { ...store, owner, adopts: undefined };
   const runs = await Promise.all((await read(earlier)).map((item) => runOf(earlier, item)));
   // A call that is no task has stored no claims. It joins the tenant in which its caller goes on with it.
+  const joins = (run: Run): boolean => (!run.caller && !run.end) || run.claimsDigest === claimsDigest;
   return runs
-    .map((run) => (run.tenant === undefined && !run.caller && !run.end ? { ...run, tenant } : run))
+    .map((run) => (run.tenant === undefined && joins(run) ? { ...run, tenant } : run))
     .filter((run) => (run.tenant ?? tenant) === tenant);
+}
+
+/** Whether a run from before tenants may be another tenant's. Only its id, which its caller was given, then leads to it. */
+export function hasUnknownTenant({ adopts }: RunStore, run: Run): boolean {
+  return adopts !== undefined && run.tenant === undefined;
 }
 
 /** A run, even one that has lapsed. */
@@ -133,7 +140,8 @@ export async function listRuns(
   }
   // The adopted ones are read with no limit, as any number of them may be another tenant's. They only grow fewer.
   const [items, earlier] = await Promise.all([read(store, limit), adopted(store, (from) => read(from, undefined))]);
-  const runs = [...earlier, ...(await Promise.all(items.map((item) => runOf(store, item))))];
+  const known = earlier.filter((run) => !hasUnknownTenant(store, run));
+  const runs = [...known, ...(await Promise.all(items.map((item) => runOf(store, item))))];
   return runs.sort((a, b) => (a.id < b.id === newestFirst ? 1 : -1)).slice(0, limit);
 }
 

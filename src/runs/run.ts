@@ -49,6 +49,8 @@ export interface RunRecord {
   readonly person: string;
   /** Its owner's tenant, in an app that has them. */
   readonly tenant?: string;
+  /** Only in an app without tenants, for the day when it gets them. Unlike `caller`, it outlasts the run's end. */
+  readonly claimsDigest?: string;
   /** Only for work that the worker will do, as it has no token to read. */
   readonly caller?: Kept<CallerRecord>;
   readonly input: Kept<unknown>;

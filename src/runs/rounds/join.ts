@@ -1,7 +1,7 @@
 // Agents send no idempotency key, and call again when they have lost sight of a call. So a task's input stands in for
 // a key: an item names the caller's latest run with that input, and whoever writes the item starts the next one.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ownersOf } from '../../core/owners.js';
+import { ownersOf, unknownTenant } from '../../core/owners.js';
 import { failed, type Failed } from '../../core/outcome.js';
 import type { Item, Key } from '../../core/ports.js';
 import { faults } from '../../core/problems.js';
@@ -15,7 +15,7 @@ import { audit } from '../../pipeline/trail.js';
 import { newItem } from '../../storage/items.js';
 import { queueIfDue } from '../queue.js';
 import { resultOf } from '../result.js';
-import { loadRun, runsOf, type RunStore } from '../run-store.js';
+import { hasUnknownTenant, loadRun, runsOf, type RunStore } from '../run-store.js';
 import { hasLapsed, hasWorked, unheardSeconds, type Run } from '../run.js';
 import { endedUnheard } from '../unheard.js';
 
@@ -74,7 +74,7 @@ async function take(
   const { table } = store;
   const former = await Promise.all(formerKeys.map(async (key) => runClaimedBy(store, await table.get(key))));
   const carriedOver = former.find((run) => run && isJoinable(run));
-  if (carriedOver) return carriedOver;
+  if (carriedOver) return hasUnknownTenant(store, carriedOver) ? failed(unknownTenant()) : carriedOver;
   for (let expected: string | null = null; !(await table.put(mine, expected));) {
     const held = await table.get(mine);
     const claim = held?.data as Claim | undefined;

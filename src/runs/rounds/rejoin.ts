@@ -1,10 +1,11 @@
 import { isFinal, type Settled } from '../../core/outcome.js';
+import { unknownTenant } from '../../core/owners.js';
 import type { Result } from '../../pipeline/call.js';
 import { inFlight } from '../../pipeline/idempotency.js';
 import { lapseOf } from '../interruption.js';
 import { queueIfDue } from '../queue.js';
 import { resultOf } from '../result.js';
-import { chunkGroupOf, loadRun, outcomeOf, type RunStore } from '../run-store.js';
+import { chunkGroupOf, hasUnknownTenant, loadRun, outcomeOf, type RunStore } from '../run-store.js';
 import { hasLapsed, hasWorked, type Run } from '../run.js';
 
 type Client = Pick<Run, 'background' | 'abilities'>;
@@ -34,6 +35,7 @@ export async function rejoinRun(
 ): Promise<{ result: Result; run?: Run } | 'absent' | 'spent'> {
   const run = await loadRun(store, id);
   if (!run) return 'absent';
+  if (hasUnknownTenant(store, run)) throw unknownTenant();
   if (hasLapsed(run))
     return hasWorked(run) ? { result: { ...(await lapseOf(chunkGroupOf(store, run), run)), runId: id } } : 'spent';
   const outcome = await outcomeOf(store, run);

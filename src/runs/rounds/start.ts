@@ -1,5 +1,6 @@
 import { isMachine, ownerOf, personOf } from '../../core/caller.js';
 import { failed, type Outcome } from '../../core/outcome.js';
+import { claimsDigestOf } from '../../core/owners.js';
 import { digest, randomId } from '../../json/identifiers.js';
 import { clip, type JsonObject } from '../../json/values.js';
 import type { Call, Result } from '../../pipeline/call.js';
@@ -53,6 +54,7 @@ async function newRun(
       owner: store.owner,
       person: personOf(invocation.caller),
       tenant: invocation.caller.tenant,
+      claimsDigest: invocation.caller.tenant === undefined ? claimsDigestOf(invocation.caller) : undefined,
       entry: entry.id,
       label: entry.label,
       rule: entry.rule,

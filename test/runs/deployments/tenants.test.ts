@@ -1,5 +1,5 @@
 import { accept } from '../../surfaces/mcp/questions-client.js';
-import { envelopeOf, eras } from '../rig.js';
+import { afterWaiting, envelopeOf, eras } from '../rig.js';
 import { approved, deploy, paid, schema, sleeping } from './versions.js';
 
 const key = { 'idempotency-key': 'once' };
@@ -62,4 +62,44 @@ test('a call that waited for a form goes on, and a key and a kept result are sti
   expect(envelopeOf(answered).data).toBe('acme');
   expect((await owner.send('tools/call', { name: 'read_result', arguments: { id } })).body).toContain('kept kept');
   expect([envelopeOf(await owner.call('large', {}, {}, key)).success, paid]).toEqual([true, [1]]);
+});
+
+describe.each([
+  ['a plain call under its key', { idempotent: true }, key],
+  ['a task under its key', { idempotent: true, task: 'required' }, key],
+  ['a task that its caller has not heard the end of', { task: 'optional' }, {}],
+])('a repeat of %s that ended before tenants', (_what, definition, headers) => {
+  const pay = { ...definition, run: (_input: unknown, { caller }: any) => (paid.push(1), `for ${caller.claims.org}`) };
+  const sub = () => expect.getState().currentTestName!;
+  const declared = headers === key ? undefined : {};
+
+  async function repeatWith(claims: object) {
+    const before = deploy({ pay });
+    const first = (await before.connect(undefined, { sub: sub(), org: 'acme', jti: '1' }, declared)).call;
+    await (headers === key ? first('pay', {}, {}, headers) : afterWaiting(first('pay')));
+    await before.drain();
+    const client = await deploy({ pay }, tenants).connect(undefined, { sub: sub(), jti: '2', ...claims }, declared);
+    const reply = await client.call('pay', {}, {}, headers);
+    const { data, error } = reply.result.taskId ? await client.ending(reply.result.taskId) : envelopeOf(reply);
+    return [data ?? error.detail, paid];
+  }
+
+  test('gets its result with a new token of the same tenant', async () => {
+    expect(await repeatWith({ org: 'acme' })).toEqual(['for acme', [1]]);
+  });
+
+  test('neither runs nor gets that result in another tenant', async () => {
+    expect(await repeatWith({ org: 'globex' })).toEqual([expect.stringContaining('not known for which tenant'), [1]]);
+  });
+});
+
+test('a task that ended before tenants is listed only in its own', async () => {
+  const before = deploy({ pay: sleeping });
+  const id = await before.begin('pay');
+  await before.drain();
+  async function listedIn(org: string) {
+    const { result } = await (await deploy({ pay: sleeping }, tenants).owner(org, '2025-11-25')).send('tasks/list');
+    return result.tasks.map(({ taskId }: any) => taskId);
+  }
+  expect([await listedIn('acme'), await listedIn('globex')]).toEqual([[id], []]);
 });
