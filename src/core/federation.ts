@@ -4,7 +4,7 @@ import type { Deployment } from './deployment.js';
 
 /** A person who signed in to Cognito through a customer's identity provider. */
 export interface Federated {
-  /** Their provider's name. Undefined unless they are in exactly one provider's group, and the stack has that provider. */
+  /** Their provider's name. Undefined unless they are in their own provider's group and no other, and the stack has that provider. */
   readonly tenant: string | undefined;
   /** The groups that the pool's administrators have put them in. No provider can write to those. */
   readonly groups: readonly string[];
@@ -18,7 +18,8 @@ export const noProvider =
  * Reads the token of a person who came through a provider, and gives undefined for anyone else's. Cognito itself puts
  * them in the group `<pool id>_<provider>`, and names them `<provider>_<their id there>`.
  */
-export function federatedIn(claims: Claims, { federation }: Deployment): Federated | undefined {
+export function federatedIn(claims: Claims, deployment: Deployment): Federated | undefined {
+  const { federation, refusesRegisteredClients: isStacksPool = false } = deployment;
   if (!federation) return undefined;
   const prefix = `${federation.userPoolId}_`;
   const { 'cognito:groups': listed, username = claims['cognito:username'] } = claims;
@@ -26,13 +27,15 @@ export function federatedIn(claims: Claims, { federation }: Deployment): Federat
   const [provider, ...others] = groups
     .filter((group) => group.startsWith(prefix))
     .map((group) => group.slice(prefix.length));
-  if (provider === undefined) {
-    // Someone who was taken out of their provider's group must not pass for one of the pool's own people.
-    const name = String(username).toLowerCase();
-    if (!federation.providers.some((each) => name.startsWith(`${each.toLowerCase()}_`))) return undefined;
-  }
+  // The user name still shows where someone came from if they are taken out of their provider's group, or put in another's.
+  const name = String(username).toLowerCase();
+  const origin = federation.providers.find((each) => name.startsWith(`${each.toLowerCase()}_`));
+  // A pool that the stack made names its own people by a UUID, so a `_` shows a provider that is no longer listed.
+  const isNamedByProvider = origin !== undefined || (isStacksPool && name.includes('_'));
+  if (provider === undefined && !isNamedByProvider) return undefined;
+  const isInOwnGroup = others.length === 0 && (!isNamedByProvider || origin === provider);
   return {
-    tenant: others.length === 0 ? federation.providers.find((each) => each === provider) : undefined,
+    tenant: isInOwnGroup ? federation.providers.find((each) => each === provider) : undefined,
     groups: groups.filter((group) => !group.startsWith(prefix)),
   };
 }

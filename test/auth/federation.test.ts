@@ -117,6 +117,7 @@ describe('the tenant', () => {
     ["is in two providers' groups", inTwo],
     ['came through a provider that the stack does not have', from('initech', 'ann', 'operator')],
     ["was taken out of their provider's group", { ...from('acme', 'ann'), 'cognito:groups': ['operator'] }],
+    ["was moved to another provider's group", { ...from('acme', 'ann'), 'cognito:groups': [`${pool}_globex`] }],
   ])('is refused to someone who %s, at every door', async (_who, claims) => {
     const { get, agent } = await setUp({ tenant: () => 'acme' }).person(claims);
     const refusal = { status: 403, detail: expect.stringContaining('exactly one of') };
@@ -143,6 +144,14 @@ describe('the tenant', () => {
     federation.providers.push('acme');
     expect((await agent.ending(id)).error.detail).toContain('exactly one of');
   });
+});
+
+test("in the stack's pool, someone from a removed provider is no operator once that provider's group is gone", async () => {
+  const { person, runtime } = setUp();
+  Object.assign(runtime.deployment, { refusesRegisteredClients: true });
+  const customer = await person({ ...from('initech', 'ann'), 'cognito:groups': ['operator'] });
+  const staff = await person(ownPerson('operator'));
+  expect([(await customer.get('/_switches')).status, (await staff.get('/_switches')).status]).toEqual([403, 200]);
 });
 
 describe('roles', () => {
