@@ -9,7 +9,8 @@ import type { Problem } from './core/problem.js';
 import { problems } from './core/problems.js';
 import { fits } from './json/size.js';
 import { quote } from './json/values.js';
-import { reportException, reportRefusal } from './pipeline/observe.js';
+import { reportException } from './pipeline/observe.js';
+import { reportTurnedAway } from './pipeline/refusal.js';
 import { tooLarge } from './pipeline/response-size.js';
 import type { Invocation, Runtime } from './pipeline/runtime.js';
 import { harmless } from './pipeline/telemetry.js';
@@ -85,7 +86,7 @@ function refuse({ runtime, correlationId }: Invocation, problem: Problem): HttpR
 }
 
 function forbid(invocation: Invocation, reason: string): Promise<HttpResponse> {
-  reportRefusal(invocation, 403, reason);
+  reportTurnedAway(invocation, 403, reason);
   const advice = `Use ${invocation.runtime.deployment.origin}.`;
   return Promise.resolve(refuse(invocation, problems.forbidden(`${reason} ${advice}`)));
 }
@@ -140,7 +141,7 @@ export function serve(catalog: Catalog, deployment: Deployment, services: Servic
   ): Promise<HttpResponse> {
     const origin = headers.get('origin');
     if (origin !== undefined && !origins.has(origin)) {
-      reportRefusal(invocation, 403, 'The origin is not in allowedOrigins.');
+      reportTurnedAway(invocation, 403, 'The origin is not in allowedOrigins.');
       return refuse(invocation, problems.forbidden(`The origin ${quote(origin)} is not in allowedOrigins.`));
     }
     const { method, url, body = '' } = request;

@@ -1,11 +1,11 @@
 import type { StaffApi } from '../catalog/hooks.js';
 import type { Caller } from '../core/caller.js';
-import { isFault, type Failed } from '../core/outcome.js';
+import type { Failed } from '../core/outcome.js';
 import { challengeFor, gate } from '../pipeline/gate.js';
 import { withCaller } from '../pipeline/live-rules.js';
-import { count, reportRefusal } from '../pipeline/observe.js';
+import { reportRefusal } from '../pipeline/refusal.js';
 import type { CallerInvocation, Invocation } from '../pipeline/runtime.js';
-import { audit, refusalFacts } from '../pipeline/trail.js';
+import { audit } from '../pipeline/trail.js';
 import type { HttpResponse } from '../wire/http.js';
 import { detailsOf, problemResponse } from '../wire/problem-details.js';
 
@@ -22,10 +22,9 @@ export async function admissionOf(
   const rule = { roles: api?.roles ?? [], scopes: api ? [baseScope, api.scope] : [baseScope] };
   const denial = gate(signedIn, { rule, serviceWide: api?.serviceWide });
   if (!denial) return { signedIn };
-  audit(invocation, refusalFacts(denial));
-  reportRefusal(signedIn, denial.problem.status, denial.problem.message);
-  if (denial.refusedBy === 'switch') count(invocation, 'mcp.switch.denied.count');
-  if (isFault(denial)) count(invocation, 'mcp.internal.errors.count');
+  const { status, message: reason } = denial.problem;
+  reportRefusal(signedIn, denial, { message: 'refused', fields: { status, reason } });
+  audit(signedIn, { reason });
   return { signedIn, denial };
 }
 

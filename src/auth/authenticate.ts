@@ -1,6 +1,6 @@
 import type { Caller } from '../core/caller.js';
 import { problems } from '../core/problems.js';
-import { reportRefusal } from '../pipeline/observe.js';
+import { reportTurnedAway } from '../pipeline/refusal.js';
 import { signalOf, type Invocation } from '../pipeline/runtime.js';
 import type { HttpResponse } from '../wire/http.js';
 import { detailsOf, problemResponse } from '../wire/problem-details.js';
@@ -21,7 +21,7 @@ export async function authenticate(
       : given;
   const caller = claims ? callerFrom(claims, catalog, deployment) : 'The request has no verified access token.';
   if (typeof caller === 'string') {
-    reportRefusal(invocation, 401, caller);
+    reportTurnedAway(invocation, 401, caller);
     const challenge = signInChallenge(runtime, Boolean(claims ?? authorization));
     return problemResponse(detailsOf(problems.unauthorized(caller), catalog.app, correlationId), {
       'www-authenticate': challenge,

@@ -7,7 +7,6 @@ import { clip } from '../json/values.js';
 import type { Call, TimedResult, Result } from './call.js';
 import { charactersOf, largeResultCharacters } from './result-size.js';
 import type { Invocation } from './runtime.js';
-import { audit } from './trail.js';
 
 /** Counts one occurrence. */
 export function count(
@@ -18,11 +17,12 @@ export function count(
   runtime.telemetry.measure({ [name]: 1 }, dimensions);
 }
 
-/** Counts a failure if it is the gate's refusal. */
-export function countDenial(invocation: Invocation, label: string, failure: Failed): void {
+/** Counts a failure if it is the gate's refusal. Only a switch's is counted without a definition's `label`. */
+export function countDenial(invocation: Invocation, label: string | undefined, failure: Failed): void {
   const { missingRoles, missingScopes, refusedBy } = failure;
-  if (refusedBy === 'policy') count(invocation, 'mcp.policy.denied.count', { tool_name: label });
   if (refusedBy === 'switch') count(invocation, 'mcp.switch.denied.count');
+  if (label === undefined) return;
+  if (refusedBy === 'policy') count(invocation, 'mcp.policy.denied.count', { tool_name: label });
   if (missingScopes) count(invocation, 'mcp.scope.denied.count', { tool_name: label });
   if (missingRoles)
     count(invocation, 'mcp.role.denied.count', { tool_name: label, required_role: missingRoles.join(',') });
@@ -65,12 +65,6 @@ export function idsOf(invocation: Invocation): Record<string, string | undefined
 export function reportException(invocation: Invocation, error: unknown): void {
   invocation.runtime.telemetry.log('error', 'internal error', { ...idsOf(invocation), error: describeError(error) });
   count(invocation, 'mcp.internal.errors.count');
-}
-
-/** Logs a request that was turned away before it became a call. `reason` holds nothing that the caller sent. */
-export function reportRefusal(invocation: Invocation, status: number, reason: string): void {
-  invocation.runtime.telemetry.log('warn', 'refused', { ...idsOf(invocation), status, reason });
-  audit(invocation, { reason });
 }
 
 /** The fields that name a call in the log. */

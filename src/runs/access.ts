@@ -5,7 +5,7 @@ import { isFault, type Failed } from '../core/outcome.js';
 import { askMiddleware } from '../pipeline/doors.js';
 import { gate, type Guarded } from '../pipeline/gate.js';
 import { withCaller } from '../pipeline/live-rules.js';
-import { countDenial, idsOf } from '../pipeline/observe.js';
+import { reportRefusal } from '../pipeline/refusal.js';
 import type { CallerInvocation, Runtime } from '../pipeline/runtime.js';
 import { audit, refusalFacts, runResource } from '../pipeline/trail.js';
 import { wasAcknowledged } from './acknowledged.js';
@@ -57,16 +57,10 @@ export async function refusalAt(
   return gate(invocation, guard) ?? askMiddleware(invocation, doorway);
 }
 
-/** Logs and counts that a caller was refused a run. */
+/** Logs, counts and audits that a caller was refused a run. */
 export function reportRunRefusal(invocation: CallerInvocation, run: Run, refusal: Failed): void {
-  invocation.runtime.telemetry.log('warn', 'run refused', {
-    ...idsOf(invocation),
-    operation: run.entry,
-    run_id: run.id,
-    problem: refusal.problem.slug,
-    client_id: invocation.caller.clientId,
-  });
-  countDenial(invocation, run.label, refusal);
+  const fields = { operation: run.entry, run_id: run.id, client_id: invocation.caller.clientId };
+  reportRefusal(invocation, refusal, { message: 'run refused', fields, label: run.label });
 }
 
 async function throughGate(
@@ -79,7 +73,8 @@ async function throughGate(
     ? gate(invocation, guardOf(invocation.runtime, run))
     : await refusalAt('run', invocation, run);
   if (!refusal) return { store, run };
-  if (!forCall) reportRunRefusal(invocation, run, refusal);
+  if (forCall) audit(invocation, refusalFacts(refusal));
+  else reportRunRefusal(invocation, run, refusal);
   return { refusal };
 }
 
@@ -96,7 +91,7 @@ export async function accessRun(invocation: CallerInvocation, id: string, wanted
     wanted.toCancel && !run.end && gate(invocation, guardOf(invocation.runtime, run))
       ? { store: { ...store, onlyToCancel: true }, run: withoutNews(run) }
       : await throughGate(invocation, store, run, wanted);
-  audit(invocation, { resource: runResource(id, run.entry), ...(access.refusal && refusalFacts(access.refusal)) });
+  audit(invocation, { resource: runResource(id, run.entry) });
   return access;
 }
 

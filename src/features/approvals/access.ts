@@ -6,7 +6,7 @@ import { faults } from '../../core/problems.js';
 import { own } from '../../json/values.js';
 import { gate, type Guarded } from '../../pipeline/gate.js';
 import { signalOf, type CallerInvocation, type Runtime } from '../../pipeline/runtime.js';
-import { audit, refusalFacts, runResource } from '../../pipeline/trail.js';
+import { audit, runResource } from '../../pipeline/trail.js';
 import { reportRunRefusal } from '../../runs/access.js';
 import type { OpenQuestion } from '../../runs/questions/question.js';
 import { loadRun, openRuns, type RunStore } from '../../runs/run-store.js';
@@ -72,7 +72,7 @@ export async function accessApproval(
   }
   const { run } = found;
   const refusal = checkSecondPerson(invocation, run.person) ?? gate(invocation, guard);
-  audit(invocation, { resource: runResource(run.id, run.entry), ...(refusal && refusalFacts(refusal)) });
+  audit(invocation, { resource: runResource(run.id, run.entry) });
   if (!refusal) return { found };
   reportRunRefusal(invocation, run, refusal);
   return { refusal };

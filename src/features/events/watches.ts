@@ -1,10 +1,9 @@
 // The resources that one session has subscribed to, and which of them have changed.
 import { outerMiddleware } from '../../catalog/entry.js';
 import { ownerOf } from '../../core/caller.js';
-import { isFault } from '../../core/outcome.js';
 import { askMiddleware } from '../../pipeline/doors.js';
 import { gate } from '../../pipeline/gate.js';
-import { count, countDenial, idsOf } from '../../pipeline/observe.js';
+import { reportRefusal } from '../../pipeline/refusal.js';
 import type { CallerInvocation } from '../../pipeline/runtime.js';
 import { items, type Items } from '../../storage/items.js';
 import { endOf, readPage, type Log, type Position } from './log.js';
@@ -69,10 +68,9 @@ async function verdictOn(invocation: CallerInvocation, { uri }: Watch): Promise<
     gate(invocation, entry) ??
     (await askMiddleware(invocation, { door: 'event', id: `update:${entry.id}`, module, middleware }));
   if (!refusal) return 'send';
-  const fields = { ...idsOf(invocation), operation: entry.id, problem: refusal.problem.slug };
-  invocation.runtime.telemetry.log('warn', 'update refused', fields);
-  countDenial(invocation, entry.label, refusal);
-  if (isFault(refusal)) count(invocation, 'mcp.internal.errors.count');
+  // The poll itself is answered, so its audit record must not say that it was denied.
+  const unaudited = { ...invocation, attempt: undefined };
+  reportRefusal(unaudited, refusal, { message: 'update refused', fields: { operation: entry.id }, label: entry.label });
   return refusal.temporary ? 'wait' : 'skip';
 }
 

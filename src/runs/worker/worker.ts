@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { failed, isFault, type Failed } from '../../core/outcome.js';
+import { failed, type Failed } from '../../core/outcome.js';
 import { isPassing, type Delivery } from '../../core/ports.js';
 import { faults } from '../../core/problems.js';
 import type { Call } from '../../pipeline/call.js';
 import { gate } from '../../pipeline/gate.js';
 import { mustPause, withCaller } from '../../pipeline/live-rules.js';
-import { count, countDenial, idsOf, reportException } from '../../pipeline/observe.js';
+import { idsOf, reportException } from '../../pipeline/observe.js';
+import { reportRefusal } from '../../pipeline/refusal.js';
 import { signalOf, type CallerInvocation, type Invocation } from '../../pipeline/runtime.js';
 import { expiryOf, timeRanOut, workEndOf } from '../last-moment.js';
 import { takeLease, type LeasedRun } from '../lease.js';
@@ -44,9 +45,7 @@ async function playLeasedRound(invocation: CallerInvocation, leased: LeasedRun, 
   const entry = invocation.runtime.catalog.entries.get(run.entry);
   if (refusal || !entry) {
     const failure = refusal ?? failed(faults.replayMismatch(`The operation ${run.entry} is no longer served.`));
-    const fields = { ...idsOf(invocation), ...logFieldsOf(run), problem: failure.problem.slug };
-    invocation.runtime.telemetry.log('warn', 'task refused', fields);
-    countDenial(invocation, run.label, failure);
+    reportRefusal(invocation, failure, { message: 'task refused', fields: logFieldsOf(run), label: run.label });
     return leased.save((latest) => ended(store, latest, { ...failure, denied: true }));
   }
   const call: Call = { invocation, entry, input: undefined, surface: 'worker', requestId: run.requestId };
@@ -86,10 +85,7 @@ async function playOrPause(
   const entry = store.runtime.catalog.entries.get(run.entry);
   const refusal = entry && gate(invocation, entry);
   if (refusal?.temporary) {
-    const fields = { ...idsOf(invocation), ...logFieldsOf(run), problem: refusal.problem.slug };
-    store.runtime.telemetry.log('warn', 'task put back', fields);
-    countDenial(invocation, run.label, refusal);
-    if (isFault(refusal)) count(invocation, 'mcp.internal.errors.count');
+    reportRefusal(invocation, refusal, { message: 'task put back', fields: logFieldsOf(run), label: run.label });
     return handOn(store, run, delivery, { ...paused(store, run), attempts: 0 });
   }
   const leaseMs = store.limits.leaseSeconds * 1000;

@@ -1,9 +1,9 @@
+import { reportRefusal } from '../../../pipeline/refusal.js';
 import { approvalsApi } from '../feature.js';
 import type { PendingApproval } from '../../../core/approval.js';
 import { clip } from '../../../json/values.js';
 import { gate } from '../../../pipeline/gate.js';
 import type { CallerInvocation } from '../../../pipeline/runtime.js';
-import { audit, refusalFacts } from '../../../pipeline/trail.js';
 import { approverGuard, checkSecondPerson } from '../access.js';
 import { approvalPages, runNamedBy } from '../../../runs/questions/approval.js';
 import { listPending } from '../pending.js';
@@ -39,7 +39,7 @@ async function show(visit: Visit, after: string | undefined): Promise<HttpRespon
   const roles = runtime.catalog.staffApis.find(({ path }) => path === approvalsApi.path)?.roles ?? [];
   const refusal = checkSecondPerson(invocation) ?? gate(invocation, { rule: { roles, scopes: [] } });
   if (refusal) {
-    audit(visit, refusalFacts(refusal));
+    reportRefusal(invocation, refusal, { message: 'refused', fields: { status: refusal.problem.status } });
     return noticePage(service, notices.refused(inbox, visitor, refusal));
   }
   const { items, next } = await listPending(invocation, after);

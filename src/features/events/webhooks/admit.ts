@@ -1,12 +1,12 @@
 import type { EventEntry } from '../../../catalog/entry.js';
 import { createCaller } from '../../../core/caller.js';
-import { isFault, type Failed } from '../../../core/outcome.js';
+import type { Failed } from '../../../core/outcome.js';
 import { isProblem } from '../../../core/problem.js';
 import type { Call } from '../../../pipeline/call.js';
 import { askMiddleware } from '../../../pipeline/doors.js';
 import { gate } from '../../../pipeline/gate.js';
 import { withCaller } from '../../../pipeline/live-rules.js';
-import { count, countDenial, idsOf } from '../../../pipeline/observe.js';
+import { reportRefusal } from '../../../pipeline/refusal.js';
 import type { CallerInvocation, Invocation } from '../../../pipeline/runtime.js';
 import { refusalFacts } from '../../../pipeline/trail.js';
 import { inputForAuthor, validInput } from '../../../pipeline/validate.js';
@@ -44,13 +44,9 @@ export async function admit(
   const admitted = gate(invocation, entry) ?? (await listenerOf(invocation, entry, subscription));
   if (admitted === 'input-changed' || !('problem' in admitted)) return admitted;
   const refusal = admitted;
-  const fields = { operation: entry.id, subscription_id: subscription.id, problem: refusal.problem.slug };
-  runtime.telemetry.log('warn', refusal.temporary ? 'webhook put back' : 'webhook refused', {
-    ...idsOf(invocation),
-    ...fields,
-  });
-  countDenial(invocation, entry.label, refusal);
-  if (isFault(refusal)) count(invocation, 'mcp.internal.errors.count');
+  const message = refusal.temporary ? 'webhook put back' : 'webhook refused';
+  const fields = { operation: entry.id, subscription_id: subscription.id };
+  reportRefusal(invocation, refusal, { message, fields, label: entry.label });
   if (refusal.temporary) return 'wait';
   await runtime.auditEvent(correlationId, {
     ...{ caller: invocation.caller, surface: 'worker', operation: entry.id, method: 'webhook', activity: 'read' },
