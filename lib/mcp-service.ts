@@ -13,12 +13,12 @@ import { manifestOf } from '../src/manifest.js';
 import type { Deployment } from '../src/core/deployment.js';
 import { invokedFormOf } from './alias.js';
 import { createCanary } from './canary.js';
+import { checkProps } from './check-props.js';
 import { createConnectionSecrets } from './connections.js';
 import { grantEncryptionKey } from './encryption.js';
 import { configureEnvironment, switchesKnownAtSynth, namespaceVariable } from './environment.js';
 import { createFunctions } from './functions.js';
 import { createGateway } from './gateway.js';
-import { warnOfIgnoredProps } from './ignored-props.js';
 import { storeLongLists } from './long-lists.js';
 import { createAlarms } from './monitoring/alarms.js';
 import { createDashboard } from './monitoring/dashboard.js';
@@ -60,7 +60,7 @@ export class McpService extends Construct implements IGrantable, IConnectable {
 
   constructor(scope: Construct, id: string, props: McpServiceProps) {
     super(scope, id);
-    warnOfIgnoredProps(this, props);
+    checkProps(props);
     const { app, allowedOrigins, allScopesAtSignIn = true, documentationUrl, modules, environment = {} } = props;
     const homePage = props.homePage ?? (props.httpApi ? false : undefined);
     const manifest = manifestOf(app, {

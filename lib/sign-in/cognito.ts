@@ -3,7 +3,6 @@ import type { Construct } from 'constructs';
 import { paths } from '../../src/catalog/catalog.js';
 import type { Manifest } from '../../src/manifest.js';
 import { staffRedirect } from '../../src/auth/staff-redirect.js';
-import { objectOf } from '../../src/json/values.js';
 import { addOutput } from '../outputs.js';
 import type { CognitoProps, McpServiceProps } from '../props.js';
 import { createIdentityProviders } from './identity-providers.js';
@@ -18,12 +17,6 @@ const scopesPerClient = 50;
 function checkCognitoProps(props: McpServiceProps, { scopes }: Manifest): void {
   const stray = (['audience', 'scopePrefix', 'pageClientId'] as const).find((name) => props[name] !== undefined);
   if (stray) throw new Error(`${stray} describes an outside issuer. Set issuer too, or leave it out to use Cognito.`);
-  if (objectOf(props.cognito).dynamicRegistration) {
-    throw new Error(
-      "cognito.dynamicRegistration is refused: with one link, a stranger's client could get a signed-in person's token. " +
-        'Remove it, and close the pool, which stays open without it: see "Open registration" in docs/sign-in.md.',
-    );
-  }
   const bad = scopes.find((name) => name.includes('/'));
   if (bad) throw new Error(`Cognito refuses the "/" in the scope "${bad}". Use a short name, such as "files:read".`);
   const most = scopesPerClient - identityScopes.length;

@@ -1,9 +1,8 @@
 import { CfnUserPoolIdentityProvider, type CfnUserPoolIdentityProviderProps } from 'aws-cdk-lib/aws-cognito';
 import { Annotations, SecretValue, Token } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
-import { refuseUnknownKeys } from '../../src/catalog/known-keys.js';
 import type { Manifest } from '../../src/manifest.js';
-import { isArray, isObject, quote } from '../../src/json/values.js';
+import { isArray, quote } from '../../src/json/values.js';
 import { addOutput } from '../outputs.js';
 import type { CognitoProps, IdentityProviderProps } from '../props.js';
 import type { Pool } from './user-pool.js';
@@ -15,11 +14,6 @@ const reservedNames = ['cognito', 'facebook', 'google', 'loginwithamazon', 'sign
 
 const samlEmail = 'http://schemas.xmlsoap.org/ws/2005/05/identity/claims/emailaddress';
 
-function checkMembers(value: unknown, subject: string, ...keys: string[]): void {
-  if (!isObject(value)) throw new Error(`${subject} is not an object. Give { ${keys.join(', ')} }.`);
-  refuseUnknownKeys(value, Object.fromEntries(keys.map((key) => [key, true])), subject);
-}
-
 function checkUrl(url: unknown, subject: string): void {
   if (typeof url === 'string' && (Token.isUnresolved(url) || (/^https:\/\/\S+$/.test(url) && URL.canParse(url))))
     return;
@@ -27,7 +21,6 @@ function checkUrl(url: unknown, subject: string): void {
 }
 
 function oidcOf(scope: Construct, oidc: NonNullable<IdentityProviderProps['oidc']>, subject: string): Protocol {
-  checkMembers(oidc, subject, 'issuer', 'clientId', 'clientSecret');
   const { issuer, clientId, clientSecret } = oidc;
   checkUrl(issuer, `${subject}.issuer`);
   if (issuer.includes('/.well-known/'))
@@ -54,7 +47,6 @@ function oidcOf(scope: Construct, oidc: NonNullable<IdentityProviderProps['oidc'
 }
 
 function samlOf(saml: NonNullable<IdentityProviderProps['saml']>, subject: string): Protocol {
-  checkMembers(saml, subject, 'metadataUrl');
   checkUrl(saml.metadataUrl, `${subject}.metadataUrl`);
   return {
     providerType: 'SAML',
@@ -65,7 +57,6 @@ function samlOf(saml: NonNullable<IdentityProviderProps['saml']>, subject: strin
 
 /** Only the email is mapped, for showing, and it stays unverified. So nothing that a provider says decides access. */
 function protocolOf(scope: Construct, provider: IdentityProviderProps, subject: string): Protocol {
-  checkMembers(provider, subject, 'oidc', 'saml', 'domains');
   const { oidc, saml } = provider;
   if (oidc && !saml) return oidcOf(scope, oidc, `${subject}.oidc`);
   if (saml && !oidc) return samlOf(saml, `${subject}.saml`);
@@ -121,8 +112,6 @@ export function createIdentityProviders(
   { pool, manifest }: { pool: Pool; manifest: Manifest },
 ): string[] {
   if (identityProviders === undefined) return [];
-  if (!isObject(identityProviders))
-    throw new Error('cognito.identityProviders is not an object. Give each provider under the name of its tenant.');
   if (manifest.tenantClaim === undefined) {
     throw new Error(
       "cognito.identityProviders names tenants, but the app has none, so they would share their data. Set tenant in defineApp, such as tenant: 'tenant'.",

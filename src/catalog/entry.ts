@@ -1,6 +1,6 @@
 import { ruleOf, type Rule } from '../core/access.js';
 import type { App } from '../core/app.js';
-import { approverRolesIn, checkQuestions, type Questions } from '../core/asks.js';
+import { approverRolesIn, type Questions } from '../core/asks.js';
 import type { Connections } from '../core/connection.js';
 import type { Context } from '../core/context.js';
 import type { Definition } from '../core/definition.js';
@@ -17,9 +17,7 @@ import { readSchema } from '../schema/built.js';
 import { protocolSchemas } from '../schema/protocol-schemas.js';
 import type { SchemaRole } from '../schema/read-schema.js';
 import { checkConnections, needsConsent } from '../features/connections/in-app.js';
-import { definitionKeys } from './definition-keys.js';
-import { formerNamesIn } from './former-names.js';
-import { refuseUnknownKeys } from './known-keys.js';
+import { checkDefinition } from './definition-settings.js';
 import { readQuestions } from './read-questions.js';
 import { restBindingOf, type RestBinding } from './rest-route.js';
 import { checkObjectRoot } from './schema-checks.js';
@@ -105,14 +103,6 @@ export function outerMiddleware(app: App, module: Module): Middleware[] {
   return [...(app.middleware ?? []), ...(module.middleware ?? [])];
 }
 
-function positive(name: string, value: number): number {
-  if (!Number.isSafeInteger(value) || value < 1) throw new Error(`${name} is ${value}. Give a whole number above 0.`);
-  return value;
-}
-
-// A key of any kind is accepted, so that an object of common fields can be spread into all three. The build warns of it.
-const knownKeys = { ...definitionKeys.operation, ...definitionKeys.resource, ...definitionKeys.prompt };
-
 /** An input schema as JSON Schema 2020-12. `id` is its entry's. */
 function readInput(id: string, declared: object, role: SchemaRole): object {
   const input = readSchema(declared, role, `${id} input`);
@@ -125,23 +115,12 @@ function shared(
   id: string,
   definition: (Operation | Resource | Prompt)['definition'],
 ): Pick<Entry, 'module' | 'rule' | 'check' | 'rateLimit' | 'asks' | 'middleware' | 'run'> {
-  const { description, access, check, rateLimit, asks, middleware = [], run } = definition;
-  if (!description) throw new Error('it has no description. Say what it does, for the model that will choose it.');
-  if (typeof run !== 'function') throw new Error('it has no run function.');
-  refuseUnknownKeys(definition, knownKeys);
-  if (asks) checkQuestions(asks);
+  const { access, check, rateLimit, asks, middleware = [], run } = definition;
   const isTask = !id.includes(':') && objectOf(definition).task !== undefined;
   if (approverRolesIn(asks).length > 0 && !isTask)
     throw new Error(`it asks for an approval, which only a task can wait for. Use an operation with task: 'optional'.`);
-  if (rateLimit) {
-    positive('rateLimit.calls', rateLimit.calls);
-    positive('rateLimit.perSeconds', rateLimit.perSeconds);
-    const { per = 'person' } = rateLimit;
-    if (!['person', 'client', 'tenant'].includes(per))
-      throw new Error(`rateLimit.per is "${per}". Write 'person', 'client' or 'tenant'.`);
-    if (per === 'tenant' && app.tenant === undefined)
-      throw new Error(`rateLimit.per is 'tenant', but the app has no tenants. Set tenant in defineApp.`);
-  }
+  if (rateLimit?.per === 'tenant' && app.tenant === undefined)
+    throw new Error(`rateLimit.per is 'tenant', but the app has no tenants. Set tenant in defineApp.`);
   const chain = [...outerMiddleware(app, module), ...middleware];
   return {
     module,
@@ -160,16 +139,12 @@ function taskOf(task: TaskOptions['mode'] | TaskOptions): Required<TaskOptions> 
     retentionSeconds = 86_400,
     pollIntervalMs = 1000,
   }: TaskOptions = typeof task === 'object' ? task : { mode: task };
-  if (!['optional', 'required'].includes(mode)) throw new Error(`task is "${mode}". Write 'optional' or 'required'.`);
-  return {
-    mode,
-    retentionSeconds: positive('task.retentionSeconds', retentionSeconds),
-    pollIntervalMs: positive('task.pollIntervalMs', pollIntervalMs),
-  };
+  return { mode, retentionSeconds, pollIntervalMs };
 }
 
 /** Checks an operation and makes its entry. */
 export function operationEntry(place: Place, { definition }: Operation): OperationEntry {
+  checkDefinition(definition);
   const { surfaces = ['mcp', 'rpc'], idempotent, task, prepare, rest, connections } = definition;
   const id = `${place.module.name}.${place.key}`;
   const input = readInput(id, definition.input ?? noInput, 'input');
@@ -178,8 +153,6 @@ export function operationEntry(place: Place, { definition }: Operation): Operati
   if (surfaces.includes('mcp') && !/^[\w-]{1,64}$/.test(label)) {
     throw new Error(`clients refuse the tool name "${label}". Set toolName to at most 64 letters, digits, _ and -.`);
   }
-  const unknown = surfaces.find((surface) => !['mcp', 'rpc'].includes(surface));
-  if (unknown) throw new Error(`"${unknown}" is not a surface. List 'mcp' or 'rpc', and set rest for a REST route.`);
   if (idempotent && idempotencyArgument in objectOf(objectOf(input).properties)) {
     throw new Error(`Gatehouse adds the argument "${idempotencyArgument}" itself. Read it from the context instead.`);
   }
@@ -195,7 +168,7 @@ export function operationEntry(place: Place, { definition }: Operation): Operati
     input,
     output,
     surfaces,
-    formerly: definition.formerly === undefined ? undefined : formerNamesIn(definition.formerly),
+    formerly: definition.formerly && [...new Set(definition.formerly)],
     idempotent,
     prepare,
     connections,
@@ -209,6 +182,7 @@ export function operationEntry(place: Place, { definition }: Operation): Operati
 
 /** Checks a resource and makes its entry. */
 export function resourceEntry(place: Place, { kind, definition }: Resource): ResourceEntry {
+  checkDefinition(definition);
   const name = `${place.module.name}.${place.key}`;
   const id = `resource:${name}`;
   const template = parseUriTemplate(definition.uri);
@@ -229,6 +203,7 @@ export function resourceEntry(place: Place, { kind, definition }: Resource): Res
 
 /** Checks a prompt and makes its entry. */
 export function promptEntry(place: Place, { kind, definition }: Prompt): PromptEntry {
+  checkDefinition(definition);
   const { name = `${place.module.name}_${place.key}`, input = noInput } = definition;
   const id = `prompt:${place.module.name}.${place.key}`;
   return {

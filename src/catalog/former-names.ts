@@ -1,13 +1,3 @@
-import { isArray, quote } from '../json/values.js';
-
-/** An operation's `formerly`, checked. */
-export function formerNamesIn(formerly: unknown = []): readonly string[] {
-  const isName = (name: unknown): name is string =>
-    typeof name === 'string' && /^[A-Za-z][\w-]*\.[A-Za-z][\w-]*$/.test(name);
-  if (isArray(formerly) && formerly.every(isName)) return [...new Set(formerly)];
-  throw new Error(`formerly is ${quote(formerly)}. List its names as <module>.<key>: formerly: ['orders.refund'].`);
-}
-
 /** The present name of each operation, by each name that it had. Throws if a name could mean two operations. */
 export function renamesOf(
   entries: readonly { readonly id: string; readonly formerly?: readonly string[] }[],

@@ -1,5 +1,3 @@
-import { isArray, objectOf } from '../json/values.js';
-
 /** Who may approve, and for how long they can. */
 export interface ApprovalRule {
   /** The approver needs one of these. */
@@ -43,12 +41,3 @@ export interface PendingApproval {
 
 /** The most characters in an approver's comment. */
 export const commentLength = 1000;
-
-/** Throws if an approval's rule is doubtful. With no role, anyone in the tenant could approve. */
-export function checkApprovalRule(rule: unknown, place: string): void {
-  const { roles, seconds = 1 } = objectOf(rule);
-  if (!isArray(roles) || roles.length === 0 || roles.some((role) => typeof role !== 'string' || role === ''))
-    throw new Error(`${place}.roles must list who may approve: { approval: { roles: ['lead'] } }.`);
-  if (!Number.isSafeInteger(seconds) || Number(seconds) < 1)
-    throw new Error(`${place}.seconds is ${JSON.stringify(seconds)}. Give a whole number above 0.`);
-}

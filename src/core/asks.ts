@@ -1,5 +1,4 @@
-import { isObject, objectOf } from '../json/values.js';
-import { checkApprovalRule, type ApprovalOptions, type ApprovalRule, type Verdict } from './approval.js';
+import type { ApprovalOptions, ApprovalRule, Verdict } from './approval.js';
 import type { ContentBlock } from './content.js';
 import type { Schema, StandardSchema, Validated } from './schema.js';
 
@@ -124,34 +123,9 @@ export interface Ask<Q> {
   approval(name: Named<Q, { approval: unknown }>, options: ApprovalOptions): Promise<Verdict>;
 }
 
-function isQuestion(question: unknown): boolean {
-  const given = objectOf(question);
-  if ('form' in given) return isObject(given.form);
-  if ('page' in given) return isObject(objectOf(given.page).fields);
-  if ('url' in given) return typeof given.url === 'string' && isObject(given.answer);
-  return 'roots' in given || 'approval' in given || isObject(given.sampling);
-}
-
-function checkApproval(question: object, place: string): void {
-  // Another key could make it a question that its own client answers.
-  if (Object.keys(question).length > 1) throw new Error(`${place} has keys beside "approval". Remove them.`);
-  checkApprovalRule(objectOf(question).approval, `${place}.approval`);
-}
-
 /** The roles that can approve something among these questions. There are none unless one of them is an approval. */
 export function approverRolesIn(asks: Questions = {}): string[] {
   return Object.values(asks).flatMap((question) => ('approval' in question ? question.approval.roles : []));
-}
-
-/** Throws if something under `asks` is not one of the kinds of question. */
-export function checkQuestions(asks: Questions): void {
-  for (const [name, question] of Object.entries(asks)) {
-    if ('approval' in objectOf(question)) checkApproval(question, `asks.${name}`);
-    if (isQuestion(question)) continue;
-    const kinds =
-      '{ page: { title, fields } }, { url, answer }, { approval: { roles } }, { sampling: {} } or { roots: true }';
-    throw new Error(`asks.${name} is not a question. Write { form: schema }, ${kinds}.`);
-  }
 }
 
 /** What a client needs to take this question. An approval is not put to a client. */

@@ -43,11 +43,13 @@ export interface Deployment {
   readonly pageAudiences?: readonly string[];
 }
 
-/** Throws unless the text is exactly what a browser would send as `Origin`. */
+/** Exactly what a browser would send as `Origin`. */
+export const originPattern = /^[a-z][a-z0-9+.-]*:\/\/[^/?#*\sA-Z]+$/;
+
+/** What to tell someone who wrote something else. */
+export const originAdvice = 'Write it in lower case, with no path, slash or *: "https://app.example.com".';
+
+/** Throws unless the text is an origin. */
 export function checkOrigin(origin: string): void {
-  if (!/^[a-z][a-z0-9+.-]*:\/\/[^/?#*\sA-Z]+$/.test(origin)) {
-    throw new Error(
-      `"${origin}" is not an origin. Write it in lower case, with no path, slash or *: "https://app.example.com".`,
-    );
-  }
+  if (!originPattern.test(origin)) throw new Error(`"${origin}" is not an origin. ${originAdvice}`);
 }

@@ -67,31 +67,8 @@ const defaults: Limits = {
   resultCharacters: undefined,
 };
 
-/** The most that a limit can be set to. Deeper nesting would overflow the stack of code that walks a value. */
-const ceilings = {
-  validationErrors: 100,
-  leaseSeconds: 60,
-  nesting: 1000,
-  eventBytes: 250_000,
-  subscriptions: 100,
-} as const;
-
 /** An app's limits over the defaults. */
 export function limitsOf(settings: Partial<Limits> = {}): Limits {
-  const limits: Record<string, number> = { ...defaults };
-  for (const [name, value] of Object.entries<number | undefined>(settings)) {
-    if (!(name in defaults))
-      throw new Error(`limits.${name} is not a limit. There are: ${Object.keys(defaults).join(', ')}.`);
-    if (value === undefined) continue;
-    const most = (ceilings as Partial<Record<string, number>>)[name] ?? Number.MAX_SAFE_INTEGER;
-    if (!(value > 0 && value <= most) || (!name.endsWith('Seconds') && !Number.isInteger(value))) {
-      throw new Error(
-        `limits.${name} is ${value}. Give a whole number above 0${name in ceilings ? `, ${most} at most` : ''}.`,
-      );
-    }
-    // A smaller budget would not hold the notice that takes a result's place.
-    if (name === 'resultCharacters' && value < 2000) throw new Error(`limits.${name} is ${value}. Give 2000 or more.`);
-    limits[name] = value;
-  }
-  return { ...defaults, ...limits };
+  const given = Object.entries<number | undefined>(settings).filter(([, value]) => value !== undefined);
+  return { ...defaults, ...Object.fromEntries(given) };
 }

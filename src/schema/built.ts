@@ -1,8 +1,9 @@
 // What the build works out for an app. In a bundle this module is generated (bundle/built-module.ts), so that no
-// translation of schemas and no compiler is deployed. As written here, it serves an app that runs from source.
+// translation of schemas, compiler or spelling suggester is deployed. As written here, it serves an app run from source.
 import type { Checks } from './checks.js';
 
 export { readSchema } from './read-schema.js';
+export { likelyMeant } from './spelling.js';
 
 /** Whether this is a bundle, whose schemas the build has checked. */
 export const isBundle: boolean = false;

@@ -1,4 +1,4 @@
-import leven from 'leven';
+import { nearestWord } from './spelling.js';
 
 const keywords = `$schema $id $ref $defs $anchor $dynamicRef $dynamicAnchor $recursiveRef $recursiveAnchor $vocabulary
   $comment type enum const multipleOf maximum exclusiveMaximum minimum exclusiveMinimum maxLength minLength pattern format
@@ -19,20 +19,6 @@ const borrowed = new Map([
   ['max', 'maximum'],
   ['regex', 'pattern'],
 ]);
-
-/** The word that `written` most likely misspells, if any is near enough. */
-export function nearestWord(written: string, words: readonly string[]): string | undefined {
-  const plain = (word: string): string => word.toLowerCase().replace(/[$_ -]/g, '');
-  const given = plain(written);
-  const isShuffled = (word: string): boolean => Array.from(word).sort().join() === Array.from(given).sort().join();
-  const near = words
-    .map((word) => ({ word, edits: leven(given, plain(word)) }))
-    .filter(({ word, edits }) => {
-      if (edits === 0 || (edits === 2 && isShuffled(plain(word)))) return true;
-      return plain(word).length > 3 && edits <= (given.length > 5 ? 2 : 1);
-    });
-  return near.sort((a, b) => a.edits - b.edits)[0]?.word;
-}
 
 /** The keyword that an unknown key was most likely meant to be. */
 export function keywordMeantBy(key: string): string | undefined {

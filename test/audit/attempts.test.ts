@@ -221,11 +221,11 @@ test('an app without audit has no records', async () => {
 });
 
 test.each([
-  [{ audit: 'yes' }, undefined, /audit must be true, or \{ sink \}/],
+  [{ audit: 'yes' }, undefined, /audit is "yes"/],
   [{ audit: { sink: () => undefined, level: 1 } }, undefined, /unknown key "level"/],
-  [{}, '/order', /t\.write: audit must be a list/],
-  [{}, ['order'], /"order" in audit is not a JSON Pointer/],
-  [{}, [''], /"" in audit is not a JSON Pointer/],
+  [{}, '/order', /t\.write: audit is .*Give a list/],
+  [{}, ['order'], /"order". Give a JSON Pointer/],
+  [{}, [''], /"". Give a JSON Pointer/],
   [{}, ['/ordre'], /audit names \/ordre, but the input has no property "ordre"/],
 ])('the settings %j and the parts %j are refused', (settings, audit, error) => {
   expect(() => appOf({ write: { input, audit: audit as any } }, settings as Partial<App>)).toThrow(error);

@@ -102,8 +102,8 @@ test('an app without tenants is refused', () => {
 });
 
 test.each<[unknown, RegExp]>([
-  [[acme], /not an object/],
-  [{ acme: null }, /identityProviders.acme is not an object/],
+  [[acme], /Give an object/],
+  [{ acme: null }, /identityProviders.acme is null. Give an object/],
   [{ acme: {} }, /needs either oidc or saml/],
   [{ acme: { ...acme, ...globex } }, /needs either oidc or saml/],
   [{ acme: { ...globex, domain: 'acme.example' } }, /unknown key "domain"/],

@@ -259,10 +259,10 @@ test.each<[Settings, RegExp]>([
 });
 
 test.each([
-  [{ scopes: 'bills:read' }, 'machineClients.job.scopes is "bills:read". Give a list of names.'],
-  [{ roles: 'operator' }, 'machineClients.job.roles is "operator". Give a list of names.'],
-  [{ roles: [7] }, 'machineClients.job.roles is [7]. Give a list of names.'],
-  [{ role: ['operator'] }, 'machineClients.job has the unknown key "role". Write roles.'],
+  [{ scopes: 'bills:read' }, 'machineClients.job.scopes is "bills:read". Give a list.'],
+  [{ roles: 'operator' }, 'machineClients.job.roles is "operator". Give a list.'],
+  [{ roles: [7] }, 'machineClients.job.roles[0] is 7. Give a name.'],
+  [{ role: ['operator'] }, 'machineClients.job has the unknown key "role". Did you mean "roles"?'],
   [['bills:read'], 'machineClients.job is ["bills:read"]. Give an object'],
   [null, 'machineClients.job is null. Give an object'],
 ])('refuses the machine client %j, with either issuer', (job, message) => {

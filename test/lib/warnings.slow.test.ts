@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import { Annotations, Match } from 'aws-cdk-lib/assertions';
-import { Certificate } from 'aws-cdk-lib/aws-certificatemanager';
 import { LambdaVersion, UserPoolOperation, type UserPool } from 'aws-cdk-lib/aws-cognito';
 import { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import { App, Stack } from 'aws-cdk-lib/core';
@@ -8,34 +7,22 @@ import { defineApp, defineModule, defineOperation } from 'gatehouse-mcp';
 import { McpService } from 'gatehouse-mcp/cdk';
 import { entrySource, project } from '../dev/bundle/project.js';
 import { appWith as billingApp } from './apps.js';
-import { certificateArn, outside, serviceOf } from './template.js';
+import { outside, serviceOf } from './template.js';
 
 const warningsOf = (stack: Stack, id: string) =>
   Annotations.fromStack(stack)
     .findWarning('*', Match.stringLikeRegexp(`gatehouse:${id}`))
     .map(({ id: path, entry }) => `${path} ${entry.data}`);
 
-test('synth warns of each prop that it does not know, and names the likely one', () => {
-  const { stack } = serviceOf((stack): object => ({
-    verifyInFuncton: true,
-    cognito: { redirectUrls: [] },
-    throttle: { burst: 5 },
-    functionSettings: { memory: 512 },
-    domain: {
-      name: 'mcp.example.com',
-      certificate: Certificate.fromCertificateArn(stack, 'Certificate', certificateArn),
-      zone: 'example.com',
-    },
-  }));
-  expect(warningsOf(stack, 'ignored-prop')).toEqual(
-    [
-      /McpService: .*"verifyInFuncton" is ignored. Did you mean "verifyInFunction"/,
-      /cognito: .*"redirectUrls".*mean "redirectUris"/,
-      /domain: .*"zone".*mean "hostedZone"/,
-      /throttle: .*"burst".*mean "burstLimit"/,
-      /functionSettings: .*"memory".*mean "memorySize"/,
-    ].map((warning) => expect.stringMatching(warning)),
-  );
+test.each<[object, RegExp]>([
+  [{ verifyInFuncton: true }, /McpService: .*"verifyInFuncton". Did you mean "verifyInFunction"/],
+  [{ cognito: { redirectUrls: [] } }, /cognito .*"redirectUrls".*mean "redirectUris"/],
+  [{ domain: { zone: 'example.com' } }, /domain .*"zone".*mean "hostedZone"/],
+  [{ throttle: { burst: 5 } }, /throttle .*"burst".*mean "burstLimit"/],
+  [{ functionSettings: { memory: 512 } }, /functionSettings .*"memory".*mean "memorySize"/],
+  [{ routeScopes: 'false' }, /routeScopes is "false". Write true or false/],
+])('synth refuses the props %j', (props, message) => {
+  expect(() => serviceOf(props)).toThrow(message);
 });
 
 test('synth is quiet about the props that it knows', () => {

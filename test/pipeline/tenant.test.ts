@@ -129,7 +129,7 @@ test.each([{ _claim_names: { groups: 'src1' } }, { hasgroups: true }])(
 
 test.each<[object, object, RegExp]>([
   [{}, { storage: 'tenant' }, /storage: 'tenant', but the app has no tenants/],
-  [{ tenant: 'org' }, { storage: 'tenants' }, /Write true, 'tenant' or 'shared'/],
+  [{ tenant: 'org' }, { storage: 'tenants' }, /true, 'tenant' or 'shared'/],
   [{ tenant: 'org' }, { storage: true }, /Write storage: 'tenant' .* or storage: 'shared' to keep the data/],
   [{}, { operations: { a: limited('tenant') } }, /rateLimit.per is 'tenant', but the app has no tenants/],
   [{}, { operations: { a: limited('user') } }, /rateLimit.per is "user"/],

@@ -1,6 +1,6 @@
 import { plainName } from '../../features/connections/plain-name.js';
 import { objectOf, quote, type JsonObject } from '../../json/values.js';
-import { nearestWord } from '../../schema/keywords.js';
+import { nearestWord } from '../../schema/spelling.js';
 import { typesOf } from '../../schema/subschemas.js';
 import { listOf } from './document.js';
 import type { Field } from './parameters.js';

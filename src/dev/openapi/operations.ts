@@ -1,5 +1,5 @@
 import { isObject, quote, type JsonObject } from '../../json/values.js';
-import { nearestWord } from '../../schema/keywords.js';
+import { nearestWord } from '../../schema/spelling.js';
 import { listOf, resolved, textOf } from './document.js';
 import { identifierOf } from './names.js';
 

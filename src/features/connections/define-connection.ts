@@ -1,124 +1,104 @@
-// The checks are here, and not in the catalog, so that a bundle with no connection holds none of them.
-import { isFitForCredentials, type Connection, type ConnectionDefinition, type OAuth } from '../../core/connection.js';
-import { isArray, objectOf, own, quote } from '../../json/values.js';
-import { refuseUnknownKeys } from '../../catalog/known-keys.js';
-
-const keys = (...names: string[]): object => Object.fromEntries(names.map((name) => [name, true]));
-
-const connectionKeys: Record<keyof ConnectionDefinition, true> = {
-  name: true,
-  title: true,
-  baseUrl: true,
-  auth: true,
-  headers: true,
-  isFailure: true,
-  responseBytes: true,
-  timeoutSeconds: true,
-  attempts: true,
-  standIn: true,
-};
-
-function keysOf(kind: string): readonly string[] | undefined {
-  const oauthKeys = ['kind', 'tokenUrl', 'clientId', 'scopes', 'scopeSeparator', 'clientAuthentication', 'tokenBody'];
-  const tokenKeys = [...oauthKeys, 'tokenParameters', 'hostFrom', 'tokenErrors', 'header', 'prefix', 'keys'];
-  const consentKeys = ['authorizationUrl', 'authorizationParameters', 'scopeParameter', 'tokenField', 'revocationUrl'];
-
-  const byKind: Readonly<Record<string, readonly string[]>> = {
-    none: ['kind'],
-    secret: ['kind', 'header', 'prefix', 'query', 'basic', 'keys'],
-    client: tokenKeys,
-    user: [...tokenKeys, ...consentKeys, 'pkce'],
-    exchange: [...tokenKeys, 'grant'],
-  };
-
-  return own(byKind, kind);
-}
+// Functions make these tables, so that a bundle with no connection holds none of them.
+import { about, callback, count, flag, is, listOf, matching, names, object, oneOf } from '../../catalog/settings.js';
+import { recordOf, settings, text, type Check, type Checks } from '../../catalog/settings.js';
+import { isFitForCredentials, type Connection, type ConnectionDefinition } from '../../core/connection.js';
+import type { ClientAuth, ExchangeAuth, UserAuth } from '../../core/connection.js';
+import { objectOf, own, quote } from '../../json/values.js';
 
 const headerName = /^[\w!#$%&'*+.^`|~-]+$/;
 
 /** A host, or `*.` and a domain of two labels or more. */
 const hostPattern = /^(\*\.[a-z0-9-]+\.)?[a-z0-9-]+(\.[a-z0-9-]+)*(:\d+)?$/;
 
-function checkChoice(key: string, value: string | undefined, ...choices: string[]): void {
-  if (value !== undefined && !choices.includes(value))
-    throw new Error(`has auth.${key}: ${quote(value)}. Write '${choices.join("' or '")}'.`);
-}
-
-function checkHeader(header: unknown): void {
-  if (typeof header !== 'string' || !headerName.test(header))
-    throw new Error(`has auth.header: ${quote(header)}, which is not the name of a header.`);
-}
-
-function checkEndpoint(key: string, url: unknown): void {
+// These three do not repeat the value, which may hold a password.
+const baseUrl: Check = (url, place) => {
+  if (!isFitForCredentials(url) || /[?#]/.test(url))
+    throw new Error(`${place} must be HTTPS, or HTTP on loopback, with no user, query or fragment.`);
+};
+const endpoint: Check = (url, place) => {
   if (!isFitForCredentials(url) && !(typeof url === 'string' && /^\/(?![/\\])/.test(url)))
-    throw new Error(`needs auth.${key}: an HTTPS URL, or a path on the host of baseUrl.`);
+    throw new Error(`${place} must be an HTTPS URL, or a path on the host of baseUrl.`);
+};
+const headers: Check = (given, place) => {
+  if (typeof given !== 'function' && given !== objectOf(given))
+    throw new Error(`${place} must be an object or a function.`);
+  const wrong = Object.keys(objectOf(given)).find((name) => !headerName.test(name));
+  if (wrong !== undefined) throw new Error(`${place} has ${quote(wrong)}, which is not a header's name.`);
+};
+
+/** Adds to a check that a secret goes in exactly one place. */
+function inOnePlace(check: Check): Check {
+  return (given, place) => {
+    check(given, place);
+    const { header, query, basic, keys } = objectOf(given);
+    if ([header, query, basic, keys].filter(Boolean).length !== 1)
+      throw new Error(`${place} must say where its secret goes. Set one of header, query and basic.`);
+  };
 }
 
-function checkPlace(place: unknown, at: string): void {
-  const { header, query, basic, keys: several } = objectOf(place);
-  if ([header, query, basic, several].filter(Boolean).length !== 1)
-    throw new Error(`must say where its secret goes. Set one of ${at}.header, ${at}.query and ${at}.basic.`);
-  if (header !== undefined) checkHeader(header);
-}
-
-function checkKeys(given: unknown): void {
-  const places = Object.entries(objectOf(given));
-  if (places.length === 0) throw new Error(`needs auth.keys in the form { apiKey: { header: 'x-api-key' } }.`);
-  for (const [name, place] of places) {
-    refuseUnknownKeys(objectOf(place), keys('header', 'prefix', 'query', 'basic'), `has auth.keys.${name}, which`);
-    checkPlace(place, `auth.keys.${name}`);
-  }
-}
-
-function checkOAuth(auth: OAuth): void {
-  checkEndpoint('tokenUrl', auth.tokenUrl);
-  const { header = 'authorization', prefix = '', pkce = true } = objectOf(auth);
-  checkHeader(header);
-  if (typeof prefix !== 'string' || !/^[\x20-\x7e]*$/.test(prefix))
-    throw new Error(`has auth.prefix: ${quote(prefix)}, which no header can hold.`);
-  if (typeof pkce !== 'boolean') throw new Error(`has auth.pkce: ${quote(pkce)}. Write true or false.`);
-  checkChoice('clientAuthentication', auth.clientAuthentication, 'basic', 'body');
-  checkChoice('tokenBody', auth.tokenBody, 'form', 'json');
-  for (const key of ['scopes', 'tokenErrors'] as const)
-    if (!isArray(auth[key] ?? [])) throw new Error(`needs a list as auth.${key}.`);
-  if (auth.kind === 'exchange') checkChoice('grant', auth.grant, 'token-exchange', 'on-behalf-of');
-  if (auth.kind === 'user') checkEndpoint('authorizationUrl', auth.authorizationUrl);
-  if (auth.kind === 'user' && auth.revocationUrl !== undefined) checkEndpoint('revocationUrl', auth.revocationUrl);
-  if (auth.hostFrom === undefined) return;
-  const { field, allowed } = objectOf(auth.hostFrom);
-  if (!field || !isArray(allowed) || !allowed.every((host) => hostPattern.test(String(host))))
-    throw new Error(`needs auth.hostFrom in the form { field: 'instance_url', allowed: ['*.example.com'] }.`);
-}
-
-function checkConnection(connection: ConnectionDefinition): void {
-  const { name, baseUrl, auth, headers = {} } = connection;
-  if (!name || !/^[a-z][a-z0-9]*(-[a-z0-9]+)*$/.test(name) || name.length > 40)
-    throw new Error('needs a name of at most 40 lower-case letters, digits and hyphens, such as "crm".');
-  refuseUnknownKeys(connection, connectionKeys, 'itself');
-  if (!isFitForCredentials(baseUrl) || /[?#]/.test(baseUrl))
-    throw new Error('needs a baseUrl that is HTTPS, or HTTP on loopback, with no user, query or fragment.');
-  for (const key of ['responseBytes', 'timeoutSeconds', 'attempts'] as const) {
-    const value = connection[key] ?? 1;
-    if (!Number.isSafeInteger(value) || value < 1)
-      throw new Error(`has ${key}: ${value}. Give a whole number above 0.`);
-  }
-  const badHeader = Object.keys(headers).find((header) => !headerName.test(header));
-  if (badHeader !== undefined) throw new Error(`has ${quote(badHeader)} under headers, which is not a header's name.`);
-  if (typeof (connection.isFailure ?? Boolean) !== 'function') throw new Error('needs a function as isFailure.');
-  const known = keysOf(String(objectOf(auth).kind));
-  if (!known) throw new Error('needs auth.kind: one of none, secret, client, user, exchange.');
-  refuseUnknownKeys(auth, keys(...known), `has an auth of the kind ${auth.kind}, which`);
-  if ('keys' in auth) checkKeys(auth.keys);
-  if (auth.kind === 'secret') checkPlace(auth, 'auth');
-  else if (auth.kind !== 'none') checkOAuth(auth);
-}
+const auth: Check = (given, place) => {
+  const inHeader = {
+    header: matching(headerName, 'That is not the name of a header.'),
+    prefix: matching(/^[\x20-\x7e]*$/, 'No header can hold that.'),
+  };
+  const keyPlace = { ...inHeader, query: text, basic: flag };
+  const keys: Check = (places, at) => {
+    is(() => Object.keys(objectOf(places)).length > 0, `Write { apiKey: { header: 'x-api-key' } }.`)(places, at);
+    recordOf(inOnePlace(settings(keyPlace)))(places, at);
+  };
+  const allowed = listOf(matching(hostPattern, `Give a host, or one such as '*.example.com'.`));
+  const client: Checks<ClientAuth> = {
+    kind: text,
+    tokenUrl: endpoint,
+    clientId: text,
+    scopes: names,
+    scopeSeparator: text,
+    clientAuthentication: oneOf('basic', 'body'),
+    tokenBody: oneOf('form', 'json'),
+    tokenParameters: object,
+    hostFrom: settings({ field: matching(/./, 'Name a field of the token response.'), allowed }, 'field', 'allowed'),
+    tokenErrors: names,
+    ...inHeader,
+    keys,
+  };
+  const user: Checks<UserAuth> = {
+    ...client,
+    authorizationUrl: endpoint,
+    authorizationParameters: object,
+    pkce: flag,
+    scopeParameter: text,
+    tokenField: text,
+    revocationUrl: endpoint,
+  };
+  const byKind: Record<string, Check> = {
+    none: settings({ kind: text }),
+    secret: inOnePlace(settings({ kind: text, ...keyPlace, keys })),
+    client: settings(client, 'tokenUrl'),
+    user: settings(user, 'tokenUrl', 'authorizationUrl'),
+    exchange: settings<ExchangeAuth>({ ...client, grant: oneOf('token-exchange', 'on-behalf-of') }, 'tokenUrl'),
+  };
+  const { kind } = objectOf(given);
+  oneOf(...Object.keys(byKind))(kind, `${place}.kind`);
+  own(byKind, String(kind))?.(given, place);
+};
 
 /** Declares another system that operations may call, and throws on a mistake in it. It does no I/O. */
 export function defineConnection(definition: ConnectionDefinition): Connection {
-  try {
-    checkConnection(definition);
-  } catch (error) {
-    throw new Error(`The connection ${quote(definition.name)} ${(error as Error).message}`, { cause: error });
-  }
+  const table: Checks<ConnectionDefinition> = {
+    name: matching(
+      /^(?=.{1,40}$)[a-z][a-z0-9]*(-[a-z0-9]+)*$/,
+      'It needs a name of at most 40 lower-case letters, digits and hyphens, such as "crm".',
+    ),
+    title: text,
+    baseUrl,
+    auth,
+    headers,
+    isFailure: callback,
+    responseBytes: count,
+    timeoutSeconds: count,
+    attempts: count,
+    standIn: callback,
+  };
+  about(`The connection ${quote(definition.name)}`, () => settings(table, 'name', 'baseUrl', 'auth')(definition));
   return { ...definition, kind: 'connection' };
 }

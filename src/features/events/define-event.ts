@@ -1,29 +1,15 @@
 import { ruleOf } from '../../core/access.js';
-import type { App } from '../../core/app.js';
 import type { DefineEvent, EventType } from '../../core/event.js';
 import { noInput } from '../../core/schema.js';
-import { isArray, quote } from '../../json/values.js';
 import type { readSchema, SchemaRole } from '../../schema/read-schema.js';
 import type { EventEntry, Place, PlaceableEvent } from '../../catalog/entry.js';
-import { refuseUnknownKeys } from '../../catalog/known-keys.js';
+import { auditedParts, description } from '../../catalog/definition-settings.js';
+import { callback, checkedLater, settings } from '../../catalog/settings.js';
 import { checkObjectRoot } from '../../catalog/schema-checks.js';
 
-const eventKeys: Record<keyof EventType['definition'], true> = {
-  description: true,
-  access: true,
-  input: true,
-  payload: true,
-  matches: true,
-  audit: true,
-};
-
-function checkWebhookHosts({ webhookHosts = [] }: App): void {
-  const hosts: unknown = webhookHosts;
-  const isHost = (host: unknown): boolean => typeof host === 'string' && /^(\*\.)?[a-z\d-]+(\.[a-z\d-]+)*$/.test(host);
-  if (isArray(hosts) && hosts.every(isHost)) return;
-  throw new Error(
-    `the app's webhookHosts is ${quote(hosts)}. List hosts in lower case: ['hooks.example.com', '*.example.org'].`,
-  );
+function checkEvent(definition: EventType['definition']): void {
+  const table = { description, access: checkedLater, input: checkedLater, payload: checkedLater, matches: callback };
+  settings<typeof definition>({ ...table, audit: auditedParts }, 'description')(definition);
 }
 
 function eventEntry(
@@ -31,7 +17,7 @@ function eventEntry(
   definition: EventType['definition'],
   read: typeof readSchema,
 ): EventEntry {
-  const { description, access, matches } = definition;
+  checkEvent(definition);
   const name = `${module.name}.${key}`;
   const id = `event:${name}`;
   function objectSchema(slot: string, declared: object | undefined, role: SchemaRole): object {
@@ -39,10 +25,6 @@ function eventEntry(
     checkObjectRoot(schema, `its ${slot} needs a schema with`);
     return schema;
   }
-  if (!description) throw new Error('it has no description. Say what has happened when it is emitted.');
-  refuseUnknownKeys(definition, eventKeys);
-  if (matches !== undefined && typeof matches !== 'function') throw new Error('matches is not a function.');
-  checkWebhookHosts(app);
   return {
     kind: 'event',
     definition,
@@ -50,7 +32,7 @@ function eventEntry(
     label: id,
     name,
     module,
-    rule: ruleOf(access),
+    rule: ruleOf(definition.access),
     target: { name: id, module: module.name, annotations: {} },
     input: objectSchema('input', definition.input ?? noInput, 'arguments'),
     payload: objectSchema('payload', definition.payload, 'output'),

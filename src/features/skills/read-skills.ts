@@ -80,17 +80,11 @@ function readSkill(folder: string, module: Module, catalog: Catalog): Skill {
   return { name, module: module.name, uri: `skill://${name}/SKILL.md`, frontmatter, files };
 }
 
-function foldersOf({ name, skills = [] }: Module): readonly string[] {
-  const given: unknown = skills;
-  if (isArray(given) && given.every((folder) => typeof folder === 'string')) return skills;
-  throw new Error(`The module ${name} has skills: ${quote(given)}. Give a list of folders: ['skills/refunds'].`);
-}
-
 /** Checks and digests the skills of every module, whose folders start from `root`. An error is fit to print. */
 export function readSkills(catalog: Catalog, root: string): Skill[] {
   const skills = new Map<string, Skill>();
   for (const module of catalog.app.modules) {
-    for (const folder of foldersOf(module)) {
+    for (const folder of module.skills ?? []) {
       try {
         const skill = readSkill(resolve(root, folder), module, catalog);
         const first = skills.get(skill.name);

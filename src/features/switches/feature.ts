@@ -1,5 +1,4 @@
 import type { Feature } from '../../feature.js';
-import { isArray, objectOf } from '../../json/values.js';
 import { routesAt, type Endpoint } from '../../routes.js';
 
 /** Where the switches are, and the scope that they need. */
@@ -8,10 +7,6 @@ export const switchesApi = { path: '/_switches', scope: 'switches:manage' } as c
 /** Off switches for operations, modules, tenants, clients and subjects, which an app's `operators` set without a deploy. */
 export const switches: Feature = ({ operators }) => {
   if (operators === undefined) return undefined;
-  const { roles, ...others } = objectOf(operators);
-  const named = isArray(roles) && roles.length > 0 && roles.every((role) => typeof role === 'string' && role !== '');
-  if (!named || Object.keys(others).length > 0)
-    throw new Error(`operators is ${JSON.stringify(operators)}. Write operators: { roles: ['operator'] }.`);
   const staffApi = { ...switchesApi, roles: operators.roles, serviceWide: true };
   const endpoint: Endpoint = {
     access: staffApi,

@@ -8,7 +8,7 @@ import { entrySource, project } from './project.js';
 const open = { description: 'For a test.', access: 'authenticated', run: () => 'text' } as const;
 const fields = { type: 'object', properties: { name: { type: 'string' } }, additionalProperties: false };
 
-function warningsOf(kind: string, members: object, settings = {}) {
+function warningsOf(kind: string, members: object) {
   const of = (wanted: string) => (kind === wanted ? members : {});
   const module = defineModule({
     name: 'notes',
@@ -16,7 +16,7 @@ function warningsOf(kind: string, members: object, settings = {}) {
     resources: { all: defineResource({ ...open, uri: 'notes://all', ...of('resource') }) },
     prompts: { sum: definePrompt({ ...open, ...of('prompt') }) },
   });
-  return review(catalogOf(defineApp({ name: 'notes', version: '1.0.0', modules: [module], ...settings }))).warnings;
+  return review(catalogOf(defineApp({ name: 'notes', version: '1.0.0', modules: [module] }))).warnings;
 }
 
 test.each<[string, object, RegExp]>([
@@ -25,35 +25,10 @@ test.each<[string, object, RegExp]>([
   ['resource', { uri: 'notes://{id}', complete: { id: () => [], ids: () => [] } }, /complete: .*"ids".*mean "id"/],
   ['resource', { complete: { id: () => [] } }, /complete: .*"id" is ignored. Remove it/],
   ['operation', { complete: {} }, /"complete" is ignored, as only resources and prompts have it/],
-  ['resource', { task: { mod: 'optional' } }, /^The resource notes.all: "task" is ignored, as only operations/],
+  ['resource', { task: 'optional' }, /^The resource notes.all: "task" is ignored, as only operations/],
   ['prompt', { toolName: 'sum' }, /^The prompt notes.sum: "toolName" is ignored.*Did you mean "name"/],
-  [
-    'prompt',
-    { rateLimit: { calls: 1, perSeconds: 1, burst: 2 } },
-    /rateLimit: .*"burst".*There are: calls, perSeconds/,
-  ],
-  ['operation', { task: { mode: 'optional', retention: 60 } }, /add, task: .*"retention".*mean "retentionSeconds"/],
-  ['operation', { rest: { route: 'POST /notes', status: 201, stauts: 202 } }, /add, rest: .*"stauts".*mean "status"/],
-  ['operation', { annotations: { readonlyHint: true } }, /annotations: .*"readonlyHint".*mean "readOnlyHint"/],
-  ['resource', { annotations: { readOnlyHint: true } }, /annotations: .*"readOnlyHint".*There are: audience/],
-  ['operation', { icons: [{ src: 'https://a.example/a.png', size: '1x1' }] }, /icons\[0\]: .*mean "sizes"/],
-  ['operation', { asks: { q: { form: fields, message: 'Who?' } } }, /asks\.q: .*"message"/],
-  ['operation', { asks: { q: { page: { titel: 'Key', fields } } } }, /asks\.q\.page: .*mean "title"/],
-  ['operation', { asks: { q: { url: 'https://a.example', answer: fields, title: 'A' } } }, /asks\.q: .*"title"/],
-  ['operation', { asks: { q: { roots: true, optional: true } } }, /asks\.q: .*"optional"/],
-  ['operation', { asks: { q: { sampling: { tool: {} } } } }, /asks\.q\.sampling: .*mean "tools"/],
-  [
-    'operation',
-    { asks: { q: { sampling: { tools: { find: { descripton: 'Finds.', input: fields } } } } } },
-    /tools\.find: .*mean "description"/,
-  ],
 ])('warns of the ignored key in the %s %j', (kind, members, warning) => {
   expect(warningsOf(kind, members)).toEqual([expect.stringMatching(warning)]);
-});
-
-test("warns of a stray key in the app's icons", () => {
-  const icons = [{ src: 'https://a.example/a.png', mimetype: 'image/png' }];
-  expect(warningsOf('none', {}, { icons })).toEqual([expect.stringMatching(/^The app, icons\[0\]: .*mean "mimeType"/)]);
 });
 
 test('is quiet about keys that take effect, and about one that has no value', () => {
@@ -68,7 +43,5 @@ test('the build goes on, and the bundle holds none of the check', async () => {
   const folder = await project({ 'handler.ts': entrySource({ add: `name: 'add', run: () => null` }) });
   const { warnings, inputs } = await build({ entry: `${folder}/handler.ts`, outdir: `${folder}/out` });
   expect(warnings).toEqual([expect.stringContaining('"name" is ignored')]);
-  expect(inputs.filter((input) => /known-keys|stray-keys|ignored-keys|leven/.test(input))).toEqual([
-    expect.stringContaining('known-keys'),
-  ]);
+  expect(inputs.filter((input) => /spelling|ignored-keys|leven/.test(input))).toEqual([]);
 });

@@ -338,10 +338,10 @@ describe('an app', () => {
 
   test.each<[object, RegExp]>([
     [{ asks: review }, /only a task can wait/],
-    [{ task, asks: { q: { approval: { roles: [] } } } }, /asks.q.approval.roles must list/],
-    [{ task, asks: { q: { approval: { role: 'lead' } } } }, /asks.q.approval.roles must list/],
+    [{ task, asks: { q: { approval: { roles: [] } } } }, /asks.q.approval.roles is \[\]/],
+    [{ task, asks: { q: { approval: { role: 'lead' } } } }, /asks.q.approval has the unknown key "role"/],
     [{ task, asks: { q: { approval: { roles: ['lead'], seconds: 0 } } } }, /seconds is 0/],
-    [{ task, asks: { q: { ...review.review, form: {} } } }, /keys beside "approval"/],
+    [{ task, asks: { q: { ...review.review, form: {} } } }, /asks.q has the unknown key "form"/],
     [{ task, asks: review, access: { scopes: ['approvals:decide'] } }, /only for \/_approvals/],
     [{ task, asks: review, rest: 'GET /_approvals' }, /serves \/_approvals itself/],
   ])('is refused with %j', (definition, message) => {

@@ -84,9 +84,9 @@ describe('client credentials', () => {
   });
 
   test.each([
-    [{ header: 'x token' }, 'auth.header: "x token", which is not the name of a header'],
+    [{ header: 'x token' }, 'auth.header is "x token". That is not the name of a header'],
     [{ prefix: 'Key\n' }, 'auth.prefix'],
-    [{ kind: 'user', authorizationUrl: '/auth', pkce: 'false' }, 'auth.pkce: "false". Write true or false'],
+    [{ kind: 'user', authorizationUrl: '/auth', pkce: 'false' }, 'auth.pkce is "false". Write true or false'],
   ])('with %j are refused', (settings, message) => {
     expect(() => appWith({ ...auth, ...settings } as never)).toThrow(message);
   });

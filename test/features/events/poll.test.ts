@@ -307,7 +307,7 @@ test('testClient shows what was emitted, and for which tenant', async () => {
 });
 
 test.each([
-  [{ description: '' }, {}, 'no description'],
+  [{ description: '' }, {}, 'description is ""'],
   [{ access: undefined }, {}, 'no access rule'],
   [{ payload: undefined }, {}, 'its payload needs a schema'],
   [{ payload: { type: 'array' } }, {}, 'its payload needs a schema'],

@@ -187,7 +187,7 @@ describe('the check of a skill', () => {
     expect(check(root, { skills: ['leters'] })).toThrow(/there is no .*leters.SKILL.md/);
     expect(check(root, {}, {})).toThrow(/m0 already has a skill of that name/);
     expect(check(root, { resources: { all } })).toThrow(/the resource m0.all has its URI/);
-    expect(check(root, { skills: 'letters' as never })).toThrow(/Give a list of folders/);
+    expect(check(root, { skills: 'letters' as never })).toThrow(/skills is "letters". Give a list/);
   });
 
   it('refuses a link, a file that no response holds, and too much in all', async () => {

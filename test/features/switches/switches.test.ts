@@ -226,12 +226,12 @@ test('only an app with operators needs a table for them, and no app can take the
 });
 
 test.each<[object, RegExp]>([
-  [{ operators: { roles: [] } }, /Write operators: \{ roles/],
-  [{ operators: ['operator'] }, /Write operators: \{ roles/],
-  [{ operators: { roles: ['a'], scopes: ['b'] } }, /Write operators: \{ roles/],
+  [{ operators: { roles: [] } }, /operators.roles is \[\]/],
+  [{ operators: ['operator'] }, /operators is .*Give an object/],
+  [{ operators: { roles: ['a'], scopes: ['b'] } }, /operators has the unknown key "scopes"/],
   [{ baseScope: 'switches:manage' }, /only for \/_switches/],
   [{ modules: [{ name: 'm', operations: { a: operation({ access: { scopes: ['switches:manage'] } }) } }] }, /only for/],
-  [{ policy: {} }, /policy is not a function/],
+  [{ policy: {} }, /policy is an object. Give a function/],
 ])('defineApp refuses a doubtful setting (%#)', (settings, message) => {
   expect(() => appWith(settings)).toThrow(message);
 });

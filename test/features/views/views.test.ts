@@ -126,19 +126,22 @@ test("an author's own ui:// resource is still served, and definitions carry thei
 const named = (more: object) => ({ view: defineView({ name: 'v', file, ...more }) });
 
 test.each([
-  [{ view: 'a.html' }, 'The operation t.a: its view must be what defineView gives.'],
-  [{ visibility: 'app' }, `visibility is "app". Write ['app'], ['model'] or both.`],
+  [{ view: 'a.html' }, 'The operation t.a: view is "a.html". Give what defineView gives.'],
+  [{ visibility: 'app' }, `visibility is "app". Give a list of one or more.`],
   [{ visibility: [] }, 'visibility is [].'],
-  [named({ name: 'a b' }), 'The view "a b": a name is a letter'],
+  [named({ name: 'a b' }), 'The view "a b": name is "a b". A name is a letter'],
   [named({ file: 'main.ts' }), 'Give the path of an HTML file'],
   [named({ file: 'gone.html' }), `The view "v": there is no file ${process.cwd()}/gone.html.`],
   [named({ permission: [] }), 'Did you mean "permissions"?'],
-  [named({ permissions: ['usb'] }), 'Give a list of any of camera, microphone'],
+  [named({ permissions: ['usb'] }), `Write 'camera', 'microphone'`],
   [named({ csp: { connectDomain: [] } }), 'Did you mean "connectDomains"?'],
-  [named({ csp: { connectDomains: 'https://a.test' } }), 'csp.connectDomains must be a list'],
+  [named({ csp: { connectDomains: 'https://a.test' } }), 'csp.connectDomains is "https://a.test". Give a list'],
   [named({ csp: { connectDomains: ['https://a.test; script-src *'] } }), 'Give an origin'],
   [named({ name: 'plain' }), 'Two different views have the name "plain".'],
 ])('%j is refused', async (definition, message) => {
-  const faulty = appOf({ a: definition as never, b: { view } });
-  await expect(testClient(faulty).as().listTools()).rejects.toThrow(message);
+  const list = async () =>
+    testClient(appOf({ a: definition as never, b: { view } }))
+      .as()
+      .listTools();
+  await expect(list()).rejects.toThrow(message);
 });

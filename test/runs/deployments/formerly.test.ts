@@ -49,8 +49,8 @@ test.each(['operation/old.pay', 'module/old'])('the switch %s holds until it is 
 test.each<[Record<string, object>, RegExp]>([
   [{ pay: {}, ...renamed({}) }, /t.settle has t.pay in formerly, but that is still served/],
   [{ ...renamed({}), other: { formerly: ['t.pay'] } }, /t.settle and t.other both have t.pay in formerly/],
-  [{ settle: { formerly: ['t_pay'] } }, /t.settle: formerly is \["t_pay"\].*<module>.<key>/],
-  [{ settle: { formerly: 't.pay' } }, /formerly: \['orders.refund'\]/],
+  [{ settle: { formerly: ['t_pay'] } }, /t.settle: formerly\[0\] is "t_pay".*<module>.<key>/],
+  [{ settle: { formerly: 't.pay' } }, /formerly is "t.pay". Give a list/],
 ])('a former name that is not clear fails at start-up (%#)', (definitions, message) => {
   expect(() => deploy(definitions)).toThrow(message);
 });

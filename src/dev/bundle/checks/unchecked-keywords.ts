@@ -1,7 +1,8 @@
 import { objectOf, quote } from '../../../json/values.js';
 import { ignoredBesideReference, isOlderDraft } from '../../../schema/dialects.js';
 import { formats } from '../../../schema/formats.js';
-import { isKnownKeyword, nearestWord } from '../../../schema/keywords.js';
+import { isKnownKeyword } from '../../../schema/keywords.js';
+import { nearestWord } from '../../../schema/spelling.js';
 import { hasLibrary, originOf } from '../../../schema/origins.js';
 import { subschemasOf } from '../../../schema/subschemas.js';
 import type { DeclaredSchema } from '../declared-schemas.js';
