@@ -11,7 +11,7 @@ import { fits } from './json/size.js';
 import { quote } from './json/values.js';
 import { reportException } from './pipeline/observe.js';
 import { reportTurnedAway } from './pipeline/refusal.js';
-import { tooLarge } from './pipeline/response-size.js';
+import { tooLarge } from './pipeline/output/response-size.js';
 import type { Invocation, Runtime } from './pipeline/runtime.js';
 import { harmless } from './pipeline/telemetry.js';
 import { audit } from './pipeline/trail.js';

@@ -4,7 +4,7 @@ import type { Call, Result } from './call.js';
 import type { Execution } from './context/execution.js';
 import type { Admitted, RunLink } from './idempotency.js';
 import { audit } from './trail.js';
-import { validInput } from './validate.js';
+import { validInput } from './input/validate.js';
 
 /** What follows once a call has been admitted. */
 export type Proceed = (execution: Execution, admitted: Admitted) => Promise<Result>;

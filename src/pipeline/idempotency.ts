@@ -13,7 +13,7 @@ import { describeError } from './observe.js';
 import { tableOf } from './runtime.js';
 import { keepOutcome, recallOutcome, type OutcomeRecord } from './stored-outcome.js';
 import { audit } from './trail.js';
-import type { Validation } from './validate.js';
+import type { Validation } from './input/validate.js';
 
 /** How a call that may start a run shares its key with that run. */
 export interface RunLink {

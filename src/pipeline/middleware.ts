@@ -2,7 +2,7 @@ import { failed, isFault, type Door, type Outcome } from '../core/outcome.js';
 import { isProblem } from '../core/problem.js';
 import { objectOf } from '../json/values.js';
 import type { Execution } from './context/execution.js';
-import { inputForAuthor } from './validate.js';
+import { inputForAuthor } from './input/validate.js';
 
 function isOutcome(value: unknown): value is Outcome {
   const { kind, problem } = objectOf(value);

@@ -5,7 +5,7 @@ import { isFault, type Failed } from '../core/outcome.js';
 import type { Fault } from '../core/ports.js';
 import { clip } from '../json/values.js';
 import type { Call, TimedResult, Result } from './call.js';
-import { charactersOf, largeResultCharacters } from './result-size.js';
+import { charactersOf, largeResultCharacters } from './output/result-size.js';
 import type { Invocation } from './runtime.js';
 
 /** Counts one occurrence. */

@@ -8,15 +8,15 @@ import { failed, type Outcome, type Settled } from '../core/outcome.js';
 import { admitInput, limitRate, onlyOnce, type Proceed } from './admission.js';
 import { auditBeforeWork, auditRound } from './call-audit.js';
 import type { Call, Result, TimedResult } from './call.js';
-import { check } from './check.js';
+import { check } from './input/check.js';
 import type { Execution } from './context/execution.js';
 import { requireTimeLeft, withinDeadline } from './deadline.js';
 import { gate } from './gate.js';
 import type { RunLink } from './idempotency.js';
 import { throughMiddleware } from './middleware.js';
 import { observe } from './observe.js';
-import { checkOutput } from './output-check.js';
-import { withinResponseSize } from './response-size.js';
+import { checkOutput } from './output/output-check.js';
+import { withinResponseSize } from './output/response-size.js';
 import { runHandler } from './run.js';
 
 /** All of the steps, for a definition with no questions and no task, whose first round is its only one. */

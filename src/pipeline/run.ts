@@ -5,7 +5,7 @@ import { problems } from '../core/problems.js';
 import { isArray, objectOf } from '../json/values.js';
 import { shapeOf } from '../schema/shape.js';
 import type { Execution } from './context/execution.js';
-import { inputForAuthor } from './validate.js';
+import { inputForAuthor } from './input/validate.js';
 
 /** The failure that a handler means by returning a problem, an error, or an error result of the official SDK. */
 function failureIn(result: unknown, output?: object): Failed | undefined {

@@ -3,7 +3,7 @@ import type { Limits } from '../core/limits.js';
 import { failed, type Ok, type Settled } from '../core/outcome.js';
 import { Problem, type ProblemRecord } from '../core/problem.js';
 import { keepValue, readKept, type Kept, type ChunkGroup } from '../storage/chunks.js';
-import { tooLarge } from './response-size.js';
+import { tooLarge } from './output/response-size.js';
 
 /** A settled outcome as it is stored. An exception is left out. */
 export type OutcomeRecord =

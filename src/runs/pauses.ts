@@ -1,5 +1,5 @@
 import { backoff } from '../time/backoff.js';
-import { lastMomentOf } from './last-moment.js';
+import { lastMomentOf } from './retention.js';
 import type { RunStore } from './run-store.js';
 import type { Run } from './run.js';
 

@@ -7,7 +7,7 @@ import { cleanupGraceMs } from '../../pipeline/context/on-finish.js';
 import { withAttempts } from '../../pipeline/context/retry.js';
 import { sleepInPlace } from '../../pipeline/context/sleep.js';
 import { count, idsOf } from '../../pipeline/observe.js';
-import { checkOutput } from '../../pipeline/output-check.js';
+import { checkOutput } from '../../pipeline/output/output-check.js';
 import type { CallerInvocation } from '../../pipeline/runtime.js';
 import { eventIdOf } from './event-id.js';
 import { append, logIdOf, type NewEvent } from './log.js';

@@ -5,7 +5,7 @@ import { faults } from '../../core/problems.js';
 import { digest } from '../../json/identifiers.js';
 import { canonicalJson, isArray, isObject, objectOf, own, quote, throughJson } from '../../json/values.js';
 import type { Call } from '../../pipeline/call.js';
-import { errorsIn, validInput } from '../../pipeline/validate.js';
+import { errorsIn, validInput } from '../../pipeline/input/validate.js';
 import { hasLibrary } from '../../schema/origins.js';
 import { repairArguments } from '../../schema/repair.js';
 import { keepValue, readKept } from '../../storage/chunks.js';

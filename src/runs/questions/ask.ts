@@ -12,7 +12,7 @@ import { failed } from '../../core/outcome.js';
 import { faults, invalid, problems } from '../../core/problems.js';
 import { digest } from '../../json/identifiers.js';
 import { objectOf, own, throughJson, type JsonObject } from '../../json/values.js';
-import { errorsIn } from '../../pipeline/validate.js';
+import { errorsIn } from '../../pipeline/input/validate.js';
 import { protocolSchemas } from '../../schema/protocol-schemas.js';
 import type { Approvals } from '../../features/approvals/ask.js';
 import type { Checkpoint } from '../replay/checkpoints.js';

@@ -4,7 +4,7 @@ import type { FieldError } from '../../core/problem.js';
 import { invalid } from '../../core/problems.js';
 import { objectOf, throughJson, type JsonObject } from '../../json/values.js';
 import type { CallerInvocation, Runtime } from '../../pipeline/runtime.js';
-import { errorsIn } from '../../pipeline/validate.js';
+import { errorsIn } from '../../pipeline/input/validate.js';
 import { readKept } from '../../storage/chunks.js';
 import { seal } from '../../storage/seal.js';
 import { accessRunFromPage, type Visitor } from '../access.js';

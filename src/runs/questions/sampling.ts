@@ -3,7 +3,7 @@ import type { ContentBlock } from '../../core/content.js';
 import { isProblem } from '../../core/problem.js';
 import { faults, invalid } from '../../core/problems.js';
 import { own, quote, type JsonObject } from '../../json/values.js';
-import { errorsIn } from '../../pipeline/validate.js';
+import { errorsIn } from '../../pipeline/input/validate.js';
 import type { Parsed } from '../../schema/library.js';
 import { hasLibrary, listingOf } from '../../schema/origins.js';
 

@@ -3,7 +3,7 @@ import { isProblem } from '../../core/problem.js';
 import { mostInlineLength, keepValue } from '../../storage/chunks.js';
 import { firstExpiry } from '../questions/expiry.js';
 import { withNotified } from '../../features/approvals/open.js';
-import { lastMomentOf } from '../last-moment.js';
+import { lastMomentOf } from '../retention.js';
 import { withQuestions } from '../questions/open.js';
 import type { Posed } from '../questions/question.js';
 import { withRaces } from '../questions/withdraw.js';

@@ -6,7 +6,7 @@ import { performRound } from '../../pipeline/pipeline.js';
 import { readKept } from '../../storage/chunks.js';
 import { backoff, type Backoff } from '../../time/backoff.js';
 import { currentInput } from '../input/current.js';
-import { lastMomentOf } from '../last-moment.js';
+import { lastMomentOf } from '../retention.js';
 import type { LeasedRun } from '../lease.js';
 import { patientRuntime } from '../patience.js';
 import { paused, wakeAfter } from '../pauses.js';

@@ -8,7 +8,7 @@ import { mustPause, withCaller } from '../../pipeline/live-rules.js';
 import { idsOf, reportException } from '../../pipeline/observe.js';
 import { reportRefusal } from '../../pipeline/refusal.js';
 import { signalOf, type CallerInvocation, type Invocation } from '../../pipeline/runtime.js';
-import { expiryOf, timeRanOut, workEndOf } from '../last-moment.js';
+import { expiryOf, timeRanOut, workEndOf } from '../retention.js';
 import { takeLease, type LeasedRun } from '../lease.js';
 import { paused, wakeAfter } from '../pauses.js';
 import { queueNextRound, readMessage, queueIfDue, sendCopy } from '../queue.js';

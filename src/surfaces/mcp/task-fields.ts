@@ -1,6 +1,6 @@
 import type { Settled } from '../../core/outcome.js';
 import { clip } from '../../json/values.js';
-import { withinResponseSize } from '../../pipeline/response-size.js';
+import { withinResponseSize } from '../../pipeline/output/response-size.js';
 import type { Runtime } from '../../pipeline/runtime.js';
 import { progressOf } from '../../runs/outbox.js';
 import { linkTo } from '../../runs/questions/link.js';

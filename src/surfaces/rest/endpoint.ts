@@ -6,7 +6,7 @@ import type { Call } from '../../pipeline/call.js';
 import { challengeFor } from '../../pipeline/gate.js';
 import { performPlain } from '../../pipeline/pipeline.js';
 import type { CallerInvocation } from '../../pipeline/runtime.js';
-import { invalidInput } from '../../pipeline/invalid-input.js';
+import { invalidInput } from '../../pipeline/input/invalid-input.js';
 import { empty, json, type HttpResponse, type RoutedRequest } from '../../wire/http.js';
 import { idempotencyKeysOf } from '../../wire/idempotency-key.js';
 import { detailsOf, problemResponse } from '../../wire/problem-details.js';

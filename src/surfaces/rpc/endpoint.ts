@@ -1,7 +1,7 @@
 import { isProblem } from '../../core/problem.js';
 import { fits } from '../../json/size.js';
 import { reportException } from '../../pipeline/observe.js';
-import { tooLarge } from '../../pipeline/response-size.js';
+import { tooLarge } from '../../pipeline/output/response-size.js';
 import type { CallerInvocation } from '../../pipeline/runtime.js';
 import { audit, auditedMessages } from '../../pipeline/trail.js';
 import { empty, json, type HttpResponse, type RoutedRequest } from '../../wire/http.js';

@@ -140,6 +140,6 @@ test('an app of plain schemas starts with no code for dialects or libraries, and
       if (kind === 'import-statement') atStart.add(path);
   }
   const sources = [...atStart].flatMap((chunk) => Object.keys(metafile.outputs[chunk]?.inputs ?? {}));
-  expect(sources).toContain('src/pipeline/validate.ts');
+  expect(sources).toContain('src/pipeline/input/validate.ts');
   expect(sources.filter((source) => /^src\/.*library/.test(source))).toEqual([]);
 });

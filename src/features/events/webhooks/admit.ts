@@ -9,7 +9,7 @@ import { withCaller } from '../../../pipeline/live-rules.js';
 import { reportRefusal } from '../../../pipeline/refusal.js';
 import type { CallerInvocation, Invocation } from '../../../pipeline/runtime.js';
 import { refusalFacts } from '../../../pipeline/trail.js';
-import { inputForAuthor, validInput } from '../../../pipeline/validate.js';
+import { inputForAuthor, validInput } from '../../../pipeline/input/validate.js';
 import type { Listener } from '../poll.js';
 import type { Ending } from './format.js';
 import type { Subscription } from './subscription.js';

@@ -3,7 +3,7 @@ import { digest } from '../../../json/identifiers.js';
 import type { Call } from '../../../pipeline/call.js';
 import { performRound } from '../../../pipeline/pipeline.js';
 import { audit } from '../../../pipeline/trail.js';
-import { validInput } from '../../../pipeline/validate.js';
+import { validInput } from '../../../pipeline/input/validate.js';
 import { accessRun, type RunAccess } from '../../../runs/access.js';
 import { lapseOf } from '../../../runs/interruption.js';
 import { recordReplies } from '../../../runs/questions/answers.js';

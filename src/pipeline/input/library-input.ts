@@ -5,14 +5,14 @@
 // with a `Set`, travels as the JSON that it was made from, and is made again in each round. A round in which it comes
 // out differently fails, so that what runs is what was checked and approved.
 import { isMap, isSet } from 'node:util/types';
-import { isDurable } from '../catalog/entry.js';
-import { faults } from '../core/problems.js';
-import { digest } from '../json/identifiers.js';
-import { isArray, isObject, objectOf, throughJson, type JsonObject } from '../json/values.js';
-import { datesKey, resultDigestKey, unparsedKey } from '../schema/library-marks.js';
-import { parseWithLibrary } from '../schema/library.js';
-import type { Call } from './call.js';
-import { replayRecord } from './context/step-result.js';
+import { isDurable } from '../../catalog/entry.js';
+import { faults } from '../../core/problems.js';
+import { digest } from '../../json/identifiers.js';
+import { isArray, isObject, objectOf, throughJson, type JsonObject } from '../../json/values.js';
+import { datesKey, resultDigestKey, unparsedKey } from '../../schema/library-marks.js';
+import { parseWithLibrary } from '../../schema/library.js';
+import type { Call } from '../call.js';
+import { replayRecord } from '../context/step-result.js';
 import { invalidInput } from './invalid-input.js';
 
 const results = new WeakMap<object, unknown>();

@@ -1,10 +1,10 @@
-import type { FieldError } from '../core/problem.js';
-import { invalid } from '../core/problems.js';
-import { inexactIn } from '../json/parse.js';
-import { clip } from '../json/values.js';
-import { hasLibrary } from '../schema/origins.js';
-import { TooCostly, validatorFor } from '../schema/validators.js';
-import type { Call } from './call.js';
+import type { FieldError } from '../../core/problem.js';
+import { invalid } from '../../core/problems.js';
+import { inexactIn } from '../../json/parse.js';
+import { clip } from '../../json/values.js';
+import { hasLibrary } from '../../schema/origins.js';
+import { TooCostly, validatorFor } from '../../schema/validators.js';
+import type { Call } from '../call.js';
 import { invalidInput } from './invalid-input.js';
 
 /** An input as it was sent, and the digest of what validation made of it. */
@@ -23,7 +23,7 @@ export async function errorsIn(value: unknown, schema: object): Promise<FieldErr
   const validator = await validatorFor(schema);
   try {
     if (validator.test(value)) return [];
-    const { fieldErrorsOf } = await import('../schema/field-errors.js');
+    const { fieldErrorsOf } = await import('../../schema/field-errors.js');
     return fieldErrorsOf(validator.explain(value), schema);
   } catch (error) {
     return tooCostly(error);

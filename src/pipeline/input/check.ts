@@ -1,7 +1,7 @@
-import { isDurable } from '../catalog/entry.js';
-import { isProblem } from '../core/problem.js';
-import { isArray } from '../json/values.js';
-import type { Execution } from './context/execution.js';
+import { isDurable } from '../../catalog/entry.js';
+import { isProblem } from '../../core/problem.js';
+import { isArray } from '../../json/values.js';
+import type { Execution } from '../context/execution.js';
 import { invalidInput } from './invalid-input.js';
 import { inputForAuthor } from './validate.js';
 

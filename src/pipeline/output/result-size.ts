@@ -1,5 +1,5 @@
-import type { ContentBlock } from '../core/content.js';
-import type { Ok } from '../core/outcome.js';
+import type { ContentBlock } from '../../core/content.js';
+import type { Ok } from '../../core/outcome.js';
 
 /** The size past which a result is more than most clients show a model. */
 export const largeResultCharacters = 100_000;

@@ -1,8 +1,8 @@
-import { failed, type Failed, type Ok, type Outcome } from '../core/outcome.js';
-import type { Problem } from '../core/problem.js';
-import { faults } from '../core/problems.js';
-import { fits } from '../json/size.js';
-import type { Call } from './call.js';
+import { failed, type Failed, type Ok, type Outcome } from '../../core/outcome.js';
+import type { Problem } from '../../core/problem.js';
+import { faults } from '../../core/problems.js';
+import { fits } from '../../json/size.js';
+import type { Call } from '../call.js';
 
 /** The problem for a result that no response can hold. */
 export function tooLarge(): Problem {

@@ -1,8 +1,8 @@
-import type { Ok } from '../core/outcome.js';
-import { isObject, throughJson } from '../json/values.js';
-import { hasLibrary } from '../schema/origins.js';
-import { protocolSchemas } from '../schema/protocol-schemas.js';
-import { validatorFor, type Validator } from '../schema/validators.js';
+import type { Ok } from '../../core/outcome.js';
+import { isObject, throughJson } from '../../json/values.js';
+import { hasLibrary } from '../../schema/origins.js';
+import { protocolSchemas } from '../../schema/protocol-schemas.js';
+import { validatorFor, type Validator } from '../../schema/validators.js';
 
 function requireValid(what: string, value: unknown, validator: Validator): void {
   if (validator.test(value)) return;
@@ -16,7 +16,7 @@ export async function checkOutput(outcome: Ok, schema: object | undefined): Prom
   // A library goes first, as it drops undeclared keys and fills in defaults.
   const result =
     schema && hasLibrary(schema)
-      ? await (await import('../schema/library.js')).parseResultWithLibrary(outcome.data, schema)
+      ? await (await import('../../schema/library.js')).parseResultWithLibrary(outcome.data, schema)
       : outcome.data;
   const { data, content, _meta } = throughJson({
     data: result,
