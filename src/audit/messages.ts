@@ -25,7 +25,7 @@ const activities: Readonly<Record<string, Facts['activity']>> = {
   'notifications/cancelled': 'delete',
 };
 
-/** These are answered 202 even when they are about no run. */
+/** The messages that are answered 202 even when they are about no run. */
 const quietMethods = [answer, 'notifications/cancelled'];
 
 const methodOf = (message: Request | Response): string => ('method' in message ? message.method : answer);

@@ -38,7 +38,8 @@ function bodyOf({ body, isBase64Encoded }: JsonObject, contentLength: string | u
   if (isBase64Encoded === true) return Buffer.from(given, 'base64');
   // The gateway replaces bytes that are not UTF-8 with U+FFFD, which makes the body longer than its Content-Length.
   const isGarbled = given.includes('\uFFFD') && Number(contentLength) < Buffer.byteLength(given);
-  // Its start, which shows whether it is compressed, and one invalid byte stand for such a body, so that it is refused.
+  // A garbled body is replaced by its first bytes, which show whether it is compressed, and an invalid byte, which gets
+  // it refused.
   return isGarbled ? Buffer.concat([Buffer.from(given.slice(0, 4)), Uint8Array.of(0xff)]) : given;
 }
 

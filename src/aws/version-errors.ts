@@ -36,7 +36,7 @@ export function countingVersionErrors(
     log(level, message, fields) {
       telemetry.log(level, message, fields);
       isExcused ||= blamesAnother(fields, message);
-      // This is no internal error, but a version that cannot go on with the runs in flight must be rolled back too.
+      // A replay mismatch is no internal error, but a version that cannot resume the runs in flight must be rolled back.
       if (fields.problem === 'replay-mismatch') count(1);
     },
     flush() {

@@ -20,12 +20,12 @@ export async function askMiddleware(
   const entry = { ...unused, input: undefined, label: doorway.id, ...doorway };
   const call = { invocation, entry, input, surface: 'worker', requestId: invocation.correlationId } as const;
   const passed = (): Promise<Outcome> => Promise.resolve({ kind: 'deferred' });
-  const verdict = await withinDeadline(call, (execution) => throughMiddleware(execution, input, passed));
-  if (verdict.kind !== 'failed') return undefined;
-  if (verdict.exception !== undefined) {
-    const fields = { ...idsOf(invocation), operation: doorway.id, error: describeError(verdict.exception) };
+  const outcome = await withinDeadline(call, (execution) => throughMiddleware(execution, input, passed));
+  if (outcome.kind !== 'failed') return undefined;
+  if (outcome.exception !== undefined) {
+    const fields = { ...idsOf(invocation), operation: doorway.id, error: describeError(outcome.exception) };
     invocation.runtime.telemetry.log('error', 'middleware failed', fields);
   }
-  const { kind } = verdict.problem;
-  return { ...verdict, temporary: kind === 'internal' || kind === 'timeout' || kind === 'rate-limited' };
+  const { kind } = outcome.problem;
+  return { ...outcome, temporary: kind === 'internal' || kind === 'timeout' || kind === 'rate-limited' };
 }

@@ -88,12 +88,12 @@ export function inFlight(): Error {
 export async function unlessRefused(execution: Execution, input: unknown, first: Result): Promise<Result> {
   if (execution.call.entry.middleware.length === 0) return first;
   const copy = (): Promise<Outcome> => Promise.resolve(first.kind === 'ok' ? structuredClone(first) : { ...first });
-  const verdict = await throughMiddleware(execution, input, copy, 'repeat');
-  if (verdict.kind !== 'failed') return first;
+  const outcome = await throughMiddleware(execution, input, copy, 'repeat');
+  if (outcome.kind !== 'failed') return first;
   // A failure after `next()` is no refusal if the stored outcome was a failure already, which middleware may be
   // rewording, or if it is an exception: middleware that wrapped the first result may not expect its own wrapping.
-  const refuses = verdict.denied ?? (first.kind !== 'failed' && verdict.exception === undefined);
-  return refuses ? verdict : first;
+  const refuses = outcome.denied ?? (first.kind !== 'failed' && outcome.exception === undefined);
+  return refuses ? outcome : first;
 }
 
 /** For each of the caller's owners: where a call's key is stored, and then where it may have been before a rename. */

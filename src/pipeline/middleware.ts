@@ -51,6 +51,6 @@ export async function throughMiddleware(
   door = execution.call.entry.door ?? 'call',
 ): Promise<Outcome> {
   if (door === 'call' || door === 'completion' || door === 'repeat') return around(execution, input, handler, door);
-  const verdict = await around(execution, input, () => Promise.resolve({ kind: 'deferred' }), door);
-  return verdict.kind === 'failed' ? verdict : handler().catch(failed);
+  const outcome = await around(execution, input, () => Promise.resolve({ kind: 'deferred' }), door);
+  return outcome.kind === 'failed' ? outcome : handler().catch(failed);
 }

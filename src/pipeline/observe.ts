@@ -8,7 +8,7 @@ import type { Call, TimedResult, Result } from './call.js';
 import { charactersOf, largeResultCharacters } from './output/result-size.js';
 import type { Invocation } from './runtime.js';
 
-/** Counts one occurrence. */
+/** Adds 1 to a metric. */
 export function count(
   { runtime }: Pick<Invocation, 'runtime'>,
   name: MetricName,

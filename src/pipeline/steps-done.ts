@@ -22,7 +22,7 @@ export function isInterruption({ problem }: Failed): boolean {
   return interruptions.has(problem.slug) && problem.record.recovery !== recovery;
 }
 
-/** Such as `"read", "pay" (3 times)`. Of a long list it gives the end, which shows how far the work got. */
+/** Names steps: `"read", "pay" (3 times)`. A long list keeps its end, which shows how far the work got. */
 function listOf(steps: readonly string[]): string {
   const counts = new Map<string, number>();
   for (const name of steps) counts.set(name, (counts.get(name) ?? 0) + 1);

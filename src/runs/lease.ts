@@ -11,7 +11,7 @@ import { isLeased, logFieldsOf, type Lease, type Run } from './run.js';
 
 /** A run whose lease is ours. */
 export interface LeasedRun {
-  /** Its table outlasts passing faults, unless the lease is found lost. */
+  /** A store whose table sends a request again after a passing fault, unless the lease is found lost. */
   readonly store: RunStore;
   /** For the requests of the round's handler, which are sent again only under the lease. */
   readonly patience: Patience;

@@ -15,7 +15,7 @@ export function lastMomentOf({ runtime }: RunStore, { stage, createdAt, expiresA
   return expiresAt - Math.ceil(Math.min(marginMs, (expiresAt - createdAt) / 20));
 }
 
-/** When a task that is still at work is ended: halfway from its last moment to its expiry. */
+/** When a task that is still at work is ended: halfway from `waitEndOf` to its expiry. */
 export function workEndOf(store: RunStore, run: Run): number {
   return (lastMomentOf(store, run) + run.expiresAt) / 2;
 }
@@ -25,7 +25,7 @@ export function timeRanOut(doing = 'at work'): Failed {
   return failed(faults.runLimit(`The task was still ${doing} when its time ran out (task.retentionSeconds).`));
 }
 
-/** The failure of a task that was woken only because its last moment has come, or that is too late for another round. */
+/** The failure of a task that was woken only because it may wait no longer, or that is too late for another round. */
 export function expiryOf(store: RunStore, run: Run): Failed | undefined {
   const isOver = run.wakeAt === lastMomentOf(store, run) || Date.now() >= workEndOf(store, run);
   return isOver ? timeRanOut('waiting') : undefined;

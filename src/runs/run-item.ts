@@ -6,8 +6,7 @@ import type { Run } from './run.js';
 /** How the sort key of every run starts. */
 export const runPrefix = 'run#';
 
-/** Where a run is. */
-export const keyOf = ({ owner }: Pick<Run, 'owner'>, id: string): Key => ({
+export const runKey = ({ owner }: Pick<Run, 'owner'>, id: string): Key => ({
   partition: `owner#${owner}`,
   sort: runPrefix + id,
 });
@@ -30,7 +29,7 @@ function itemOf(run: Run & { readonly revision: string }): Item {
   };
   const data = { ...run, ...unstored, entry: formerEntry };
   return {
-    ...keyOf(run, run.id),
+    ...runKey(run, run.id),
     format: 3,
     data,
     revision,

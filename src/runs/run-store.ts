@@ -14,7 +14,7 @@ import { keepOutcome, recallOutcome } from '../pipeline/stored-outcome.js';
 import { readKept, type ChunkGroup } from '../storage/chunks.js';
 import { recordsOfChange } from './audit-change.js';
 import { interrupting } from './interruption.js';
-import { asStored, keyOf, replaceRun, runPrefix } from './run-item.js';
+import { asStored, runKey, replaceRun, runPrefix } from './run-item.js';
 import { closed, hasLapsed, isRunId, logFieldsOf, unheardSeconds, type Run } from './run.js';
 import { withoutNews } from './without-news.js';
 
@@ -111,7 +111,7 @@ export function hasUnknownTenant({ adopts }: RunStore, run: Run): boolean {
 /** A run, even one that has lapsed. */
 export async function loadRun(store: RunStore, id: string): Promise<Run | undefined> {
   if (!isRunId(id)) return undefined;
-  const read = async (from: RunStore): Promise<Item[]> => [(await from.table.get(keyOf(from, id))) ?? []].flat();
+  const read = async (from: RunStore): Promise<Item[]> => [(await from.table.get(runKey(from, id))) ?? []].flat();
   const [item] = await read(store);
   return item ? runOf(store, item) : (await adopted(store, read))[0];
 }
@@ -130,7 +130,7 @@ export async function listRuns(
   newestFirst = false,
 ): Promise<Run[]> {
   function read(from: RunStore, most: number | undefined): Promise<Item[]> {
-    const { partition, sort } = keyOf(from, afterId ?? '');
+    const { partition, sort } = runKey(from, afterId ?? '');
     return from.table.query(partition, {
       prefix: runPrefix,
       after: afterId && sort,
@@ -220,7 +220,7 @@ export async function changeRun(
 
 /** Cancels a run unless it has ended. The flag decides it, since a conditional write could lose to a busy worker for ever. */
 export async function cancelRun(store: RunStore, id: string): Promise<Run | undefined> {
-  const item = await store.table.flag(keyOf(store, id));
+  const item = await store.table.flag(runKey(store, id));
   const earlier = item || !store.adopts ? undefined : await loadRun(store, id);
   if (earlier) return cancelRun({ ...store, owner: earlier.owner, adopts: undefined }, id);
   const run = item && (await runOf(store, item));

@@ -27,7 +27,7 @@ export interface Lease {
 /** How a run ended: with a result, with a problem, with an exception, or at its owner's wish. */
 export type Ending = 'succeeded' | 'refused' | 'crashed' | 'cancelled';
 
-/** That a page's question was answered there, and how. It holds nothing of the answer's content. */
+/** A record that a page's question was answered there, and how. It holds nothing of the answer's content. */
 export interface PageReceipt {
   /** The secret in the page's link. */
   readonly token: string;
@@ -43,11 +43,11 @@ export interface RunRecord {
   readonly entry: string;
   /** The `tool_name` of its metrics. */
   readonly label: string;
-  /** Its operation's access rule when it began, which guards it if the operation is taken away. */
+  /** The operation's access rule when the run began, which guards the run if the operation is taken away. */
   readonly rule?: Rule;
   /** Who may complete a page, whatever their client. */
   readonly person: string;
-  /** Its owner's tenant, in an app that has them. */
+  /** The owner's tenant, in an app that has them. */
   readonly tenant?: string;
   /** Only in an app without tenants, for the day when it gets them. Unlike `caller`, it outlasts the run's end. */
   readonly claimsDigest?: string;

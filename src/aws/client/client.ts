@@ -4,7 +4,7 @@ import type { Fault } from '../../core/ports.js';
 import { isObject, own, tryParse, type JsonObject } from '../../json/values.js';
 import { backoff } from '../../time/backoff.js';
 import type { Environment } from '../environment.js';
-import { exchange, StaleConnection, type Reply } from './http.js';
+import { exchange, StaleConnection, type AwsReply } from './http.js';
 import { signRequest, type AwsService } from './signing.js';
 
 /** Calls one action of a service. It stands in for an SDK client, which would add 90 ms to a cold start. */
@@ -77,7 +77,7 @@ function parse(text: string): JsonObject | undefined {
 }
 
 // The service's own message is left out, as it can quote an item or the session token.
-function failureOf({ status, headers }: Reply, output: JsonObject | undefined): Failure {
+function failureOf({ status, headers }: AwsReply, output: JsonObject | undefined): Failure {
   const type = typeof output?.__type === 'string' ? /[\w.]*$/.exec(output.__type)?.[0] : undefined;
   const requestId = headers['x-amzn-requestid'];
   const what = `${type ?? 'an unreadable reply'} (HTTP ${status}${requestId ? `, request ${String(requestId)}` : ''})`;

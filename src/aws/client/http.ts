@@ -2,7 +2,7 @@ import type { Agent, IncomingHttpHeaders } from 'node:http';
 import type { SignedRequest } from './signing.js';
 
 /** A whole HTTP response. */
-export interface Reply {
+export interface AwsReply {
   readonly status: number;
   readonly headers: IncomingHttpHeaders;
   readonly body: string;
@@ -18,7 +18,7 @@ export function exchange(
   { url, headers, body }: SignedRequest,
   timeoutMs: number,
   signal: AbortSignal,
-): Promise<Reply> {
+): Promise<AwsReply> {
   // An ESM import of node:http reads all its exports, and that loads undici: 30 ms of a cold start.
   const http =
     url.protocol === 'https:' ? process.getBuiltinModule('node:https') : process.getBuiltinModule('node:http');

@@ -103,7 +103,7 @@ export async function libraryResultOf(call: Call, input: unknown): Promise<unkno
 /** Runs a `check` on a result that a run stores in another form. Throws if it changes that, as the handler would not see it. */
 export async function leavingUnchanged<T>(result: unknown, check: () => T | Promise<T>): Promise<T> {
   const before = digestOf(result);
-  const verdict = await check();
-  if (digestOf(result) === before) return verdict;
+  const checked = await check();
+  if (digestOf(result) === before) return checked;
   throw new Error('check changed the input, which a run cannot keep. Make that change in a transform of the schema.');
 }

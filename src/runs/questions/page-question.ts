@@ -21,7 +21,7 @@ interface Found {
   readonly store: RunStore;
   readonly run: Run;
   readonly token: string;
-  /** Both are absent once the question has closed. */
+  /** `open` and `question` are absent once the question has closed. */
   readonly open?: OpenQuestion;
   readonly question?: Question;
 }

@@ -13,7 +13,7 @@ export type Wording =
 
 /** A question that a round asked and found no answer to. */
 export interface Posed {
-  /** Its name under `asks`. */
+  /** The question's name under `asks`. */
   readonly name: string;
   /** Unique in the run, and the same in every replay. */
   readonly key: string;
@@ -35,7 +35,7 @@ export interface Posed {
 /** A question that a run is waiting on. */
 export interface OpenQuestion extends Omit<Posed, 'wording' | 'request'> {
   readonly wording: Kept<Wording>;
-  /** Its place among the run's notices. */
+  /** The question's place among the run's notices. */
   readonly sequence: number;
   /** One more than the round of the answers that led to it. Format 1 has none: its questions are all of the latest round. */
   readonly round?: number;

@@ -42,7 +42,7 @@ const stillMs = 60_000;
 
 function siteOfCaller(): Error {
   const { stackTraceLimit } = Error;
-  // These two functions, Node's dispatch of hooks, the built-in, and its caller.
+  // Five frames: this function, the promise hook, Node's dispatch of hooks, the built-in, and its caller.
   Error.stackTraceLimit = 5;
   const site = new Error();
   Error.stackTraceLimit = stackTraceLimit;

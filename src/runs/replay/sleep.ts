@@ -71,7 +71,7 @@ export function createSleepAt(replay: Replay, recorder: Recorder, { cutAt, expir
     if (wakeAt >= (expiresAt ?? cutAt)) {
       const problem = expiresAt === undefined ? sleepTooLong(wakeAt) : outlastsTask();
       replay.sleeps.delete(key);
-      // It is recorded, as a later round would find another time on the clock.
+      // The failure is recorded, as a later round would find another time on the clock.
       replay.record({ key, origin, sleep: { problem: problem.record, thrown: true } });
       return;
     }

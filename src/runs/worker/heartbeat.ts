@@ -51,7 +51,7 @@ export function startHeartbeat(invocation: Invocation, leased: LeasedRun, delive
       if (!leased.lost.aborted) invocation.runtime.telemetry.log('warn', 'lease not renewed', fields);
     }
   }
-  // Each has a timer of its own, so that a stalled queue cannot cost the lease.
+  // The lease and the message are renewed on separate timers, so that a stalled queue cannot cost the lease.
   const stops = [
     repeat(Math.min(beatMs / 2, Math.max(leased.run().pollIntervalMs, 100)), renew),
     repeat(beatMs, () => hideMessage(invocation, delivery), true),

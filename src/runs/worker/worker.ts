@@ -19,7 +19,7 @@ import { storedCallerOf } from '../stored-caller.js';
 import { hideMessage, putMessageBack, startHeartbeat } from './heartbeat.js';
 
 /** Whether a message can be acknowledged, or must be delivered again. */
-type Verdict = 'done' | 'again';
+type Disposition = 'done' | 'again';
 
 const deliveriesPerMessage = 3;
 
@@ -56,7 +56,12 @@ async function playLeasedRound(invocation: CallerInvocation, leased: LeasedRun, 
 }
 
 /** Gives the task's turn to a new message, so that this one can be acknowledged. */
-async function handOn(store: RunStore, run: Run, { messageId }: Delivery, changes?: Partial<Run>): Promise<Verdict> {
+async function handOn(
+  store: RunStore,
+  run: Run,
+  { messageId }: Delivery,
+  changes?: Partial<Run>,
+): Promise<Disposition> {
   const saved = await saveRun(
     store,
     run,
@@ -69,7 +74,7 @@ async function handOn(store: RunStore, run: Run, { messageId }: Delivery, change
 }
 
 /** A task's last message is acknowledged only once the task has ended and the audit trail has its records. */
-async function verdictOn(store: RunStore, run: Run | undefined): Promise<Verdict> {
+async function dispositionOf(store: RunStore, run: Run | undefined): Promise<Disposition> {
   return run?.end && (await settleAudit(store, run)) ? 'done' : 'again';
 }
 
@@ -80,7 +85,7 @@ async function playOrPause(
   run: Run,
   delivery: Delivery,
   deliveries: number,
-): Promise<Verdict> {
+): Promise<Disposition> {
   const { messageId } = delivery;
   const entry = store.runtime.catalog.entries.get(run.entry);
   const refusal = entry && gate(invocation, entry);
@@ -92,11 +97,11 @@ async function playOrPause(
   const leased = await takeLease(store, run, () => ({ until: Date.now() + leaseMs, messageId, deliveries }));
   if (leased) {
     await playLeasedRound(invocation, leased, refusal).finally(startHeartbeat(invocation, leased, delivery));
-    if (leased.run().end) return verdictOn(store, leased.run());
+    if (leased.run().end) return dispositionOf(store, leased.run());
     if (!leased.run().lease) return queueNextRound(store, leased.run()).then(() => 'done');
   }
   const latest = await loadRun(store, run.id);
-  return latest ? verdictOn(store, latest) : 'done';
+  return latest ? dispositionOf(store, latest) : 'done';
 }
 
 /**
@@ -109,9 +114,9 @@ async function workOn(
   run: Run,
   turn: number,
   delivery: Delivery,
-): Promise<Verdict> {
+): Promise<Disposition> {
   const { messageId } = delivery;
-  if (run.end) return verdictOn(store, run);
+  if (run.end) return dispositionOf(store, run);
   if (run.stage !== 'worker' || run.withheld || (run.lease && run.lease.messageId !== messageId)) return 'done';
   // The holder's own message must stay in the queue, in case the holder dies.
   if (isLeased(run)) return 'again';
@@ -122,7 +127,7 @@ async function workOn(
   if (isAsleep(run)) return handOn(store, run, delivery);
   if (!isDue(run)) return 'done';
   const expiry = expiryOf(store, run);
-  if (expiry) return verdictOn(store, await saveRun(store, run, await ended(store, run, expiry)));
+  if (expiry) return dispositionOf(store, await saveRun(store, run, await ended(store, run, expiry)));
   const deliveries = (run.lease?.deliveries ?? 0) + 1;
   // SQS counts a message's deliveries towards the dead-letter queue, even while each of them records a step.
   const isWorn = (deliveries > deliveriesPerMessage && run.attempts === 0) || (delivery.receives ?? 1) > mostReceives;
@@ -136,7 +141,7 @@ async function workOn(
 }
 
 /** Plays one round of the task that a message names. It never rejects. */
-export async function work(host: Omit<Invocation, 'correlationId'>, delivery: Delivery): Promise<Verdict> {
+export async function work(host: Omit<Invocation, 'correlationId'>, delivery: Delivery): Promise<Disposition> {
   let invocation: Invocation = { ...host, correlationId: randomUUID() };
   const message = readMessage(delivery.body);
   let mayPass = true;
