@@ -1,5 +1,6 @@
 // Where the centre is handed the list of features.
 import { createCatalog, withModules, type Catalog } from './catalog/catalog.js';
+import { checkDeployment } from './catalog/deployment-settings.js';
 import type { App } from './core/app.js';
 import type { Deployment } from './core/deployment.js';
 import type { Module } from './core/module.js';
@@ -23,5 +24,6 @@ export function defineApp<const Modules extends readonly Module[]>(app: App<Modu
 
 /** Hosts an app anywhere: it takes plain requests, opens no socket and knows nothing of AWS. */
 export function createServer(app: App, deployment: Deployment, services: Services = {}): Server {
+  checkDeployment(deployment);
   return serve(catalogOf(app, deployment.modules), deployment, services);
 }

@@ -5,8 +5,7 @@ import type { Deployment } from '../core/deployment.js';
 import type { Services, Telemetry, Tracer } from '../core/ports.js';
 import { objectOf, type JsonObject } from '../json/values.js';
 import { cleanupGraceMs } from '../pipeline/context/on-finish.js';
-import { createServer } from '../app.js';
-import type { Server } from '../server.js';
+import { serve, type Server } from '../server.js';
 import { deploymentOf, variables, type Environment } from './environment.js';
 import { decodeEvent, encodeResponse } from './gateway-event.js';
 import { partitionOf } from './partitions.js';
@@ -58,9 +57,9 @@ export function createHandler(
   const deployment = { ...deploymentOf(environment), ...lists };
   const services = { ...storage, telemetry };
   const firewallSecrets = environment[variables.firewallSecrets];
-  const serverAt = (origin: string): Server => createServer(app, { ...deployment, origin }, services);
   // Throws for a wrong module switch at start-up, even where the server must wait for a request to learn its origin.
-  catalogOf(app, deployment.modules);
+  const catalog = catalogOf(app, deployment.modules);
+  const serverAt = (origin: string): Server => serve(catalog, { ...deployment, origin }, services);
   let server = deployment.origin === undefined ? undefined : serverAt(deployment.origin);
   const region = environment.AWS_REGION ?? 'us-east-1';
   // With no origin configured, the gateway's own address follows from its id. A request's Host is never trusted.

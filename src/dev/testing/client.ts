@@ -1,6 +1,7 @@
 import type { LambdaHandler } from '../../aws/handler.js';
 import { catalogOf } from '../../app.js';
 import type { Catalog } from '../../catalog/catalog.js';
+import { checkDeployment } from '../../catalog/deployment-settings.js';
 import { manifestOf } from '../../manifest.js';
 import { approvalsApi } from '../../features/approvals/feature.js';
 import type { App } from '../../core/app.js';
@@ -89,6 +90,7 @@ export function testClient<A extends App>(
     standInIssuer: true,
     ...options.deployment,
   };
+  checkDeployment(deployment);
   const catalog = catalogOf(app, deployment.modules);
   const manifest = manifestOf(app, deployment);
   const logs: TestClient['logs'][number][] = [];

@@ -6,7 +6,6 @@ import { precompile } from '../precompile.js';
 import { costWarnings } from './costly-keywords.js';
 import { defaultErrors, defaultWarnings } from './defaults.js';
 import { ignoredKeyWarnings } from './ignored-keys.js';
-import { metaErrors } from './meta.js';
 import { modelInputWarnings } from './model-inputs.js';
 import { lockedOutWarnings, portabilityWarnings, textWarnings } from './portability.js';
 import { protocolErrors } from './protocol-rules.js';
@@ -25,8 +24,7 @@ export function review(
     findings((declared) => find({ ...declared, schema: listingOf(declared.schema) }));
   const { sources, errors: invalid } = precompile(schemas);
   // The other checks take each schema to be well formed.
-  const errors =
-    invalid.length > 0 ? invalid : [...findings(protocolErrors), ...findings(defaultErrors), ...metaErrors(catalog)];
+  const errors = invalid.length > 0 ? invalid : [...findings(protocolErrors), ...findings(defaultErrors)];
   if (errors.length > 0) throw new Error(errors.join('\n'));
   return {
     sources,

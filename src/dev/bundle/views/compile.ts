@@ -5,7 +5,7 @@ import { digest } from '../../../json/identifiers.js';
 import { escapedSize } from '../../../json/size.js';
 import { objectOf } from '../../../json/values.js';
 import { viewUri, type ViewContents } from '../../../features/views/built-view.js';
-import { checkedViews } from './check.js';
+import { checkedViews } from '../../../features/views/settings.js';
 import { singlePage } from './single-page.js';
 
 /** A view, built. */
@@ -54,7 +54,7 @@ async function compileView(view: ViewDefinition, folder: string, responseBytes: 
 /** Checks and builds an app's views, whose files are named from `folder`. An error's message is fit to print. */
 export async function compileViews(catalog: Catalog, folder: string): Promise<CompiledView[]> {
   return Promise.all(
-    checkedViews(catalog).map((view) =>
+    checkedViews(catalog.operations).map((view) =>
       compileView(view, folder, catalog.limits.responseBytes).catch((error: unknown) => {
         throw new Error(`The view "${view.name}": ${(error as Error).message}`, { cause: error });
       }),

@@ -1,6 +1,6 @@
 import type { ViewCsp } from '../../../core/view.js';
 import { isArray, objectOf } from '../../../json/values.js';
-import { isCspOrigin } from '../../bundle/views/check.js';
+import { isCspOrigin } from '../../../features/views/settings.js';
 
 /** The content security policy that MCP Apps has a host enforce on a view that declares this `csp`. */
 export function sandboxPolicy(csp: unknown): string {
