@@ -1,7 +1,8 @@
 import { factsOf, withFacts } from './answer.js';
-import type { ConnectionClient, ConnectionRequest } from '../../core/connection.js';
+import type { ConnectionClient } from '../../core/connection.js';
 import type { Context } from '../../core/context.js';
 import { digest } from '../../json/identifiers.js';
+import { copyRequest } from '../../pipeline/context/copy-request.js';
 
 const readingMethods = ['GET', 'HEAD', 'OPTIONS'];
 
@@ -15,9 +16,10 @@ export function withRecordedWrites(
   step: Context['step'],
   isUnrecorded: () => boolean,
 ): ConnectionClient {
-  async function fetchOnce(method: string, path: string | URL, request: ConnectionRequest): Promise<Response> {
+  async function fetchOnce(method: string, ...given: Parameters<ConnectionClient['fetch']>): Promise<Response> {
+    const [path, request] = copyRequest(...given);
     // The path tells parallel requests apart. It may hold input, and a step's name is logged.
-    const { body, facts, ...head } = await step(`${method} ${name} ${digest(String(path)).slice(0, 8)}`, async () => {
+    const { body, facts, ...head } = await step(`${method} ${name} ${digest(path).slice(0, 8)}`, async () => {
       const response = await client.fetch(path, request);
       const { status, headers } = response;
       return { status, headers: [...headers], facts: factsOf(response), body: await response.arrayBuffer() };

@@ -3,6 +3,7 @@ import { ownerOf } from '../../core/caller.js';
 import type { CallKey, Emission } from '../../core/event.js';
 import type { Table } from '../../core/ports.js';
 import { digest, randomId } from '../../json/identifiers.js';
+import { sameInEachTry } from '../../pipeline/context/tries.js';
 import type { CallerInvocation } from '../../pipeline/runtime.js';
 import { cached } from '../../storage/cache.js';
 import { items } from '../../storage/items.js';
@@ -33,7 +34,7 @@ export async function eventIdOf(
   { step, callKey }: Emission,
   content: object,
 ): Promise<string> {
-  if (!callKey) return step === undefined ? randomId() : digest([step, content]);
-  const place = step ?? occurrenceOf(callKey, digest(content));
-  return digest([await saltOf(invocation, table, callKey), place, content]);
+  const what = digest(content);
+  const place = sameInEachTry(what, () => step ?? (callKey ? occurrenceOf(callKey, what) : randomId()));
+  return digest(callKey ? [await saltOf(invocation, table, callKey), place, content] : [place, content]);
 }

@@ -10,9 +10,10 @@ import type { createStorage } from '../../storage/collections.js';
 import { longestKey } from '../../wire/idempotency-key.js';
 import type { Call } from '../call.js';
 import { fieldsOf } from '../observe.js';
+import { copyRequest } from './copy-request.js';
 import { createCleanups, signalOfCleanup } from './on-finish.js';
 import type { StepTally } from './plain-step.js';
-import { plainRace } from './race.js';
+import { enter, enterWait, outsideRaces, plainRace } from './race.js';
 
 /** One call in progress. */
 export interface Execution {
@@ -61,7 +62,9 @@ function connectionsFor({ entry, invocation }: Call, logger: Logger, signal: () 
     key,
     {
       fetch: (path, request) =>
-        invocation.runtime.fetchThrough({ invocation, logger }, connection, signal(), path, request),
+        enter(async () =>
+          invocation.runtime.fetchThrough({ invocation, logger }, connection, signal(), ...copyRequest(path, request)),
+        ),
     },
   ]);
   return Object.fromEntries(clients);
@@ -95,8 +98,8 @@ export function createExecution(call: Call, storage?: typeof createStorage): Exe
   const { signal } = controller;
   const cleanups = createCleanups(deadline, logger);
   const storageSignal = (): AbortSignal => signalOfCleanup() ?? signal;
-  async function sleep(seconds: number): Promise<void> {
-    await (await import('./sleep.js')).sleepInPlace(seconds, deadline, storageSignal());
+  async function sleep(seconds: number, lost: AbortSignal): Promise<void> {
+    await (await import('./sleep.js')).sleepInPlace(seconds, deadline, AbortSignal.any([storageSignal(), lost]));
   }
   const steps = { done: [], underWay: 0 };
   let runId: string | undefined;
@@ -114,25 +117,28 @@ export function createExecution(call: Call, storage?: typeof createStorage): Exe
     signal,
     storage: storageFor(call, storageSignal, storage),
     connections: connectionsFor(call, logger, storageSignal),
-    onFinish: cleanups.add,
+    onFinish: (cleanup) => outsideRaces(() => cleanups.add(cleanup)),
     completeQuestion: (ticket, answer) => runtime.completeQuestion(call.invocation, ticket, answer, storageSignal()),
     ask: noQuestions,
-    step(name, work, options = {}) {
-      const result = import('./plain-step.js').then(({ plainStep, tallied }) =>
-        plainStep(tallied(steps, name, work), options, storageSignal(), sleep),
-      );
-      return cleanups.hold(result) as never;
-    },
+    step: (name, work, options = {}) =>
+      enter((lost) => {
+        const result = import('./plain-step.js').then(({ plainStep, tallied }) =>
+          plainStep(tallied(steps, name, work), options, storageSignal(), (seconds) => sleep(seconds, lost)),
+        );
+        return cleanups.hold(result);
+      }) as never,
     race: plainRace as Context['race'],
-    sleep,
+    sleep: (seconds) => enterWait((lost) => sleep(seconds, lost)),
     // In a run this serves only what is not recorded, which has no place by which a repeat could know it.
-    emit: async (event, payload) =>
-      runtime.emit(
-        call.invocation,
-        { event, payload: throughJson(payload), callKey: isDurable(entry) ? undefined : callKey },
-        storageSignal(),
+    emit: (event, payload) =>
+      enter(async () =>
+        runtime.emit(
+          call.invocation,
+          { event, payload: throughJson(payload), callKey: isDurable(entry) ? undefined : callKey },
+          storageSignal(),
+        ),
       ),
-    resourceChanged: (uri) => runtime.emit(call.invocation, { uri }, storageSignal()),
+    resourceChanged: (uri) => enter(() => runtime.emit(call.invocation, { uri }, storageSignal())),
     progress: (progress, total, message) => call.notify?.({ kind: 'progress', progress, total, message }),
     notify: (level, data) => call.notify?.({ kind: 'log', level, data: throughJson(data) ?? null }),
   };

@@ -1,6 +1,7 @@
 import type { StepOptions } from '../../core/context.js';
 import { withAttempts } from './retry.js';
 import { recordOfError, recordOfResult, replayRecord } from './step-result.js';
+import { asTries } from './tries.js';
 
 /** What a call's steps have come to in this request. */
 export interface StepTally {
@@ -37,5 +38,5 @@ export function plainStep(
       return replayRecord(recordOfError(thrown), thrown);
     }
   }
-  return withAttempts(options, attempt, sleep);
+  return withAttempts(options, (options.attempts ?? 1) > 1 ? asTries(attempt) : attempt, sleep);
 }

@@ -17,7 +17,7 @@ interface Branch {
   readonly round: symbol;
   readonly inHandler?: boolean;
   /** The step whose work this code was called from. */
-  readonly step?: { isAtWork: boolean; readonly key?: string; places: number };
+  readonly step?: { isAtWork: boolean; readonly key?: string; readonly counts: Map<string, number> };
   readonly entrant?: Entrant;
 }
 
@@ -36,8 +36,8 @@ export interface Branches {
   isInStep(): boolean;
   /** `key` is the same for every try of one step. */
   runInStep(work: () => unknown, key?: string): Promise<unknown>;
-  /** Names the next thing that this step does. A repeat of the step gives the same names. Undefined outside one. */
-  nextPlaceInStep(): string | undefined;
+  /** Names this step's next occurrence of `what`. A repeat gives the same names, in any order. Undefined outside a step. */
+  nextPlaceInStep(what: string): string | undefined;
   /** Whether the work of any step has begun in this round. */
   beganStep(): boolean;
   /** Resolves once no step is at work. */
@@ -63,13 +63,16 @@ export function createBranches(): Branches {
     runInHandler: (work) => branches.run({ ...current(), round, inHandler: true }, work),
     runApart: (work) => branches.run({ round }, work),
     isInStep: () => current()?.step?.isAtWork === true,
-    nextPlaceInStep() {
+    nextPlaceInStep(what) {
       const step = current()?.step;
-      return step?.isAtWork && step.key !== undefined ? `in#${++step.places}#${step.key}` : undefined;
+      if (!step?.isAtWork || step.key === undefined) return undefined;
+      const occurrence = (step.counts.get(what) ?? 0) + 1;
+      step.counts.set(what, occurrence);
+      return `in#${occurrence}#${step.key}`;
     },
     async runInStep(work, key) {
       // A queue of callbacks can start its next job from this step's context, long after the step has ended.
-      const step = { isAtWork: true, key, places: 0 };
+      const step = { isAtWork: true, key, counts: new Map<string, number>() };
       beganStep = true;
       const result = branches.run({ round, inHandler: true, step }, async () => await work());
       atWork.add(result);

@@ -1,5 +1,5 @@
 import type { Context } from '../../core/context.js';
-import { requireEntrants } from '../../pipeline/context/race.js';
+import { requireEntrants, withdrawal } from '../../pipeline/context/race.js';
 import { hasLost, type Entrant } from './branches.js';
 import type { Replay } from './replay.js';
 
@@ -55,8 +55,7 @@ export function createRaces(replay: Replay): Races {
     replay.withdraw(loser.keys);
     loser.inner?.forEach(withdraw);
     // A step that is at work still gives its result.
-    if (!isStep(loser.keys.at(-1) ?? ''))
-      loser.reject?.(new Error('This lost a context.race, and was withdrawn. Promise.race would have kept it open.'));
+    if (!isStep(loser.keys.at(-1) ?? '')) loser.reject?.(withdrawal());
   }
 
   async function decide(given: readonly unknown[]): Promise<unknown> {

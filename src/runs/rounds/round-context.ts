@@ -7,6 +7,7 @@ import { digest } from '../../json/identifiers.js';
 import { objectOf, throughJson, type JsonObject } from '../../json/values.js';
 import type { Execution } from '../../pipeline/context/execution.js';
 import { tallied } from '../../pipeline/context/plain-step.js';
+import { enter as enterUnrecorded } from '../../pipeline/context/race.js';
 import { unseal } from '../../storage/seal.js';
 import { createApprovals, type ApprovingRun } from '../../features/approvals/ask.js';
 import { createAsk } from '../questions/ask.js';
@@ -70,10 +71,10 @@ export function contextFor(execution: Execution, roundInput: RoundInput, replay:
     await once(checkpoint, () => emitAt(checkpoint.key, emission));
   }
   const emitUnrecorded: Context['emit'] = async (event, payload) => {
-    const place = replay.branches.nextPlaceInStep();
-    await (place === undefined
-      ? context.emit(event, payload)
-      : emitAt(place, { event, payload: throughJson(payload) }));
+    const emission = { event, payload: throughJson(payload) };
+    const what = digest([stepNameOf(invocation.runtime.catalog, emission), emission.payload]);
+    const place = replay.branches.nextPlaceInStep(what);
+    await (place === undefined ? context.emit(event, payload) : enterUnrecorded(() => emitAt(place, emission)));
   };
   const ask = createAsk({
     questions: call.entry.asks ?? {},
