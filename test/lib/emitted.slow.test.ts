@@ -48,6 +48,8 @@ async function callInEveryWay(service: LocalService) {
   }
   await tool('bills_get', 'throw');
   await tool('bills_get', {});
+  await tool('bills_export', {});
+  await tool('bills_export', 'linger');
   await tool('bills_get', 'succeed', await service.token());
   await tool('bills_get', 'succeed', await service.token({ roles: ['clerk'] }));
 }

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { defineApp, defineModule, defineOperation, definePrompt, defineResource, problems } from 'gatehouse-mcp';
 import { lambdaHandler } from 'gatehouse-mcp/lambda';
 
@@ -25,7 +26,12 @@ export const app = defineApp({
         get: defineOperation({ ...shared, run, access: { roles: ['clerk'], scopes: ['bills:read'] } }),
         search: defineOperation({ ...shared, run, rateLimit: { calls: 1, perSeconds: 3600 } }),
         list: defineOperation({ ...shared, run, surfaces: [], rest: 'GET /bills/{id}' }),
-        export: defineOperation({ ...shared, run, task: 'optional', rest: 'POST /exports' }),
+        export: defineOperation({
+          ...shared,
+          task: 'optional',
+          rest: 'POST /exports',
+          run: (input) => sleep(input.id === 'linger' ? 1500 : 0, input).then(run),
+        }),
       },
       resources: { bill: defineResource({ ...shared, uri: 'bill://{id}', run: ({ id }) => outcomeOf(id, 'A bill.') }) },
       prompts: { remind: definePrompt({ ...shared, run: ({ id }) => outcomeOf(id, 'Write a reminder.') }) },

@@ -63,7 +63,7 @@ export async function build(options: BuildOptions): Promise<Build> {
   const project = projectOf(entry);
   const views = await compileViews(catalogOf(app), project.folder);
   const skills = bundledSkills(catalogOf(app), project.folder);
-  const schemas = [precompiledValidators(sources, importPlainCall('..')), readSchemasAhead(catalogOf(app))];
+  const schemas = [precompiledValidators(sources), readSchemasAhead(catalogOf(app))];
   const unbundled = await unbundledPackages(project);
   const locations = moduleLocations((file) => placeOfFile(file, project));
   const { outputFiles, metafile } = await bundle({
@@ -74,7 +74,7 @@ export async function build(options: BuildOptions): Promise<Build> {
     plugins: [
       ownPackageFallback,
       unbundled.plugin,
-      builtModule(schemas, { views: bundledViews(views), skills }),
+      builtModule(schemas, { views: bundledViews(views), skills }, importPlainCall('..')),
       xraySdk,
       plainCallChunk,
       locations.plugin,

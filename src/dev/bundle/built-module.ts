@@ -12,10 +12,14 @@ export interface Generated {
 /** An expression that loads a chunk, and gives its exports. */
 export const importChunk = (name: string): string => `import(${JSON.stringify(`chunk:${name}`)})`;
 
-/** Generates src/schema/built.ts. Each of `statements` exports some of it, and each of `assets` is an expression. */
+/**
+ * Generates src/schema/built.ts. Each of `statements` exports some of it, and each of `assets` is an expression. Every
+ * chunk starts with `preamble`.
+ */
 export function builtModule(
   statements: readonly Generated[],
   assets: Readonly<Record<string, Generated>> = {},
+  preamble = '',
 ): Plugin {
   const members = Object.entries(assets).map(([name, { source }]) => `${name}: ${source}`);
   const contents = `${statements.map(({ source }) => source).join('\n')}
@@ -39,7 +43,7 @@ export function builtModule(
         ...ofCopy(resolveDir),
       }));
       build.onLoad({ filter: /^/, namespace: 'chunk' }, async ({ path, pluginData }) => ({
-        contents: await chunks.get(path)?.(),
+        contents: `${preamble}${await chunks.get(path)?.()}`,
         resolveDir: pluginData as string,
       }));
       build.onEnd(({ errors }) =>

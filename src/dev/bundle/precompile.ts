@@ -37,13 +37,13 @@ export function precompile(schemas: readonly DeclaredSchema[]): { sources: Map<s
   return { sources, errors };
 }
 
-/** `checksFor` from a table of validators, each in a chunk that loads on first use and starts with `preamble`. */
-export function precompiledValidators(sources: ReadonlyMap<string, string>, preamble = ''): Generated {
+/** `checksFor` from a table of validators, each in a chunk that loads on first use. */
+export function precompiledValidators(sources: ReadonlyMap<string, string>): Generated {
   const rows = [...sources.keys()].map((key) => `"${key}": () => ${importChunk(`validator-${key}`)}`);
   return {
     source: `import { precompiled } from './precompiled.js';
       const validators = { ${rows.join(',\n')} };
       export const checksFor = (schema) => precompiled(validators, schema);`,
-    chunks: new Map([...sources].map(([key, source]) => [`validator-${key}`, () => preamble + source])),
+    chunks: new Map([...sources].map(([key, source]) => [`validator-${key}`, () => source])),
   };
 }
