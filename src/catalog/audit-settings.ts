@@ -5,7 +5,8 @@ import type { AnyEntry } from './entry.js';
 /** With each part cut to a length, this keeps a record far below what a log event may hold. */
 const mostParts = 20;
 
-function checkParts(entry: AnyEntry): void {
+/** Throws unless a definition's `audit` names parts of its input. */
+export function checkAuditedParts(entry: AnyEntry): void {
   const { audit = [] } = entry.definition;
   const refuse = (fault: string): Error => new Error(`The ${entry.kind} ${entry.id}: ${fault}`);
   if (audit.length > mostParts) throw refuse(`audit must be a list of at most ${mostParts} JSON Pointers.`);
@@ -15,9 +16,4 @@ function checkParts(entry: AnyEntry): void {
     if (!isVariable && !shapeOf(entry.input ?? {}).declares(name))
       throw refuse(`audit names ${pointer}, but the input has no property ${quote(name)}.`);
   }
-}
-
-/** Throws unless each definition's `audit` names parts of its input. */
-export function checkAudit(_app: unknown, entries: readonly AnyEntry[]): void {
-  entries.forEach(checkParts);
 }

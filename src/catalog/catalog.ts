@@ -1,21 +1,18 @@
-import { scopeToken } from '../core/access.js';
 import type { App } from '../core/app.js';
 import type { Connection } from '../core/connection.js';
-import { checkOrigin } from '../core/deployment.js';
 import { limitsOf, type Limits } from '../core/limits.js';
 import type { Module } from '../core/module.js';
 import { objectOf } from '../json/values.js';
 import { readSchema } from '../schema/built.js';
 import { checkSettings } from './app-settings.js';
-import { checkAudit } from './audit-settings.js';
+import { checkAuditedParts } from './audit-settings.js';
 import { connectionsIn } from '../features/connections/in-app.js';
 import { isDurable, operationEntry, promptEntry, resourceEntry } from './entry.js';
 import type { AnyEntry, OperationEntry, Place, PlaceableEvent, PromptEntry, ResourceEntry } from './entry.js';
 import { renamesOf } from './former-names.js';
 import type { CatalogHooks, Feature, Need, StaffApi } from './hooks.js';
-import { refuseUnknownKeys } from './known-keys.js';
 import { asksUser } from './pending-calls.js';
-import { plainPath } from './rest-route.js';
+import { about } from './settings.js';
 
 /** Paths of Gatehouse's own routes. */
 export const paths = {
@@ -57,45 +54,26 @@ export interface Catalog {
   readonly whole?: Catalog;
 }
 
-const identifier = /^[A-Za-z][\w-]*$/;
-
 function place<Member extends { kind: string }>(
   { app, module }: Omit<Place, 'key'>,
   kind: Member['kind'],
   members: Readonly<Record<string, Member>> = {},
   toEntry: (place: Place, member: Member) => AnyEntry,
 ): AnyEntry[] {
-  return Object.entries(members).map(([key, member]) => {
-    try {
+  return Object.entries(members).map(([key, member]) =>
+    about(`The ${kind} ${module.name}.${key}`, () => {
       if (objectOf(member).kind !== kind)
         throw new Error(`it is not a defined ${kind}. With "import * as", export only ${kind}s.`);
-      if (!identifier.test(key)) throw new Error('its key must be a letter, then letters, digits, _ and -.');
+      if (!/^[A-Za-z][\w-]*$/.test(key)) throw new Error('its key must be a letter, then letters, digits, _ and -.');
       return toEntry({ app, module, key }, member);
-    } catch (error) {
-      throw new Error(`The ${kind} ${module.name}.${key}: ${(error as Error).message}`, { cause: error });
-    }
-  });
+    }),
+  );
 }
-
-const moduleKeys: Record<keyof Module, true> = {
-  name: true,
-  operations: true,
-  resources: true,
-  prompts: true,
-  events: true,
-  skills: true,
-  middleware: true,
-  storage: true,
-};
 
 function checkStorage(app: App, { name, storage }: Module): void {
   if (storage === 'tenant' && app.tenant === undefined)
     throw new Error(`The module ${name} has storage: 'tenant', but the app has no tenants. Set tenant in defineApp.`);
-  if (!storage || storage === 'tenant' || storage === 'shared') return;
-  // A misspelt 'tenant' would otherwise count as true, and share every tenant's data.
-  if (typeof storage === 'string')
-    throw new Error(`The module ${name} has storage: "${String(storage)}". Write true, 'tenant' or 'shared'.`);
-  if (app.tenant !== undefined) {
+  if (storage === true && app.tenant !== undefined) {
     throw new Error(
       `The module ${name} has storage: true in an app with tenants, so one tenant could read another's data. ` +
         `Write storage: 'tenant' to give each its own, which starts empty, or storage: 'shared' to keep the data that all share now.`,
@@ -104,12 +82,6 @@ function checkStorage(app: App, { name, storage }: Module): void {
 }
 
 function entriesOf(app: App, module: Module): AnyEntry[] {
-  if (!identifier.test(module.name) || module.name === 'rpc') {
-    throw new Error(
-      `The module "${module.name}": a name is a letter, then letters, digits, _ and -, and is not "rpc".`,
-    );
-  }
-  refuseUnknownKeys(module, moduleKeys, `The module ${module.name}`);
   checkStorage(app, module);
   return [
     ...place({ app, module }, 'operation', module.operations, operationEntry),
@@ -204,16 +176,11 @@ function needsOf(app: App, entries: readonly AnyEntry[]): Catalog['needs'] {
 export function createCatalog(app: App, features: readonly Feature[]): Catalog {
   checkSettings(app);
   const entries = app.modules.flatMap((module) => entriesOf(app, module));
-  checkAudit(app, entries);
+  entries.forEach(checkAuditedParts);
   const hooks = features.flatMap((feature) => feature(app, entries) ?? []);
   const added = hooks.flatMap(({ needs = [] }) => needs.map((need) => [need, true] as const));
   const catalog = index(app, entries, { needs: { ...needsOf(app, entries), ...Object.fromEntries(added) }, hooks });
   const mounts = catalog.rpcPath === undefined ? [catalog.path] : [catalog.path, catalog.rpcPath];
-  const badPath = mounts.find((path) => !plainPath.test(path) || path.startsWith('/_'));
-  if (badPath !== undefined)
-    throw new Error(`"${badPath}" is not a path. Start with a slash, not with /_, and end without one: "/mcp".`);
-  if (!scopeToken.test(catalog.baseScope)) throw new Error(`baseScope "${catalog.baseScope}" is not one OAuth scope.`);
-  app.allowedOrigins?.forEach(checkOrigin);
   const exposed = catalog.staffApis.find(({ scope }) => catalog.scopes.includes(scope));
   if (exposed) {
     throw new Error(

@@ -10,9 +10,6 @@ export interface RestBinding {
   readonly status: number;
 }
 
-/** A path that an HTTP API accepts in a route key, with no parameters. */
-export const plainPath = /^(\/[\w.-]+)+$/;
-
 /** The parameter that a path segment stands for, if it is one. */
 export function parameterOf(segment: string): string | undefined {
   return /^\{(\w+)\+?\}$/.exec(segment)?.[1];
