@@ -1,5 +1,5 @@
 import type { Catalog } from '../catalog/catalog.js';
-import { actsAlone, createCaller, type Caller } from '../core/caller.js';
+import { isClientsOwnToken, createCaller, type Caller } from '../core/caller.js';
 import { claimAt, type Claims } from '../core/claims.js';
 import type { Deployment } from '../core/deployment.js';
 import { federatedIn } from '../core/federation.js';
@@ -64,7 +64,8 @@ export function callerFrom(claims: Claims, catalog: Catalog, deployment: Deploym
   if (subject === undefined) return 'The token names no subject and no client.';
   const granted = scopesIn(claims, scopePrefix);
   // A machine client's roles go only to its own tokens, not to a person who signs in through that client.
-  const machine = clientId && actsAlone({ subject, clientId, claims }) ? own(machineClients, clientId) : undefined;
+  const machine =
+    clientId && isClientsOwnToken({ subject, clientId, claims }) ? own(machineClients, clientId) : undefined;
   return createCaller({
     issuer: isText(claims.iss) ? claims.iss : '',
     subject,

@@ -4,6 +4,8 @@ import type { Deployment } from './deployment.js';
 
 /** Who is calling, from a verified token. The token itself is never kept. */
 export interface Caller {
+  /** `machine` is a client that signed in as itself, with no person behind it. */
+  readonly kind: 'person' | 'machine';
   readonly issuer: string;
   readonly subject: string;
   readonly clientId: string | undefined;
@@ -17,12 +19,7 @@ export interface Caller {
 }
 
 /** A caller as plain data, which is how a task keeps it. */
-export type CallerRecord = Omit<Caller, 'hasRole'>;
-
-/** Gives a caller's record its methods. */
-export function createCaller(record: CallerRecord): Caller {
-  return { ...record, hasRole: (role) => record.roles.includes(role) };
-}
+export type CallerRecord = Omit<Caller, 'kind' | 'hasRole'>;
 
 /** Whether the issuer marks a token as this client's own. The marks are those of Entra ID, Auth0 and, twice, Keycloak. */
 function isMarkedAsClients(claims: Caller['claims'], clientId: string | undefined): boolean {
@@ -31,21 +28,31 @@ function isMarkedAsClients(claims: Caller['claims'], clientId: string | undefine
   return idtyp === 'app' || gty === 'client-credentials' || isServiceAccount || clientHost !== undefined;
 }
 
-/** Whether a token is a client's own, from client credentials, and not that of a person who uses the client. */
-export function actsAlone({ subject, clientId, claims }: Pick<Caller, 'subject' | 'clientId' | 'claims'>): boolean {
+/** Whether a token is proven to be a client's own. Only then does it get what `machineClients` grants that client. */
+export function isClientsOwnToken({
+  subject,
+  clientId,
+  claims,
+}: Pick<Caller, 'subject' | 'clientId' | 'claims'>): boolean {
   if (isMarkedAsClients(claims, clientId)) return true;
   if (clientId === undefined) return false;
   return (claims.scope ?? claims.scp) === undefined || subject === clientId || subject === `${clientId}@clients`;
 }
 
-/** Whether no person can sign in as a token's subject. A Keycloak service account keeps its name if its client is renamed. */
-export function hasNoPerson(caller: Caller): boolean {
-  return actsAlone(caller) || String(caller.claims.preferred_username).startsWith('service-account-');
+/** Makes a caller of a record, whether that comes from a token or from storage. */
+export function createCaller(record: CallerRecord): Caller {
+  // A Keycloak service account keeps its name if its client is renamed.
+  const isMachine =
+    isClientsOwnToken(record) || String(record.claims.preferred_username).startsWith('service-account-');
+  return { ...record, kind: isMachine ? 'machine' : 'person', hasRole: (role) => record.roles.includes(role) };
 }
 
-/** Whether a token may be a machine's. It errs towards yes: a person who uses a machine client's id counts too. */
-export function isMachine(caller: Caller, { machineClients }: Pick<Deployment, 'machineClients'>): boolean {
-  return hasNoPerson(caller) || own(machineClients, caller.clientId ?? '') !== undefined;
+/** Whether a caller is a person beyond doubt. One who comes through a client of `machineClients` is not. */
+export function isSurelyPerson(
+  { kind, clientId = '' }: Caller,
+  { machineClients }: Pick<Deployment, 'machineClients'>,
+): boolean {
+  return kind === 'person' && own(machineClients, clientId) === undefined;
 }
 
 /** What people know a caller as, if their token says. It is only for showing. */

@@ -1,6 +1,6 @@
 import type { Rule } from '../core/access.js';
 import type { App } from '../core/app.js';
-import { actsAlone, type Caller } from '../core/caller.js';
+import type { Caller } from '../core/caller.js';
 import { groupOverage, hasGroupOverage } from '../core/claims.js';
 import type { Deployment } from '../core/deployment.js';
 import { federatedIn, noProvider } from '../core/federation.js';
@@ -89,7 +89,7 @@ export function gateForList(invocation: CallerInvocation, guarded: Guarded): Fai
 
 /** Whether the caller could obtain the scopes. A person can, by signing in again; a machine client has a fixed set. */
 function couldGet({ caller, runtime }: CallerInvocation, scopes: readonly string[]): boolean {
-  if (!actsAlone(caller)) return true;
+  if (caller.kind === 'person') return true;
   const allowed = own(runtime.deployment.machineClients, caller.clientId ?? '')?.scopes ?? [];
   return scopes.every((scope) => allowed.includes(scope));
 }

@@ -1,6 +1,6 @@
 import { presentName } from '../../catalog/catalog.js';
 import type { AnyEntry } from '../../catalog/entry.js';
-import { isMachine, personOf } from '../../core/caller.js';
+import { isSurelyPerson, personOf } from '../../core/caller.js';
 import { failed, type Failed } from '../../core/outcome.js';
 import { faults } from '../../core/problems.js';
 import { own } from '../../json/values.js';
@@ -31,7 +31,7 @@ export function approverGuard({ catalog }: Runtime, entryId: string, name: strin
 
 /** Refuses a caller who is not a second person: a machine client, or the person who asked, whatever their client. */
 export function checkSecondPerson({ caller, runtime }: CallerInvocation, asker?: string): Failed | undefined {
-  if (isMachine(caller, runtime.deployment))
+  if (!isSurelyPerson(caller, runtime.deployment))
     return failed(faults.secondPerson('A machine client cannot decide an approval.'));
   if (personOf(caller) !== asker) return undefined;
   return failed(faults.secondPerson('You asked for this, so someone else must decide it.'));

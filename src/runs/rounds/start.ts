@@ -1,4 +1,4 @@
-import { isMachine, ownerOf, personOf } from '../../core/caller.js';
+import { isSurelyPerson, ownerOf, personOf } from '../../core/caller.js';
 import { failed, type Outcome } from '../../core/outcome.js';
 import { claimsDigestOf } from '../../core/owners.js';
 import { digest, randomId } from '../../json/identifiers.js';
@@ -140,7 +140,7 @@ async function firstRound(
 export async function startRun(call: Call, given: Start): Promise<CallWithRun> {
   const { caller, runtime } = call.invocation;
   // A link is of use only to a person, and only if the hosted page can sign them in.
-  const canLink = runtime.deployment.pageClientId !== undefined && !isMachine(caller, runtime.deployment);
+  const canLink = runtime.deployment.pageClientId !== undefined && isSurelyPerson(caller, runtime.deployment);
   const start = canLink ? given : { ...given, links: undefined };
   const id = newRunId();
   let run: Run | undefined;

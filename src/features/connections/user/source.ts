@@ -1,4 +1,4 @@
-import { hasNoPerson, type Caller } from '../../../core/caller.js';
+import type { Caller } from '../../../core/caller.js';
 import type { Connection } from '../../../core/connection.js';
 import type { Problem } from '../../../core/problem.js';
 import type { Runtime } from '../../../pipeline/runtime.js';
@@ -19,7 +19,7 @@ export async function userTargetOf(runtime: Runtime, connection?: Connection): P
 
 /** Throws the problem if a consent could not succeed, so that nobody is sent to a page for nothing. */
 export async function requireConsentable(target: UserTarget, caller: Caller, signal: AbortSignal): Promise<void> {
-  if (hasNoPerson(caller))
+  if (caller.kind === 'machine')
     throw connectionProblems.refused(`This acts for a person at ${target.title}, and the token is a machine client's.`);
   await clientOf(target, signal);
 }
