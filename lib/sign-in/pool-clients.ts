@@ -3,6 +3,7 @@ import { UserPoolClientIdentityProvider } from 'aws-cdk-lib/aws-cognito';
 import { CfnResource, Duration, Token } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
 import { acknowledgeNewerThanCdk } from '../acknowledgements.js';
+import { isSecureUrl } from '../../src/core/urls.js';
 
 /**
  * The redirects that are the same for every user of a client. Cognito ignores the port of a loopback one, so Cursor's
@@ -30,7 +31,7 @@ const policiesPerPool = 10;
 export function redirectUrisWith(own: readonly string[] = []): string[] {
   for (const uri of own.filter((each) => !Token.isUnresolved(each))) {
     const url = URL.canParse(uri) ? new URL(uri) : undefined;
-    const unencrypted = url?.protocol === 'http:' && !['localhost', '127.0.0.1', '[::1]'].includes(url.hostname);
+    const unencrypted = url?.protocol === 'http:' && !isSecureUrl(uri);
     if (!url || unencrypted || uri.includes('#')) {
       throw new Error(`Cognito refuses the redirect URI "${uri}". Give a whole URI without #, http only on loopback.`);
     }

@@ -1,6 +1,7 @@
 import { createLocalJWKSet, errors, jwtVerify, type JSONWebKeySet, type JWTPayload } from 'jose';
 import type { Deployment } from '../core/deployment.js';
 import type { Fault } from '../core/ports.js';
+import { isSecureUrl } from '../core/urls.js';
 import { objectOf, quote } from '../json/values.js';
 import { isIdToken } from './claims.js';
 
@@ -19,13 +20,6 @@ const fetchTimeoutMs = 5000;
 
 // Only finished fetches are shared: a pending one may belong to an invocation that Lambda has frozen.
 const published = new Map<string, Published>();
-
-/** Whether a URL is fit to carry keys or credentials: HTTPS, or HTTP on this machine. */
-export function isSecureUrl(url: unknown): url is string {
-  if (typeof url !== 'string' || !URL.canParse(url)) return false;
-  const { protocol, hostname } = new URL(url);
-  return protocol === 'https:' || (protocol === 'http:' && ['127.0.0.1', 'localhost', '[::1]'].includes(hostname));
-}
 
 async function fetchJson(url: unknown, what: string, signal: AbortSignal): Promise<Record<string, unknown>> {
   if (!isSecureUrl(url)) throw new Error(`The issuer's ${what} must be at an HTTPS URL, not ${quote(url)}.`);

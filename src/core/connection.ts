@@ -134,11 +134,3 @@ export interface ConnectionClient {
 export function connectionVariable(name: string, setting: 'URL' | 'SECRET' | 'SECRET_ID'): string {
   return `GATEHOUSE_CONNECTION_${name.toUpperCase().replaceAll('-', '_')}_${setting}`;
 }
-
-/** Whether a credential may be sent to a URL: it is HTTPS, or HTTP on loopback, and names no user. */
-export function isFitForCredentials(url: unknown): url is string {
-  if (typeof url !== 'string' || !URL.canParse(url)) return false;
-  const { protocol, hostname, username, password } = new URL(url);
-  const isLoopback = ['127.0.0.1', 'localhost', '[::1]'].includes(hostname);
-  return username + password === '' && (protocol === 'https:' || (protocol === 'http:' && isLoopback));
-}

@@ -1,7 +1,8 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { discover, isSecureUrl, verifyBearer, verifyJwt } from '../auth/verify.js';
+import { discover, verifyBearer, verifyJwt } from '../auth/verify.js';
 import { paths } from '../catalog/catalog.js';
 import type { Claims } from '../core/claims.js';
+import { isSecureUrl } from '../core/urls.js';
 import { clip, objectOf, quote } from '../json/values.js';
 import type { Attempt, Session } from './cookie.js';
 

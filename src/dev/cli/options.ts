@@ -1,6 +1,7 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { inexactIn, parseJson } from '../../json/parse.js';
 import { isObject, type JsonObject } from '../../json/values.js';
+import { isSecureUrl } from '../../core/urls.js';
 
 /** A help text's closing examples. */
 export function examples(...commands: readonly string[]): string {
@@ -49,7 +50,6 @@ export function portOption(): Option {
 
 /** Reads the URL of a service, to which a token will be sent. */
 export function serviceUrl(text: string): string {
-  if (/^(https:\/\/|http:\/\/(127\.0\.0\.1|localhost|\[::1\])(:\d+)?(\/|$))/.test(text) && URL.canParse(text))
-    return text;
+  if (isSecureUrl(text)) return text;
   throw new InvalidArgumentError('Give the MCP URL, with https:// unless it is on this machine.');
 }

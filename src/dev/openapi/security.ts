@@ -1,4 +1,5 @@
-import { isFitForCredentials, type ConnectionAuth, type KeyPlace } from '../../core/connection.js';
+import type { ConnectionAuth, KeyPlace } from '../../core/connection.js';
+import { isSecureUrl } from '../../core/urls.js';
 import { objectOf, own, quote, type JsonObject } from '../../json/values.js';
 import { listOf, resolved, textOf } from './document.js';
 import type { DocumentedOperation } from './operations.js';
@@ -39,7 +40,7 @@ function oauthOf(scheme: JsonObject, scopes: readonly string[] | undefined, base
     // A path stays one, so that it follows the connection's URL from stage to stage.
     if (/^\/(?![/\\])/.test(text)) return text;
     const url = text !== '' && URL.canParse(text, baseUrl) ? new URL(text, baseUrl).href : undefined;
-    return isFitForCredentials(url) ? url : undefined;
+    return isSecureUrl(url) ? url : undefined;
   }
   const code = flow('authorizationCode', 'accessCode');
   const [authorizationUrl, codeTokenUrl] = [urlOf(code.authorizationUrl), urlOf(code.tokenUrl)];

@@ -1,8 +1,8 @@
-import { isFitForCredentials } from '../../core/connection.js';
 import { objectOf, own, type JsonObject } from '../../json/values.js';
 import { isBound, type Decisions } from './bindings.js';
 import { isSwagger, listOf, resolved, textOf } from './document.js';
 import type { DocumentedOperation } from './operations.js';
+import { isSecureUrl } from '../../core/urls.js';
 
 /** A server's URL. A variable that is bound stays as it is, as its default would serve every caller. */
 function withDefaults({ url, variables }: JsonObject, decisions: Decisions): string {
@@ -13,7 +13,7 @@ function withDefaults({ url, variables }: JsonObject, decisions: Decisions): str
 }
 
 /** Whether a URL can be a connection's base URL. */
-export const isBaseUrl = (url: string): boolean => isFitForCredentials(url) && !/[?#{}]/.test(url);
+export const isBaseUrl = (url: string): boolean => isSecureUrl(url) && !/[?#{}]/.test(url);
 
 /** The URLs of an operation's servers, with the defaults of their variables. Failing those, one that is relative or empty. */
 export function serversOf(

@@ -1,4 +1,4 @@
-import { isFitForCredentials } from '../../core/connection.js';
+import { hostFits, isSecureUrl } from '../../core/urls.js';
 
 /** Whether a path has a `.` or `..` segment, in any spelling that a URL parser or a server might resolve. */
 function hasDotSegment(path: string): boolean {
@@ -14,7 +14,7 @@ function hasDotSegment(path: string): boolean {
 export function isUnder(base: URL, url: URL): boolean {
   return (
     url.origin === base.origin &&
-    isFitForCredentials(url.href) &&
+    isSecureUrl(url.href) &&
     `${url.pathname}/`.startsWith(base.pathname.replace(/\/?$/, '/')) &&
     !hasDotSegment(url.pathname)
   );
@@ -37,9 +37,7 @@ export function addressOf(base: URL, path: string): URL | undefined {
 
 /** The origin of a URL from a token response, if its host fits one of the patterns. */
 export function allowedOrigin(url: unknown, patterns: readonly string[]): string | undefined {
-  if (!isFitForCredentials(url)) return undefined;
+  if (!isSecureUrl(url)) return undefined;
   const { host, origin } = new URL(url);
-  const fits = (pattern: string): boolean =>
-    pattern.startsWith('*.') ? host.endsWith(pattern.slice(1)) : host === pattern;
-  return patterns.some(fits) ? origin : undefined;
+  return patterns.some((pattern) => hostFits(pattern, host)) ? origin : undefined;
 }

@@ -1,8 +1,9 @@
 // Functions make these tables, so that a bundle with no connection holds none of them.
 import { about, callback, count, flag, is, listOf, matching, names, object, oneOf } from '../../catalog/settings.js';
 import { recordOf, settings, text, type Check, type Checks } from '../../catalog/settings.js';
-import { isFitForCredentials, type Connection, type ConnectionDefinition } from '../../core/connection.js';
+import type { Connection, ConnectionDefinition } from '../../core/connection.js';
 import type { ClientAuth, ExchangeAuth, UserAuth } from '../../core/connection.js';
+import { isSecureUrl } from '../../core/urls.js';
 import { objectOf, own, quote } from '../../json/values.js';
 
 const headerName = /^[\w!#$%&'*+.^`|~-]+$/;
@@ -12,11 +13,11 @@ const hostPattern = /^(\*\.[a-z0-9-]+\.)?[a-z0-9-]+(\.[a-z0-9-]+)*(:\d+)?$/;
 
 // These three do not repeat the value, which may hold a password.
 const baseUrl: Check = (url, place) => {
-  if (!isFitForCredentials(url) || /[?#]/.test(url))
+  if (!isSecureUrl(url) || /[?#]/.test(url))
     throw new Error(`${place} must be HTTPS, or HTTP on loopback, with no user, query or fragment.`);
 };
 const endpoint: Check = (url, place) => {
-  if (!isFitForCredentials(url) && !(typeof url === 'string' && /^\/(?![/\\])/.test(url)))
+  if (!isSecureUrl(url) && !(typeof url === 'string' && /^\/(?![/\\])/.test(url)))
     throw new Error(`${place} must be an HTTPS URL, or a path on the host of baseUrl.`);
 };
 const headers: Check = (given, place) => {

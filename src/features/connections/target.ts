@@ -1,5 +1,6 @@
-import { connectionVariable, isFitForCredentials, type Connection, type StandIn } from '../../core/connection.js';
+import { connectionVariable, type Connection, type StandIn } from '../../core/connection.js';
 import type { ConnectionSettings } from '../../core/ports.js';
+import { isSecureUrl } from '../../core/urls.js';
 import type { Runtime } from '../../pipeline/runtime.js';
 import { connectionProblems } from './problems.js';
 
@@ -20,7 +21,7 @@ export async function targetOf(runtime: Runtime, connection: Connection): Promis
   const { name, title = name } = connection;
   const settings = await runtime.connectionSettings(name);
   const { baseUrl = connection.baseUrl } = settings;
-  if (!isFitForCredentials(baseUrl) || /[?#]/.test(baseUrl)) {
+  if (!isSecureUrl(baseUrl) || /[?#]/.test(baseUrl)) {
     const rule = 'must be HTTPS, or HTTP on loopback, with no user, query or fragment';
     throw connectionProblems.notSetUp(`${connectionVariable(name, 'URL')} ${rule}.`);
   }

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { Catalog } from '../../../catalog/catalog.js';
 import type { ViewDefinition } from '../../../core/view.js';
+import { hostFits } from '../../../core/urls.js';
 import { digest } from '../../../json/identifiers.js';
 import { escapedSize } from '../../../json/size.js';
 import { objectOf } from '../../../json/values.js';
@@ -30,7 +31,7 @@ function metaOf({ csp, permissions, prefersBorder, domain, _meta }: ViewDefiniti
 
 function allows(origin: string, { hostname }: URL): boolean {
   const host = origin.toLowerCase().replace(/^\w+:\/\/|(:[\d*]+)?\/?$/g, '');
-  return host.startsWith('*.') ? hostname.endsWith(host.slice(1)) : hostname === host;
+  return hostFits(host, hostname);
 }
 
 async function compileView(view: ViewDefinition, folder: string, responseBytes: number): Promise<CompiledView> {

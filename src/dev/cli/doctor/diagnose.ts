@@ -1,4 +1,4 @@
-import { isSecureUrl } from '../../../auth/verify.js';
+import { isSecureUrl } from '../../../core/urls.js';
 import { checkCalls } from './calls.js';
 import { checkChallenge } from './challenge.js';
 import { checkCors } from './cors.js';

@@ -1,4 +1,4 @@
-import { isSecureUrl } from '../../../auth/verify.js';
+import { isSecureUrl } from '../../../core/urls.js';
 import { paths } from '../../../catalog/catalog.js';
 import { quote, type JsonObject } from '../../../json/values.js';
 import { checkKeys } from './keys.js';

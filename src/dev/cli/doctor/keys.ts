@@ -1,4 +1,4 @@
-import { isSecureUrl } from '../../../auth/verify.js';
+import { isSecureUrl } from '../../../core/urls.js';
 import { isArray, objectOf, quote, type JsonObject } from '../../../json/values.js';
 import { stringsOf, type Probe, type Reply } from './probe.js';
 import { stepNamed, type Finding } from './report.js';

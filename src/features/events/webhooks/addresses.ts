@@ -1,6 +1,7 @@
 import { BlockList, isIP } from 'node:net';
 import { quote } from '../../../json/values.js';
 import type { Runtime } from '../../../pipeline/runtime.js';
+import { hostFits } from '../../../core/urls.js';
 
 const familyOf = (address: string): 'ipv4' | 'ipv6' => (isIP(address) === 6 ? 'ipv6' : 'ipv4');
 
@@ -38,8 +39,7 @@ export function faultOfCallback(runtime: Runtime, text: string): string | undefi
   if (isLocal(runtime, url) && ['http:', 'https:'].includes(url.protocol)) return undefined;
   if (url.protocol !== 'https:') return 'It must start with https://.';
   const { hostname } = url;
-  const allows = (host: string): boolean => (host[0] === '*' ? hostname.endsWith(host.slice(1)) : hostname === host);
-  const isListed = runtime.catalog.app.webhookHosts?.some(allows) ?? true;
+  const isListed = runtime.catalog.app.webhookHosts?.some((pattern) => hostFits(pattern, hostname)) ?? true;
   return isListed ? undefined : `This service sends no webhooks to ${quote(hostname)} (webhookHosts).`;
 }
 
