@@ -15,7 +15,7 @@ export interface Call {
   /** Each distinct key that the request carried. More than one is an error. */
   readonly idempotencyKeys?: readonly unknown[];
   /** Mends an input that failed validation. */
-  readonly repair?: (input: unknown) => unknown;
+  readonly repair?: (input: unknown) => Promise<unknown>;
   /** Throws the problem that reading the input ran into. It runs once the caller is authorized. */
   readonly precheck?: () => void;
   readonly notify?: (notice: Notice) => void;

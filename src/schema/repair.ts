@@ -92,3 +92,8 @@ export function withoutClientKeys(input: unknown, schema: object, { app }: Setti
     ? input
     : Object.fromEntries(Object.entries(input).filter(([name]) => !stray.includes(name)));
 }
+
+/** The arguments of a call that sent them all as one JSON string. */
+export function argumentsFromText(text: string, schema: object, { limits }: Settings): unknown {
+  return fromText(text.trim() || '{}', shapeOf(schema), limits.nesting);
+}

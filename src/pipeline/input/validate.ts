@@ -46,7 +46,7 @@ async function validJson({ entry, input, precheck, repair, invocation }: Call): 
   } catch (error) {
     throw invalidInput(tooCostly(error), limits);
   }
-  const repaired = repair ? repair(input) : input;
+  const repaired = repair ? await repair(input) : input;
   if (repaired !== input) checkNumbers(repaired);
   const errors = await errorsIn(repaired, entry.input);
   if (errors.length > 0) throw invalidInput(errors, limits);

@@ -110,7 +110,9 @@ export async function validateAgain(round: Call, leased: LeasedRun, stored: unkn
   if (sent === undefined) return stored;
   checkMembers(run, sent, schema, before?.declared);
   const { catalog } = round.invocation.runtime;
-  const repair = source?.mends ? (given: unknown) => repairArguments(given, schema, catalog) : undefined;
+  const repair = source?.mends
+    ? (given: unknown) => Promise.resolve(repairArguments(given, schema, catalog))
+    : undefined;
   const call = { ...round, input: sent, precheck: undefined, repair };
   const { validDigest: wasValid = digest(stored) } = source ?? {};
   const wasChanged = wasValid !== digest(stored);

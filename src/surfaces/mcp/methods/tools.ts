@@ -3,9 +3,6 @@ import { idempotencyArgument } from '../../../catalog/entry.js';
 import { isObject, quote } from '../../../json/values.js';
 import { count } from '../../../pipeline/observe.js';
 import { audit } from '../../../pipeline/trail.js';
-import { fromText } from '../../../schema/from-text.js';
-import { repairArguments, withoutClientKeys } from '../../../schema/repair.js';
-import { shapeOf } from '../../../schema/shape.js';
 import type { HttpResponse } from '../../../wire/http.js';
 import { idempotencyKeysOf } from '../../../wire/idempotency-key.js';
 import { invalidParams } from '../../../wire/rpc-error.js';
@@ -14,6 +11,8 @@ import { mcpHooksOf, type AddedTool } from '../hooks.js';
 import { textParam, type McpRequest } from '../request.js';
 import { answerList } from './list.js';
 import { listsKey, toolFor } from './tool-listing.js';
+
+const loadRepair = (): Promise<typeof import('../../../schema/repair.js')> => import('../../../schema/repair.js');
 
 /** `tools/list`. */
 export async function listTools(request: McpRequest): Promise<HttpResponse> {
@@ -45,14 +44,15 @@ export async function callTool(request: McpRequest): Promise<HttpResponse> {
   // Arguments sent as one JSON string are parsed here, before validation, as the idempotency key may be among them.
   const given = params.arguments ?? {};
   let input =
-    repairs && typeof given === 'string'
-      ? fromText(given.trim() || '{}', shapeOf(entry.input), catalog.limits.nesting)
-      : given;
+    repairs && typeof given === 'string' ? (await loadRepair()).argumentsFromText(given, entry.input, catalog) : given;
   // A client's own keys, such as `toolCallId`, pass an open schema and would make each retry look like different input.
-  if (repairs && (entry.idempotent || entry.joinsRepeats)) input = withoutClientKeys(input, entry.input, catalog);
+  if (repairs && (entry.idempotent || entry.joinsRepeats))
+    input = (await loadRepair()).withoutClientKeys(input, entry.input, catalog);
   let argumentKey: unknown;
   if (listsKey(entry) && isObject(input)) ({ [idempotencyArgument]: argumentKey, ...input } = input);
   const idempotencyKeys = idempotencyKeysOf(headers, position, meta[idempotencyArgument], argumentKey);
-  const repair = repairs ? (invalid: unknown): unknown => repairArguments(invalid, entry.input, catalog) : undefined;
+  const repair = repairs
+    ? async (invalid: unknown): Promise<unknown> => (await loadRepair()).repairArguments(invalid, entry.input, catalog)
+    : undefined;
   return (added?.serve ?? serveCall)(request, callFor(request, entry, { input, repair, idempotencyKeys }));
 }
