@@ -227,7 +227,7 @@ test('no surface can load a run but through src/runs/access.ts', () => {
   const outside = readdirSync('src', { recursive: true, encoding: 'utf8' }).filter(
     (file) => file.endsWith('.ts') && !file.startsWith('runs/'),
   );
-  expect(outside).toContain('mcp/2025/poll.ts');
+  expect(outside).toContain('surfaces/mcp/2025/poll.ts');
   expect(outside.filter((file) => /\b(loadRun|findRun|listRuns)\b/.test(readFileSync(`src/${file}`, 'utf8')))).toEqual(
     [],
   );
