@@ -8,10 +8,12 @@ export default {
     ? ['<rootDir>/test/**/*.system.test.ts']
     : ['<rootDir>/test/**/*.test.ts', '!**/*.{slow,system,package,iam}.test.ts'],
   roots: ['<rootDir>/test'],
+  testEnvironment: '<rootDir>/test/support/jest-environment.mjs',
   setupFiles: ['<rootDir>/test/support/environment.ts', '<rootDir>/test/iam/record-calls.ts'],
   extensionsToTreatAsEsm: ['.ts'],
   transform: { '\\.ts$': '<rootDir>/test/support/transform.mjs' },
   moduleNameMapper: {
+    '^@aws/cloudformation-validate$': '<rootDir>/test/lib/validator.cjs',
     '^gatehouse-mcp$': '<rootDir>/src/index.ts',
     '^gatehouse-mcp/lambda$': '<rootDir>/src/aws/index.ts',
     '^gatehouse-mcp/cdk$': '<rootDir>/lib/index.ts',
