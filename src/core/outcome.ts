@@ -63,11 +63,16 @@ export function isFault(outcome: Outcome): boolean {
   return outcome.kind === 'failed' && (outcome.problem.kind === 'internal' || outcome.problem.kind === 'timeout');
 }
 
+/** Whether a failure may be over after a while: a fault, or a rate limit. */
+export function mayPass(failure: Failed): boolean {
+  return isFault(failure) || failure.problem.kind === 'rate-limited';
+}
+
 /** Whether trying again would end the same way, so that an idempotency key should keep the outcome. */
 export function isFinal(outcome: Settled): boolean {
   if (outcome.kind === 'ok') return true;
   // Each of these comes after the work was done.
   if (['result-too-large', 'connection-answer-too-large'].includes(outcome.problem.slug)) return true;
   if (outcome.problem.slug === 'consent-required') return false;
-  return !(isFault(outcome) || outcome.problem.kind === 'rate-limited' || outcome.missingAbility || outcome.denied);
+  return !(mayPass(outcome) || outcome.missingAbility || outcome.denied);
 }

@@ -1,6 +1,6 @@
 // Middleware at a door that leads to what a definition stored, and runs no handler.
 import type { Entry } from '../catalog/entry.js';
-import type { Failed, Outcome } from '../core/outcome.js';
+import { mayPass, type Failed, type Outcome } from '../core/outcome.js';
 import { withinDeadline } from './deadline.js';
 import { throughMiddleware } from './middleware.js';
 import { describeError, idsOf } from './observe.js';
@@ -26,6 +26,5 @@ export async function askMiddleware(
     const fields = { ...idsOf(invocation), operation: doorway.id, error: describeError(outcome.exception) };
     invocation.runtime.telemetry.log('error', 'middleware failed', fields);
   }
-  const { kind } = outcome.problem;
-  return { ...outcome, temporary: kind === 'internal' || kind === 'timeout' || kind === 'rate-limited' };
+  return { ...outcome, temporary: mayPass(outcome) };
 }

@@ -1,4 +1,4 @@
-import { failed, isFault, type Door, type Outcome } from '../core/outcome.js';
+import { failed, isFault, mayPass, type Door, type Outcome } from '../core/outcome.js';
 import { isProblem } from '../core/problem.js';
 import { objectOf } from '../json/values.js';
 import type { Execution } from './context/execution.js';
@@ -17,9 +17,11 @@ async function around(
 ): Promise<Outcome> {
   const { entry } = call;
   let reached = -1;
-  // What middleware throws says nothing about the handler's work, so a run's round is tried again.
-  const thrownAt = (index: number, error: unknown): Outcome =>
-    index < entry.middleware.length && isFault(failed(error)) ? { ...failed(error), temporary: true } : failed(error);
+  let hasThrown = false;
+  function thrownAt(index: number, error: unknown): Outcome {
+    hasThrown ||= index < entry.middleware.length && isFault(failed(error));
+    return failed(error);
+  }
   const from = async (index: number): Promise<Outcome> => {
     reached = index;
     const middleware = entry.middleware[index];
@@ -36,7 +38,11 @@ async function around(
     return result;
   };
   const outcome = await from(0).catch((error: unknown) => thrownAt(0, error));
-  return outcome.kind === 'failed' && reached < entry.middleware.length ? { ...outcome, denied: true } : outcome;
+  if (outcome.kind !== 'failed') return outcome;
+  const denied = reached < entry.middleware.length;
+  // Middleware's own trouble says nothing about the handler's work, however outer middleware words it. A run tries again.
+  const temporary = hasThrown || (door === 'call' && denied && mayPass(outcome));
+  return { ...outcome, ...(denied && { denied }), ...(temporary && { temporary }) };
 }
 
 /**

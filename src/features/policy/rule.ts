@@ -1,4 +1,4 @@
-import { failed, isFault, type Failed } from '../../core/outcome.js';
+import { failed, mayPass, type Failed } from '../../core/outcome.js';
 import type { Policy, PolicyTarget } from '../../core/policy.js';
 import { isProblem } from '../../core/problem.js';
 import { faults, problems } from '../../core/problems.js';
@@ -28,7 +28,7 @@ function refusalBy(decide: Decide, target: PolicyTarget): Failed | undefined {
   if (decision === true) return undefined;
   if (decision === false || isProblem(decision)) {
     const refusal = failed(decision || problems.forbidden(`The service's policy does not let you use ${target.name}.`));
-    return { ...refusal, refusedBy: 'policy', temporary: isFault(refusal) };
+    return { ...refusal, refusedBy: 'policy', temporary: mayPass(refusal) };
   }
   // An unhandled rejection would end the process.
   Promise.resolve(decision).catch(() => undefined);

@@ -1,5 +1,5 @@
 // On the real adapters. Where an outage is long, each failing request moves the clock.
-import { defineConnection, defineEvent, defineApp, defineModule, type App } from '../../../src/index.js';
+import { defineConnection, defineEvent, defineApp, defineModule, problems, type App } from '../../../src/index.js';
 import { connectionSettings } from '../../../src/aws/connections.js';
 import { startMock, status } from '../../features/connections/mock.js';
 import { accept } from '../../surfaces/mcp/questions-client.js';
@@ -209,6 +209,14 @@ describe('middleware that throws', () => {
     expect([JSON.parse(result.content[0].text).data, ran]).toEqual(['done', ['debit', 'credit']]);
   });
 
+  test('is tried again even if outer middleware rewords the exception', async () => {
+    const reword = (_call: unknown, next: () => Promise<any>) =>
+      next().then((outcome) => (outcome.exception ? problems.conflict('Busy.') : outcome));
+    const middleware = [reword, ...throwing('before', (round) => round === 3).settings.middleware];
+    const { client, ran, finish } = await setUp(run, {}, { middleware });
+    expect([await finish(await client.start('job')), ran]).toEqual(['done', ['debit', 'credit']]);
+  });
+
   test('every time fails the task after runAttempts', async () => {
     const { seen, settings } = throwing('before', (round) => round > 2);
     const { client, drain } = await setUp(run, {}, settings);
@@ -216,6 +224,22 @@ describe('middleware that throws', () => {
     await drain();
     expect([(await client.get(id)).status, seen.rounds]).toEqual(['failed', 2 + 5]);
   });
+});
+
+test.each(['middleware', 'policy'])('a task that its %s rate-limits waits, and goes on', async (by) => {
+  let until = 0;
+  const limit = () => Date.now() < until && problems.rateLimited('Wait.');
+  const settings: Partial<App> =
+    by === 'policy'
+      ? { policy: () => () => limit() || true }
+      : { middleware: [async (_call, next) => limit() || next()] };
+  async function run({ step, sleep }: any) {
+    await step('debit', () => (until = Date.now() + 30_000));
+    await sleep(5);
+    return step('credit', () => 'done');
+  }
+  const { client, ran, finish } = await setUp(run, {}, settings);
+  expect([await finish(await client.start('job')), ran]).toEqual(['done', ['debit', 'credit']]);
 });
 
 describe('while a task sleeps', () => {
