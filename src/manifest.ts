@@ -1,5 +1,5 @@
 import type { App } from './core/app.js';
-import type { ConnectionAuth } from './core/connection.js';
+import { connectionsIn, type ConnectionAuth } from './core/connection.js';
 import type { Deployment } from './core/deployment.js';
 import { developmentClaimOf } from './core/tenant.js';
 import { headerParametersOf } from './schema/header-parameters.js';
@@ -90,7 +90,7 @@ export function manifestOf(
       task: task !== undefined,
       rateLimited: rateLimit !== undefined,
     })),
-    connections: [...whole.connections.values()].map(({ name, auth }) => ({ name, kind: auth.kind })),
+    connections: [...connectionsIn(whole.operations).values()].map(({ name, auth }) => ({ name, kind: auth.kind })),
     cors: {
       origins: [...new Set([...(app.allowedOrigins ?? []), ...(deployment.allowedOrigins ?? [])])],
       methods: [...new Set(routes.map(({ method }) => method))],

@@ -61,7 +61,7 @@ const health = open('health', () => json(200, { status: 'ok' }));
 const resource = open('resource-metadata', ({ runtime }) => json(200, resourceMetadata(runtime)));
 const issuer = open('issuer-metadata', ({ runtime }) => json(200, issuerMetadata(runtime)));
 // The page signs its visitor in by itself: a browser's navigation carries no bearer token.
-const page = open('page', async (...given) => (await import('./pages/endpoint.js')).servePage(...given, 'page'));
+const page = open('page', async (...given) => (await import('./pages/endpoint.js')).servePage(...given));
 
 function restRoutesOf(entry: OperationEntry): Route[] {
   if (!entry.rest) return [];

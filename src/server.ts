@@ -63,9 +63,7 @@ function createRuntime(catalog: Catalog, deployment: Deployment, services: Servi
     queue: services.queue ?? lacking('queue'),
     secretKey: services.secretKey ?? lacking('secret key'),
     connectionSettings: services.connectionSettings ?? lacking('settings for connections'),
-    fetchThrough: async (...request) => (await import('./features/connections/fetch.js')).fetchThrough(...request),
-    emit: async (...emission) => (await import('./features/events/emit.js')).emit(...emission),
-    network: services.network ?? (async () => (await import('./features/events/webhooks/network.js')).network),
+    network: services.network,
     auditLog: services.auditLog ?? lacking('audit log'),
     async auditEvent(correlationId, facts) {
       if (catalog.app.audit) await runtime.writeAudit(correlationId, [await runtime.auditRecord(correlationId, facts)]);

@@ -1,8 +1,8 @@
 import type { SQSBatchResponse } from 'aws-lambda';
-import type { Delivery } from '../core/ports.js';
 import { isArray, objectOf, type JsonObject } from '../json/values.js';
 import type { Invocation } from '../pipeline/runtime.js';
 import { work } from '../runs/worker/worker.js';
+import type { QueueWorker, RunHooks } from '../runs/hooks.js';
 
 /** The records of an SQS event. For any other event it throws, as an answer would tell its sender that it was handled. */
 export function recordsIn({ Records: records }: JsonObject): readonly unknown[] {
@@ -13,11 +13,10 @@ export function recordsIn({ Records: records }: JsonObject): readonly unknown[] 
   );
 }
 
-/** A message about events starts with its log's id. Any other is a task's. */
-async function workOn(invocation: Omit<Invocation, 'correlationId'>, delivery: Delivery): ReturnType<typeof work> {
-  if (!delivery.body.startsWith('{"events":')) return work(invocation, delivery);
-  const { workOnEvents } = await import('../features/events/webhooks/worker.js');
-  return workOnEvents(invocation, delivery, (await import('../features/events/methods/format.js')).webhookFormat);
+/** The worker of the feature that a message's first member names. Any other message is a task's. */
+function workerFor(hooks: readonly RunHooks[], body: string): QueueWorker {
+  const workers = hooks.flatMap(({ messages = {} }) => Object.entries(messages));
+  return workers.find(([name]) => body.startsWith(`{"${name}":`))?.[1] ?? work;
 }
 
 /** Works on the records of an SQS event side by side, and names those that must be delivered again. */
@@ -35,6 +34,7 @@ export async function handleQueueEvent(
         receives: Number(objectOf(record.attributes).ApproximateReceiveCount) || 1,
         source: text(record.eventSourceARN).split(':').at(-1),
       };
+      const workOn = workerFor(invocation.runtime.catalog.hooks, delivery.body);
       return (await workOn(invocation, delivery)) === 'done' ? [] : [{ itemIdentifier: delivery.messageId }];
     }),
   );

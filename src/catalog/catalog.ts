@@ -1,12 +1,10 @@
 import type { App } from '../core/app.js';
-import type { Connection } from '../core/connection.js';
 import { limitsOf, type Limits } from '../core/limits.js';
 import type { Module } from '../core/module.js';
 import { objectOf } from '../json/values.js';
 import { readSchema } from '../schema/built.js';
 import { checkSettings } from './app-settings.js';
 import { checkAuditedParts } from './audit-settings.js';
-import { connectionsIn } from '../features/connections/in-app.js';
 import { isDurable, operationEntry, promptEntry, resourceEntry } from './entry.js';
 import type { AnyEntry, OperationEntry, Place, PlaceableEvent, PromptEntry, ResourceEntry } from './entry.js';
 import { renamesOf } from './former-names.js';
@@ -41,8 +39,6 @@ export interface Catalog {
   readonly resources: readonly ResourceEntry[];
   readonly prompts: readonly PromptEntry[];
   readonly modules: readonly Module[];
-  /** By name. */
-  readonly connections: ReadonlyMap<string, Connection>;
   /** Every scope that a definition names, the base scope first. */
   readonly scopes: readonly string[];
   readonly staffApis: readonly StaffApi[];
@@ -142,7 +138,6 @@ function index(
     tools: new Map(operations.filter(({ surfaces }) => surfaces.includes('mcp')).map((entry) => [entry.label, entry])),
     resources: entries.filter((entry) => entry.kind === 'resource'),
     prompts: entries.filter((entry) => entry.kind === 'prompt'),
-    connections: connectionsIn(operations),
     scopes: [...new Set([baseScope, ...entries.flatMap(({ rule }) => rule.scopes)])],
     modules,
     staffApis: hooks.flatMap(({ staffApi }) => staffApi ?? []),
@@ -167,8 +162,6 @@ function needsOf(app: App, entries: readonly AnyEntry[]): Catalog['needs'] {
     secretKey: page || questions.some((question) => 'url' in question),
     page,
     ...(pageForAll && { pageForAll }),
-    ...(entries.some(({ kind }) => kind === 'event') && { events: true, table: true, queue: true, secretKey: true }),
-    ...(entries.some((one) => one.kind === 'resource' && one.definition.subscribe) && { watches: true, table: true }),
   };
 }
 

@@ -1,7 +1,7 @@
 import { ruleOf, type Rule } from '../core/access.js';
 import type { App } from '../core/app.js';
 import { approverRolesIn, type Questions } from '../core/asks.js';
-import type { Connections } from '../core/connection.js';
+import { needsConsent, type Connections } from '../core/connection.js';
 import type { Context } from '../core/context.js';
 import type { Definition } from '../core/definition.js';
 import type { EventType } from '../core/event.js';
@@ -16,7 +16,6 @@ import { objectOf } from '../json/values.js';
 import { readSchema } from '../schema/built.js';
 import { protocolSchemas } from '../schema/protocol-schemas.js';
 import type { SchemaRole } from '../schema/read-schema.js';
-import { checkConnections, needsConsent } from '../features/connections/in-app.js';
 import { checkDefinition } from './definition-settings.js';
 import { readQuestions } from './read-questions.js';
 import { restBindingOf, type RestBinding } from './rest-route.js';
@@ -156,7 +155,6 @@ export function operationEntry(place: Place, { definition }: Operation): Operati
   if (idempotent && idempotencyArgument in objectOf(objectOf(input).properties)) {
     throw new Error(`Gatehouse adds the argument "${idempotencyArgument}" itself. Read it from the context instead.`);
   }
-  if (connections) checkConnections(connections, task !== undefined);
   const taskOptions = task === undefined ? undefined : taskOf(task);
   const common = shared(place, id, definition);
   return {

@@ -16,7 +16,6 @@ export type Need =
   | 'auditLog'
   | 'consent'
   | 'events'
-  | 'watches'
   | 'pendingCalls';
 
 /**

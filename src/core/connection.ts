@@ -134,3 +134,19 @@ export interface ConnectionClient {
 export function connectionVariable(name: string, setting: 'URL' | 'SECRET' | 'SECRET_ID'): string {
   return `GATEHOUSE_CONNECTION_${name.toUpperCase().replaceAll('-', '_')}_${setting}`;
 }
+
+/** The distinct connections of some definitions, by name. Throws if two have the same name. */
+export function connectionsIn(entries: readonly { readonly connections?: Connections }[]): Map<string, Connection> {
+  const byName = new Map<string, Connection>();
+  for (const connection of entries.flatMap(({ connections = {} }) => Object.values(connections))) {
+    if ((byName.get(connection.name) ?? connection) !== connection)
+      throw new Error(`Two connections have the name "${connection.name}". Define it once, or rename one.`);
+    byName.set(connection.name, connection);
+  }
+  return byName;
+}
+
+/** Whether a definition acts as its caller somewhere, and so may have to ask for their consent. */
+export function needsConsent({ connections }: { readonly connections?: Connections }): boolean {
+  return connections !== undefined && Object.values(connections).some(({ auth }) => auth.kind === 'user');
+}

@@ -2,6 +2,7 @@ import type { Feature } from '../feature.js';
 import { approvals } from './approvals/feature.js';
 import { budget } from './budget/feature.js';
 import { connections } from './connections/feature.js';
+import { events } from './events/feature.js';
 import { pendingCalls } from './pending-calls/feature.js';
 import { policy } from './policy/feature.js';
 import { skills } from './skills/feature.js';
@@ -18,4 +19,6 @@ export const features: readonly Feature[] = [
   budget,
   views,
   skills,
+  // Last, as its `resources` capability must replace the others' empty one.
+  events,
 ];

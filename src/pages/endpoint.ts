@@ -1,33 +1,37 @@
 import type { Invocation } from '../pipeline/runtime.js';
 import type { HttpResponse, RoutedRequest } from '../wire/http.js';
-import { approvalPage } from '../features/approvals/pages/page.js';
 import { reportFailure, serveSignedIn, type Page } from './flow.js';
 import { noticePage, notices } from './notices.js';
-import { pageRequestOf, serviceNameOf } from './page-request.js';
+import { pageRequestOf, serviceNameOf, type PageRequest } from './page-request.js';
 import { questionPage } from './question/page.js';
 import { finishSignIn } from './sign-in.js';
+import type { PageHooks } from './hooks.js';
 
-/** Serves the pages that need a sign-in, and the way back from the issuer. */
-export async function servePage(
+/** Serves a browser's request. A failure gives a notice, whose link to try again leads to `retry`. */
+export async function serveBrowser(
   invocation: Invocation,
   request: RoutedRequest,
-  target: 'page' | 'connections',
+  serve: (asked: PageRequest) => Promise<HttpResponse>,
+  retry = `?${request.query}`,
 ): Promise<HttpResponse> {
-  const { runtime } = invocation;
-  const { ticket } = request.parameters;
-  const page: Page | undefined =
-    ticket === undefined || target === 'connections'
-      ? undefined
-      : (approvalPage(runtime, request) ?? questionPage(ticket));
   try {
-    const asked = await pageRequestOf(invocation, request);
-    if (target === 'connections')
-      return await (await import('../features/connections/pages/endpoint.js')).serveConnections(asked);
-    return await (page ? serveSignedIn(asked, page) : finishSignIn(asked));
+    return await serve(await pageRequestOf(invocation, request));
   } catch (error) {
-    // Anywhere else, trying again is loading the same address.
-    const retry = page?.path ?? `?${request.query}`;
     reportFailure(invocation, error);
-    return noticePage(serviceNameOf(runtime), notices.failed(retry, request.method === 'POST'));
+    return noticePage(serviceNameOf(invocation.runtime), notices.failed(retry, request.method === 'POST'));
   }
+}
+
+async function addedPage({ runtime }: Invocation, request: RoutedRequest): Promise<Page | undefined> {
+  const hooks: readonly PageHooks[] = runtime.catalog.hooks;
+  const pages = await Promise.all(hooks.map(async ({ page }) => page?.(request)));
+  return pages.find((page) => page !== undefined);
+}
+
+/** Serves the page that a ticket names, and the way back from the issuer. */
+export async function servePage(invocation: Invocation, request: RoutedRequest): Promise<HttpResponse> {
+  const { ticket } = request.parameters;
+  if (ticket === undefined) return serveBrowser(invocation, request, finishSignIn);
+  const page = (await addedPage(invocation, request)) ?? questionPage(ticket);
+  return serveBrowser(invocation, request, (asked) => serveSignedIn(asked, page), page.path);
 }

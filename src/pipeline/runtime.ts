@@ -2,36 +2,32 @@ import type { Catalog } from '../catalog/catalog.js';
 import type { CatalogHooks } from '../catalog/hooks.js';
 import type { AuditRecord } from '../core/audit.js';
 import type { Caller } from '../core/caller.js';
-import type { Connection, ConnectionClient } from '../core/connection.js';
-import type { Logger } from '../core/context.js';
 import type { Deployment } from '../core/deployment.js';
-import type { Emission } from '../core/event.js';
 import type { Failed } from '../core/outcome.js';
 import type { PolicyTarget } from '../core/policy.js';
 import type { Persist, Services, TraceContext } from '../core/ports.js';
 import type { Audited, Facts } from './trail.js';
 
 /** One app, in one deployment, with what it runs on. */
-export interface Runtime extends Required<Services> {
+export interface Runtime extends Required<Omit<Services, 'network'>>, Pick<Services, 'network'> {
   readonly catalog: Catalog;
   readonly deployment: Deployment;
   /** The `WWW-Authenticate` value that asks a caller to come back with these scopes too. */
   stepUp(caller: Caller, missing: readonly string[]): string;
-  /** Backs the `fetch` of a handler's connection. */
-  fetchThrough(
-    call: { readonly invocation: CallerInvocation; readonly logger: Logger; readonly persist?: Persist },
-    connection: Connection,
-    signal: AbortSignal,
-    ...request: Parameters<ConnectionClient['fetch']>
-  ): Promise<Response>;
+  /** Set in a stored run's round, where a request to the table, the queue or a secret is sent until it gets through. */
+  readonly patience?: {
+    readonly persist: Persist;
+    /** The instance's own runtime, which sends a request once. */
+    readonly base: Runtime;
+    /** A runtime that rejects a write which may or may not have been made. This one ends the round instead. */
+    readonly rejectingDoubts: Runtime;
+  };
   /** Writes the audit record of something that is no request, in an app with `audit`. It never rejects. */
   auditEvent(correlationId: string, facts: Facts): Promise<void>;
   /** Makes such a record, for something that must store it before it is written. */
   auditRecord(correlationId: string, facts: Facts): Promise<AuditRecord>;
   /** Writes records, and says whether the trail took them. It never rejects. */
   writeAudit(correlationId: string, records: readonly AuditRecord[]): Promise<boolean>;
-  /** Backs `context.emit` and `context.resourceChanged`. */
-  emit(invocation: CallerInvocation, emission: Emission, signal: AbortSignal): Promise<void>;
   /** Backs `context.completeQuestion`. */
   completeQuestion(
     invocation: CallerInvocation,

@@ -2,8 +2,7 @@
 // the request that failed is sent again, and not the step that made it: that may have charged a card already.
 import { isPassing, type Item, type Persist, type Table } from '../core/ports.js';
 import { objectOf } from '../json/values.js';
-import { type CallerInvocation, type Runtime } from '../pipeline/runtime.js';
-import { cached } from '../storage/cache.js';
+import type { Runtime } from '../pipeline/runtime.js';
 import { wasWritten } from '../storage/revisions.js';
 import { backoff, wait, type Backoff } from '../time/backoff.js';
 
@@ -94,14 +93,5 @@ export function patientRuntime(base: Runtime, persist: Persist, abandon: (fault:
     },
     secretKey: (signal) => persist(() => base.secretKey(signal), signal),
   });
-  // The event log can always tell whether it has an event, so it is left to settle its own doubts.
-  const forEvents = patient();
-  const emitterOf = cached((invocation: CallerInvocation) => ({ ...invocation, runtime: forEvents }));
-  return {
-    ...patient(abandon),
-    emit: (invocation, ...emission) => base.emit(emitterOf(invocation), ...emission),
-    // Secrets and tokens are cached for each runtime, so connections keep the instance's own.
-    fetchThrough: (call, ...request) =>
-      base.fetchThrough({ ...call, invocation: { ...call.invocation, runtime: base }, persist }, ...request),
-  };
+  return { ...patient(abandon), patience: { persist, base, rejectingDoubts: patient() } };
 }

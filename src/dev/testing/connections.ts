@@ -1,7 +1,7 @@
 import { connectionSettings } from '../../aws/connections.js';
 import { catalogOf } from '../../app.js';
 import type { App } from '../../core/app.js';
-import type { StandIn } from '../../core/connection.js';
+import { connectionsIn, type StandIn } from '../../core/connection.js';
 import type { Services } from '../../core/ports.js';
 import { own } from '../../json/values.js';
 
@@ -10,7 +10,7 @@ export type StandIns = Readonly<Record<string, StandIn>>;
 
 /** A test's stand-ins, and for any other connection the URL and the secret in the test's own variables. */
 export function connectionsUnderTest(app: App, standIns: StandIns): Services['connectionSettings'] {
-  const { connections } = catalogOf(app);
+  const connections = connectionsIn(catalogOf(app).operations);
   // A misspelt name would otherwise send the test's requests to the real API.
   const unknown = Object.keys(standIns).find((name) => !connections.has(name));
   if (unknown !== undefined) {

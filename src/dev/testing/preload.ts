@@ -17,4 +17,7 @@ import '../../surfaces/rpc/endpoint.js';
 import '../../runs/tasks.js';
 import '../../schema/compile.js';
 import '../../features/approvals/routes.js';
+import '../../features/approvals/runs.js';
+import '../../features/connections/runs.js';
+import '../../features/events/runs.js';
 import '../../features/switches/routes.js';

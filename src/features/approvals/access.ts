@@ -11,7 +11,8 @@ import { reportRunRefusal } from '../../runs/access.js';
 import type { OpenQuestion } from '../../runs/questions/question.js';
 import { loadRun, openRuns, type RunStore } from '../../runs/run-store.js';
 import { hasLapsed, type Run } from '../../runs/run.js';
-import { approvalId, runNamedBy, type Approval } from '../../runs/questions/approval.js';
+import { approvalId, runNamedBy } from './id.js';
+import type { Approval } from '../../runs/questions/approval.js';
 
 /** An approval, with the run that it is part of. */
 export interface FoundApproval {

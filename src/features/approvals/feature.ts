@@ -18,6 +18,8 @@ export const approvals: Feature = (_app, entries) => {
   return {
     needs: ['page', 'pageForAll', 'pageCaller', 'secretKey'],
     staffApi,
+    runs: async () => (await import('./runs.js')).inRuns,
+    page: async (request) => (await import('./pages/page.js')).approvalPage(request, roles),
     routes: [
       ...routesAt('GET', approvalsApi.path, endpoint),
       ...routesAt('POST', `${approvalsApi.path}/{id}`, endpoint),

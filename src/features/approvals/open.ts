@@ -3,7 +3,8 @@ import { readKept } from '../../storage/chunks.js';
 import type { Posed } from '../../runs/questions/question.js';
 import { chunkGroupOf, type RunStore } from '../../runs/run-store.js';
 import type { Run } from '../../runs/run.js';
-import { approvalId, type Approval, type ApprovalRequest } from '../../runs/questions/approval.js';
+import { approvalId } from './id.js';
+import type { Approval, ApprovalRequest } from '../../runs/questions/approval.js';
 import { inboxOf } from './inbox.js';
 
 /** They are in the run's one item, and stay there. */
@@ -27,21 +28,19 @@ async function open(store: RunStore, run: Run, posed: Posed, request: ApprovalRe
   return { ...rest, key, name, requestedAt, expiresAt };
 }
 
-/** The run's approvals, with those among these new questions, which are put in the inbox. Throws the problem of a limit. */
-export async function approvalsWith(store: RunStore, run: Run, fresh: readonly Posed[]): Promise<Run['approvals']> {
+/** The run with the approvals among these new questions, which are put in the inbox. Throws the problem of a limit. */
+export async function withApprovals(store: RunStore, run: Run, fresh: readonly Posed[]): Promise<Run> {
   const asked = fresh.flatMap((posed) => (posed.request ? [{ posed, request: posed.request }] : []));
-  if (asked.length === 0) return run.approvals;
+  if (asked.length === 0) return run;
   const { approvals = [] } = run;
   if (approvals.length + asked.length > mostApprovals)
     throw faults.runLimit(`The run asked for more than ${mostApprovals} approvals, which is the most that one can.`);
-  return [...approvals, ...(await Promise.all(asked.map(({ posed, request }) => open(store, run, posed, request))))];
+  const opened = await Promise.all(asked.map(({ posed, request }) => open(store, run, posed, request)));
+  return { ...run, approvals: [...approvals, ...opened] };
 }
 
-/** The run, noting what became of each `notify` in a round. One that the handler no longer asks for is not tried again. */
-export function withNotified(run: Run, posed: readonly Posed[]): Run {
-  const approvals = run.approvals?.map((one) => {
-    const { notified = one.notified, notifying } = posed.find(({ key }) => key === one.key)?.request ?? {};
-    return { ...one, notified, notifying };
-  });
-  return { ...run, approvals };
+/** Takes withdrawn approvals out of the inbox. A failure does no harm, as a stale item is removed when it is read. */
+export async function tidyInbox({ table }: RunStore, run: Run, keys: readonly string[]): Promise<void> {
+  const lost = (run.approvals ?? []).filter(({ key, withdrawn }) => withdrawn && keys.includes(key));
+  await Promise.allSettled(lost.map(({ key, tenant }) => inboxOf(table, tenant).delete(approvalId(run, key))));
 }

@@ -4,7 +4,7 @@ import { tableOf, type CallerInvocation } from '../../pipeline/runtime.js';
 import { readKept } from '../../storage/chunks.js';
 import { chunkGroupOf } from '../../runs/run-store.js';
 import { approverGuard, checkSecondPerson, loadApproval, openQuestionOf, type FoundApproval } from './access.js';
-import { approvalPages } from '../../runs/questions/approval.js';
+import { approvalPages } from './id.js';
 import { inboxOf, type InboxItem } from './inbox.js';
 
 /** Some of what a caller may decide. `next` is where the rest starts. */

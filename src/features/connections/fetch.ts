@@ -1,7 +1,5 @@
 import type { Connection, ConnectionRequest, OAuth } from '../../core/connection.js';
-import type { Logger } from '../../core/context.js';
 import type { MetricName } from '../../core/metrics.js';
-import type { Persist } from '../../core/ports.js';
 import { isProblem } from '../../core/problem.js';
 import { objectOf, tryParse } from '../../json/values.js';
 import type { CallerInvocation } from '../../pipeline/runtime.js';
@@ -12,14 +10,7 @@ import { keySource, withKeys } from './key.js';
 import { isRepeatable } from './retry.js';
 import { send, type Outgoing } from './send.js';
 import { targetOf, type Target } from './target.js';
-
-/** The call that a request is made for. */
-interface Call {
-  readonly invocation: CallerInvocation;
-  readonly logger: Logger;
-  /** In a run's round: outlasts a fault in getting the credential, as the request has not been sent then. */
-  readonly persist?: Persist;
-}
+import type { CallScope } from '../../pipeline/context/hooks.js';
 
 async function tokenSourceOf(
   target: Target,
@@ -88,7 +79,7 @@ async function sendWithCredential(target: Target, outgoing: Outgoing, source?: C
 
 /** Gives a request its metrics, and a log line if it fails. Neither holds its path, which can hold arguments. */
 async function observed(
-  { invocation, logger }: Call,
+  { call: { invocation }, logger }: CallScope,
   connection: string,
   work: () => Promise<Response>,
 ): Promise<Response> {
@@ -110,18 +101,22 @@ async function observed(
 
 /** Backs the `fetch` of a handler's connection. `callSignal` aborts when the call ends. */
 export function fetchThrough(
-  call: Call,
+  scope: CallScope,
   connection: Connection,
   callSignal: AbortSignal,
   path: string | URL,
   request: ConnectionRequest = {},
 ): Promise<Response> {
-  const { invocation, persist } = call;
+  const { runtime } = scope.call.invocation;
+  // Secrets and tokens are cached for each runtime, so a round uses the instance's own.
+  const { base = runtime, persist } = runtime.patience ?? {};
+  const invocation = { ...scope.call.invocation, runtime: base };
   const signal = AbortSignal.any(request.signal ? [callSignal, request.signal] : [callSignal]);
-  return observed(call, connection.name, async () => {
+  return observed(scope, connection.name, async () => {
     const target = await targetOf(invocation.runtime, connection);
     const outgoing = await outgoingOf(target, invocation, String(path), { ...request, signal });
     const source = await sourceOf(target, invocation, signal);
+    // A round outlasts a fault in getting the credential, as the request has not been sent then.
     const patient: typeof source = source && persist && ((rejected) => persist(() => source(rejected), signal));
     return sendWithCredential(target, outgoing, patient ?? source);
   });

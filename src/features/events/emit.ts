@@ -1,6 +1,6 @@
 import type { Catalog } from '../../catalog/catalog.js';
 import type { EventEntry } from '../../catalog/entry.js';
-import type { Emission, EventType } from '../../core/event.js';
+import type { EventType } from '../../core/event.js';
 import { faults } from '../../core/problems.js';
 import { objectOf, quote } from '../../json/values.js';
 import { cleanupGraceMs } from '../../pipeline/context/on-finish.js';
@@ -13,6 +13,7 @@ import { eventIdOf } from './event-id.js';
 import { append, logIdOf, type NewEvent } from './log.js';
 import { queueMessage } from './messages.js';
 import { resourceAt, uriBytes, type ResourceChange } from './resource-changes.js';
+import type { Emission } from './emission.js';
 
 type Content = Pick<NewEvent, 'entry' | 'payload'>;
 
@@ -94,7 +95,9 @@ const lastEmissions = new WeakMap<CallerInvocation, Promise<unknown>>();
 
 /** Backs `context.emit` and `context.resourceChanged`. One request's go one by one, as they would only race. */
 export function emit(invocation: CallerInvocation, emission: Emission, signal: AbortSignal): Promise<void> {
-  const next = (): Promise<void> => store(invocation, emission, signal);
+  // The event log can always tell whether it has an event, so it settles a write in doubt itself.
+  const runtime = invocation.runtime.patience?.rejectingDoubts ?? invocation.runtime;
+  const next = (): Promise<void> => store({ ...invocation, runtime }, emission, signal);
   const stored = lastEmissions.get(invocation)?.then(next, next) ?? next();
   lastEmissions.set(invocation, stored);
   return stored;

@@ -1,12 +1,13 @@
 // Subscribers drop an event whose id they have seen. So work that is repeated must give the same id, and no other may.
 import { ownerOf } from '../../core/caller.js';
-import type { CallKey, Emission } from '../../core/event.js';
+import type { CallKey } from '../../core/event.js';
 import type { Table } from '../../core/ports.js';
 import { digest, randomId } from '../../json/identifiers.js';
 import { sameInEachTry } from '../../pipeline/context/tries.js';
 import type { CallerInvocation } from '../../pipeline/runtime.js';
 import { cached } from '../../storage/cache.js';
 import { items } from '../../storage/items.js';
+import type { Emission } from './emission.js';
 
 /** How often each call has emitted each content. */
 const occurrencesOf = cached<CallKey, Map<string, number>>(() => new Map());

@@ -1,6 +1,4 @@
-import { isDurable } from '../../catalog/entry.js';
 import type { Questions } from '../../core/asks.js';
-import type { ConnectionClient } from '../../core/connection.js';
 import type { Context, Logger } from '../../core/context.js';
 import type { CallKey } from '../../core/event.js';
 import type { Storage } from '../../core/storage.js';
@@ -10,10 +8,10 @@ import type { createStorage } from '../../storage/collections.js';
 import { longestKey } from '../../wire/idempotency-key.js';
 import type { Call } from '../call.js';
 import { fieldsOf } from '../observe.js';
-import { copyRequest } from './copy-request.js';
 import { createCleanups, signalOfCleanup } from './on-finish.js';
 import type { StepTally } from './plain-step.js';
 import { enter, enterWait, outsideRaces, plainRace } from './race.js';
+import type { ContextHooks } from './hooks.js';
 
 /** One call in progress. */
 export interface Execution {
@@ -57,22 +55,11 @@ function storageFor(
   };
 }
 
-function connectionsFor({ entry, invocation }: Call, logger: Logger, signal: () => AbortSignal): object {
-  const clients = Object.entries(entry.connections ?? {}).map(([key, connection]): [string, ConnectionClient] => [
-    key,
-    {
-      fetch: (path, request) =>
-        enter(async () =>
-          invocation.runtime.fetchThrough({ invocation, logger }, connection, signal(), ...copyRequest(path, request)),
-        ),
-    },
-  ]);
-  return Object.fromEntries(clients);
-}
-
 function undeclared(name: string): never {
   throw new Error(`The question "${name}" is not declared under asks.`);
 }
+
+const noEvents = (): Promise<never> => Promise.reject(new Error('This server has no events.'));
 
 const noQuestions = {
   can: () => false,
@@ -116,7 +103,7 @@ export function createExecution(call: Call, storage?: typeof createStorage): Exe
     logger,
     signal,
     storage: storageFor(call, storageSignal, storage),
-    connections: connectionsFor(call, logger, storageSignal),
+    connections: {},
     onFinish: (cleanup) => outsideRaces(() => cleanups.add(cleanup)),
     completeQuestion: (ticket, answer) => runtime.completeQuestion(call.invocation, ticket, answer, storageSignal()),
     ask: noQuestions,
@@ -129,19 +116,14 @@ export function createExecution(call: Call, storage?: typeof createStorage): Exe
       }) as never,
     race: plainRace as Context['race'],
     sleep: (seconds) => enterWait((lost) => sleep(seconds, lost)),
-    // In a run this serves only what is not recorded, which has no place by which a repeat could know it.
-    emit: (event, payload) =>
-      enter(async () =>
-        runtime.emit(
-          call.invocation,
-          { event, payload: throughJson(payload), callKey: isDurable(entry) ? undefined : callKey },
-          storageSignal(),
-        ),
-      ),
-    resourceChanged: (uri) => enter(() => runtime.emit(call.invocation, { uri }, storageSignal())),
+    emit: noEvents,
+    resourceChanged: noEvents,
     progress: (progress, total, message) => call.notify?.({ kind: 'progress', progress, total, message }),
     notify: (level, data) => call.notify?.({ kind: 'log', level, data: throughJson(data) ?? null }),
   };
+  const hooks: readonly ContextHooks[] = runtime.catalog.hooks;
+  const scope = { call, logger, callKey, signal: storageSignal };
+  for (const one of hooks) Object.assign(context, one.context?.(scope));
   const abort = (reason: Error): void => controller.abort(reason);
   return { call, context, steps, callKey, abort, holdReleases: cleanups.hold, finish: cleanups.run };
 }

@@ -1,4 +1,4 @@
-import type { ApprovalOptions, Verdict } from '../../core/approval.js';
+import type { ApprovalOptions, ApprovalRule, Verdict } from '../../core/approval.js';
 import {
   abilityFor,
   type Ability,
@@ -14,12 +14,11 @@ import { digest } from '../../json/identifiers.js';
 import { objectOf, own, throughJson, type JsonObject } from '../../json/values.js';
 import { errorsIn } from '../../pipeline/input/validate.js';
 import { protocolSchemas } from '../../schema/protocol-schemas.js';
-import type { Approvals } from '../../features/approvals/ask.js';
 import type { Checkpoint } from '../replay/checkpoints.js';
 import { mismatch, type Replay } from '../replay/replay.js';
 import type { Once } from '../replay/step.js';
 import { checkForm, requestedSchemaOf, type Checked, type Fields } from './form.js';
-import type { Reply, Wording } from './question.js';
+import type { Posed, Reply, Wording } from './question.js';
 import { sample, type Conversation, type Turn } from './sampling.js';
 
 /** What asking needs of its round. */
@@ -32,7 +31,8 @@ export interface Asking {
   readonly hostsPages: boolean;
   readonly replay: Replay;
   readonly once: Once;
-  readonly approvals: Approvals;
+  /** Puts a question that the run's client has no part in. */
+  poseToOthers(question: Posed, rule: ApprovalRule, notify: ApprovalOptions['notify']): Promise<void>;
   /** Answers that came with the first request, by key. */
   readonly volunteered?: JsonObject;
   /** The content that a page collected. */
@@ -72,10 +72,10 @@ function followUp({ replay }: Asking, asked: Asked, key: string): Asked {
 }
 
 async function pose(asking: Asking, asked: Asked, wording: Wording, fingerprint: string): Promise<void> {
-  const { replay, abilities, volunteered, approvals } = asking;
+  const { replay, abilities, volunteered } = asking;
   const { name, question, checkpoint, notify } = asked;
   if ('approval' in question)
-    return approvals.pose({ ...checkpoint, name, wording, fingerprint }, question.approval, notify);
+    return asking.poseToOthers({ ...checkpoint, name, wording, fingerprint }, question.approval, notify);
   const ability = abilityFor(question);
   // Nobody has seen this question yet. Only an opening form cannot depend on anything but the input.
   const result = wording.kind === 'form' && replay.isAtStart() ? own(volunteered, checkpoint.key) : undefined;

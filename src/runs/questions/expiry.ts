@@ -1,6 +1,7 @@
 import type { Verdict } from '../../core/approval.js';
 import type { JournalEntry } from '../replay/journal.js';
 import type { Run } from '../run.js';
+import type { Posed } from './question.js';
 
 function expiryOf({ approvals }: Run, key: string): number {
   return approvals?.find((approval) => approval.key === key)?.expiresAt ?? Infinity;
@@ -21,4 +22,13 @@ export function takeExpired(run: Run): { answers: JournalEntry[]; rest: Run } {
     answers: expired.map(({ key, origin, fingerprint }) => ({ key, origin, answer: { fingerprint, reply } })),
     rest: { ...run, questions: run.questions.filter((question) => !expired.includes(question)) },
   };
+}
+
+/** The run, noting what became of each `notify` in a round. One that the handler no longer asks for is not tried again. */
+export function withNotified(run: Run, posed: readonly Posed[]): Run {
+  const approvals = run.approvals?.map((one) => {
+    const { notified = one.notified, notifying } = posed.find(({ key }) => key === one.key)?.request ?? {};
+    return { ...one, notified, notifying };
+  });
+  return { ...run, approvals };
 }

@@ -1,10 +1,10 @@
 import { faults } from '../../core/problems.js';
 import { randomId } from '../../json/identifiers.js';
 import { keepValue, writeChunks } from '../../storage/chunks.js';
-import { approvalsWith } from '../../features/approvals/open.js';
 import { chunkGroupOf, type RunStore } from '../run-store.js';
 import type { Run } from '../run.js';
 import type { OpenQuestion, Posed } from './question.js';
+import { runPartsOf } from '../hooks.js';
 
 // The open questions are in the run's one item, beside its sealed answers, and an item holds 400 KB.
 const mostOpenQuestions = 250;
@@ -44,9 +44,10 @@ export async function withQuestions(store: RunStore, run: Run, fresh: readonly P
       ...(request && { approval: true, opened: true }),
     };
   }
+  let opened = run;
+  for (const { opening } of await runPartsOf(store.runtime)) if (opening) opened = await opening(store, opened, fresh);
   return {
-    ...run,
-    approvals: await approvalsWith(store, run, fresh),
+    ...opened,
     questions: [...run.questions, ...(await Promise.all(fresh.map(open)))],
     outbox: { ...run.outbox, sequence: run.outbox.sequence + fresh.length },
     nonces: [randomId(), ...run.nonces.slice(0, 1)],

@@ -1,7 +1,4 @@
-import { approvalId } from './approval.js';
-import { inboxOf } from '../../features/approvals/inbox.js';
 import { post } from '../outbox.js';
-import type { RunStore } from '../run-store.js';
 import type { Run } from '../run.js';
 import type { Posed } from './question.js';
 
@@ -17,12 +14,6 @@ export function withoutQuestions(run: Run, keys: readonly string[]): Run {
     ),
     outbox: post(run.outbox, ...shown.map(({ key, sequence }) => ({ kind: 'withdrawn', key, sequence }) as const)),
   };
-}
-
-/** Takes withdrawn approvals out of the inbox. A failure does no harm, as a stale item is removed when it is read. */
-export async function tidyInbox({ table }: RunStore, run: Run, keys: readonly string[]): Promise<void> {
-  const lost = (run.approvals ?? []).filter(({ key, withdrawn }) => withdrawn && keys.includes(key));
-  await Promise.allSettled(lost.map(({ key, tenant }) => inboxOf(table, tenant).delete(approvalId(run, key))));
 }
 
 /** The run, noting the races that a round has left its open questions in. An answer that came meanwhile is newer. */

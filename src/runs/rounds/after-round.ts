@@ -1,8 +1,7 @@
 import { failed } from '../../core/outcome.js';
 import { isProblem } from '../../core/problem.js';
 import { mostInlineLength, keepValue } from '../../storage/chunks.js';
-import { firstExpiry } from '../questions/expiry.js';
-import { withNotified } from '../../features/approvals/open.js';
+import { firstExpiry, withNotified } from '../questions/expiry.js';
 import { lastMomentOf } from '../retention.js';
 import { withQuestions } from '../questions/open.js';
 import type { Posed } from '../questions/question.js';

@@ -1,12 +1,13 @@
 import { isProblem } from '../../core/problem.js';
 import type { LeasedRun } from '../lease.js';
 import { withQuestions } from '../questions/open.js';
-import { tidyInbox, withoutQuestions } from '../questions/withdraw.js';
+import { withoutQuestions } from '../questions/withdraw.js';
 import { append, type JournalEntry } from '../replay/journal.js';
 import type { Recorder, Unfinished } from '../replay/replay.js';
 import { chunkGroupOf } from '../run-store.js';
 import { isLeased } from '../run.js';
 import { ifSmall } from './after-round.js';
+import { runPartsOf } from '../hooks.js';
 
 /**
  * A recorder that writes under the lease. It adds each question that it shows to `shown`. From `yieldAt` on, and while
@@ -66,7 +67,7 @@ export function createLeasedRecorder(
       const lost = keys.filter((key) => shown.delete(key));
       if (lost.length === 0) return;
       await save((run) => Promise.resolve(withoutQuestions(run, lost)));
-      await tidyInbox(store, leased.run(), lost);
+      for (const part of await runPartsOf(store.runtime)) await part.withdrawn?.(store, leased.run(), lost);
     },
     async hasNewAnswers() {
       // A write that finds the run changed reads it again.

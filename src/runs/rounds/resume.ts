@@ -18,6 +18,7 @@ import { released, type Run } from '../run.js';
 import { afterRound } from './after-round.js';
 import { createLeasedRecorder } from './leased-recorder.js';
 import { playRound, type Round } from './round.js';
+import { runPartsOf } from '../hooks.js';
 
 /** How a stored round fits into its invocation. Times are epoch milliseconds. */
 export interface Timing {
@@ -70,6 +71,7 @@ async function play(
   const { store } = leased;
   const run = leased.run();
   const chunkGroup = chunkGroupOf(store, run);
+  const parts = await runPartsOf(store.runtime);
   const [current, entries, sleeps = []] = await Promise.all([
     currentInput(execution.call, leased),
     entriesOf(chunkGroup, run.journal),
@@ -101,7 +103,7 @@ async function play(
       const expiresAt = run.stage === 'worker' ? run.expiresAt : undefined;
       const history = { input: current.input, entries, sleeps, begun: run.begun };
       const started = { ...execution, context: { ...execution.context, startedVersion: run.startedVersion ?? '' } };
-      const inPlay = playRound(started, { ...history, run, recorder, cutAt, expiresAt, notify: leased.notify });
+      const inPlay = playRound(started, { ...history, run, recorder, cutAt, expiresAt, notify: leased.notify }, parts);
       inPlay.ended.then(resolve, reject);
       for (const signal of [leased.lost, abandoned])
         signal.addEventListener('abort', () => fail(signal.reason as Error));

@@ -1,5 +1,4 @@
 import { once } from 'node:events';
-import { needsConsent } from '../../features/connections/in-app.js';
 import { failed, type Outcome } from '../../core/outcome.js';
 import { faults } from '../../core/problems.js';
 import type { Execution } from '../../pipeline/context/execution.js';
@@ -8,7 +7,9 @@ import { runHandler } from '../../pipeline/run.js';
 import type { Posed } from '../questions/question.js';
 import { describeKey } from '../replay/checkpoints.js';
 import { createReplay, mismatch, type Unfinished } from '../replay/replay.js';
-import { contextFor, mayReplay, type RoundInput } from './round-context.js';
+import type { Prelude, RunPart } from '../hooks.js';
+import { contextFor } from './round-context.js';
+import { mayReplay, type RoundInput } from './scope.js';
 
 /** How a round came out. */
 export interface Round extends Unfinished {
@@ -30,12 +31,12 @@ export interface RoundInPlay {
 }
 
 /** Runs the middleware and the handler from the top, until they return, must wait, or leave the rest to the worker. */
-export function playRound(outer: Execution, roundInput: RoundInput): RoundInPlay {
+export function playRound(outer: Execution, roundInput: RoundInput, parts: readonly RunPart[]): RoundInPlay {
   const { graceSeconds } = outer.call.invocation.runtime.catalog.limits;
   const { logger, signal } = outer.context;
   const settings = { graceSeconds, cutAt: roundInput.cutAt, logger, mayReplay: mayReplay(outer) };
   const replay = createReplay(roundInput, roundInput.recorder, settings);
-  const execution = { ...outer, context: contextFor(outer, roundInput, replay) };
+  const execution = { ...outer, context: contextFor(outer, roundInput, replay, parts) };
   const { background, stage } = roundInput.run;
   const afterPrepare = (): Outcome | undefined =>
     background && stage === 'request' ? { kind: 'deferred' } : undefined;
@@ -43,13 +44,17 @@ export function playRound(outer: Execution, roundInput: RoundInput): RoundInPlay
   let running: Promise<Outcome> | undefined;
 
   async function handler(): Promise<Outcome> {
-    const askConsent = needsConsent(outer.call.entry)
-      ? await (await import('../../features/connections/user/consent.js')).prepareConsent(outer, roundInput)
-      : undefined;
-    const run = (): Promise<Outcome> => runHandler(execution, roundInput.input, afterPrepare);
+    const preludes: Prelude[] = [];
+    for (const part of parts) {
+      const prelude = part.beforeHandler?.(outer, roundInput);
+      if (prelude) preludes.push(await prelude);
+    }
     if (replay.isOver()) return replay.stopped;
     replay.start();
-    running = replay.branches.runInHandler(askConsent ? () => askConsent(replay).then(run) : run);
+    running = replay.branches.runInHandler(async () => {
+      for (const prelude of preludes) await prelude(replay);
+      return runHandler(execution, roundInput.input, afterPrepare);
+    });
     const outcome = await running;
     // The worker would run a step again that `prepare` left at work, so its result is waited for.
     const leftOut = await replay.finish({ awaitsSteps: outcome.kind === 'deferred' });

@@ -23,6 +23,8 @@ import { afterRound } from './after-round.js';
 import { joinOrStart } from './join.js';
 import { rejoinRun } from './rejoin.js';
 import { playRound } from './round.js';
+import { runPartsOf } from '../hooks.js';
+import type { RoundInput } from './scope.js';
 
 /** What a surface knows about the client that starts a run. */
 export interface Start extends Pick<Run, 'abilities' | 'links' | 'background' | 'listed' | 'listener'> {
@@ -105,7 +107,7 @@ async function firstRound(
       return true;
     },
   };
-  const round = await playRound(execution, {
+  const roundInput: RoundInput = {
     run: { ...start, id, owner: ownerOf(invocation.caller), stage: 'request', sealed: {} },
     input: structuredClone(admitted.input),
     entries: [],
@@ -114,7 +116,8 @@ async function firstRound(
     volunteered: start.volunteered,
     recorder,
     notify: notices.add,
-  }).ended;
+  };
+  const round = await playRound(execution, roundInput, await runPartsOf(invocation.runtime)).ended;
   if (round.beganStep && lacksAnswer(round.outcome)) await admitted.keepKey?.();
   if (round.outcome.kind === 'ok') return { result: round.outcome };
   if (round.outcome.kind === 'failed') return { result: withStepsDone(round.outcome, stepsDoneIn(entries), false) };

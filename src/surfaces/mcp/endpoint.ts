@@ -14,6 +14,7 @@ import { sessionOf } from './2025/session.js';
 import { answer2026, unsupportedVersion } from './2026/era.js';
 import type { Message } from './request.js';
 import { reserved, versionOf, versions, type Version } from './versions.js';
+import { mcpHooksOf } from './hooks.js';
 
 type Headers = RoutedRequest['headers'];
 
@@ -71,9 +72,9 @@ function answerRequest(
 const polling = (): Promise<typeof import('./2025/poll.js')> => import('./2025/poll.js');
 
 async function resume(invocation: CallerInvocation, { method, headers }: RoutedRequest): Promise<HttpResponse> {
-  if (method === 'GET' && invocation.runtime.catalog.needs.watches) {
-    const updates = await (await import('../../features/events/methods/resources.js')).pollUpdates(invocation, headers);
-    if (updates) return updates;
+  for (const hooks of method === 'GET' ? mcpHooksOf(invocation.runtime.catalog) : []) {
+    const stream = await hooks.sessionStream?.(invocation, headers);
+    if (stream) return stream;
   }
   const resumes = method === 'GET' && headers.has('last-event-id') && invocation.runtime.catalog.needs.table;
   // A request that resumes nothing gets 405, as any other status sends clients into a loop of reconnecting.

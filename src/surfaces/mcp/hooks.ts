@@ -8,6 +8,7 @@ import type { HttpResponse } from '../../wire/http.js';
 import type { CallMetadata } from './envelope.js';
 import type { McpRequest, Method } from './request.js';
 import type { Version } from './versions.js';
+import type { CallerInvocation } from '../../pipeline/runtime.js';
 
 /** A server's capabilities. A feature's `extensions` are added to the others', and any other member replaces theirs. */
 export type Capabilities = Readonly<Record<string, object | undefined>>;
@@ -46,6 +47,11 @@ export interface McpHooks extends CatalogHooks {
     outcome: Ok,
     metadata: CallMetadata,
   ) => Promise<Settled>;
+  /** Answers the GET of a 2025 session's own stream. Undefined if the request is about another stream. */
+  readonly sessionStream?: (
+    invocation: CallerInvocation,
+    headers: McpRequest['headers'],
+  ) => Promise<HttpResponse | undefined>;
   /** Resources that the app does not define itself. */
   readonly listResources?: (request: McpRequest) => Promise<readonly ResourceEntry[]>;
   /** Answers `resources/read` of a URI of its own, ahead of the app's resources. Undefined for any other. */

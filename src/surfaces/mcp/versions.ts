@@ -25,7 +25,6 @@ export const reserved = {
   serverInfo: 'io.modelcontextprotocol/serverInfo',
   subscriptionId: 'io.modelcontextprotocol/subscriptionId',
   tasks: 'io.modelcontextprotocol/tasks',
-  events: 'io.modelcontextprotocol/events',
   views: 'io.modelcontextprotocol/ui',
   skills: 'io.modelcontextprotocol/skills',
   relatedTask: 'io.modelcontextprotocol/related-task',

@@ -1,5 +1,5 @@
 import { commentLength, type PendingApproval } from '../../../core/approval.js';
-import { approvalPages } from '../../../runs/questions/approval.js';
+import { approvalPages } from '../id.js';
 import type { HttpResponse } from '../../../wire/http.js';
 import type { Visit } from '../../../pages/flow.js';
 import { htmlPage, markup } from '../../../pages/html.js';

@@ -1,11 +1,10 @@
 import { reportRefusal } from '../../../pipeline/refusal.js';
-import { approvalsApi } from '../feature.js';
 import type { PendingApproval } from '../../../core/approval.js';
 import { clip } from '../../../json/values.js';
 import { gate } from '../../../pipeline/gate.js';
 import type { CallerInvocation } from '../../../pipeline/runtime.js';
 import { approverGuard, checkSecondPerson } from '../access.js';
-import { approvalPages, runNamedBy } from '../../../runs/questions/approval.js';
+import { approvalPages, runNamedBy } from '../id.js';
 import { listPending } from '../pending.js';
 import type { HttpResponse } from '../../../wire/http.js';
 import { invocationOf, type Page, type Visit } from '../../../pages/flow.js';
@@ -33,10 +32,9 @@ function switchedOffFor(invocation: CallerInvocation): string[] {
     .map(({ id }) => id);
 }
 
-async function show(visit: Visit, after: string | undefined): Promise<HttpResponse> {
-  const { service, visitor, runtime } = visit;
+async function show(visit: Visit, roles: readonly string[], after: string | undefined): Promise<HttpResponse> {
+  const { service, visitor } = visit;
   const invocation = invocationOf(visit);
-  const roles = runtime.catalog.staffApis.find(({ path }) => path === approvalsApi.path)?.roles ?? [];
   const refusal = checkSecondPerson(invocation) ?? gate(invocation, { rule: { roles, scopes: [] } });
   if (refusal) {
     reportRefusal(invocation, refusal, { message: 'refused', fields: { status: refusal.problem.status } });
@@ -55,11 +53,11 @@ ${next === undefined ? markup`<a class="button" href="${inbox}">Check again</a>`
 }
 
 /** The page that lists what its visitor may decide. It has no form. */
-export function inboxPage(query: URLSearchParams): Page {
+export function inboxPage(query: URLSearchParams, roles: readonly string[]): Page {
   const from = query.get('from') ?? '';
   return {
     path: inbox,
-    show: (visit) => show(visit, runNamedBy(from) && from),
+    show: (visit) => show(visit, roles, runNamedBy(from) && from),
     submit: () => Promise.resolve({}),
   };
 }

@@ -1,5 +1,5 @@
 import type { FoundApproval } from '../access.js';
-import { approvalPages } from '../../../runs/questions/approval.js';
+import { approvalPages } from '../id.js';
 import { callStateOf, type CallState } from '../../../runs/questions/page-outcome.js';
 import { hasLapsed } from '../../../runs/run.js';
 import type { Notice } from '../../../pages/notices.js';

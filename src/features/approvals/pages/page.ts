@@ -1,9 +1,7 @@
-import { approvalsApi } from '../feature.js';
 import { commentLength } from '../../../core/approval.js';
-import type { Runtime } from '../../../pipeline/runtime.js';
 import { audit } from '../../../pipeline/trail.js';
 import { accessApproval } from '../access.js';
-import { approvalPages, runNamedBy } from '../../../runs/questions/approval.js';
+import { approvalPages, runNamedBy } from '../id.js';
 import { decide, passOn } from '../decide.js';
 import { pendingOf } from '../pending.js';
 import type { HttpResponse, RoutedRequest } from '../../../wire/http.js';
@@ -64,12 +62,15 @@ async function submit(id: string, visit: Visit, form: URLSearchParams): Promise<
   return { unused: true, fault: isLong ? `A comment has ${commentLength} characters at most.` : 'Press a button.' };
 }
 
-/** The inbox or an approval's page, if the app has approvals and the request names one of those. */
-export function approvalPage({ catalog }: Runtime, { parameters, query }: RoutedRequest): Page<Feedback> | undefined {
+/** The inbox or an approval's page, if the request names one of those. */
+export function approvalPage(
+  { parameters, query }: RoutedRequest,
+  roles: readonly string[],
+): Page<Feedback> | undefined {
   const named = /^approvals(?:$|\.(.*))/s.exec(parameters.ticket ?? '');
-  if (!named || !catalog.staffApis.some(({ path }) => path === approvalsApi.path)) return undefined;
+  if (!named) return undefined;
   const [, given] = named;
-  if (given === undefined) return inboxPage(new URLSearchParams(query));
+  if (given === undefined) return inboxPage(new URLSearchParams(query), roles);
   const id = runNamedBy(given) ? given : 'unknown';
   return {
     path: approvalPages.of(id),

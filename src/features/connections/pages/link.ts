@@ -6,6 +6,7 @@ import { personOf } from '../../../core/caller.js';
 import { findConsentQuestion, type ConsentQuestion } from '../../../runs/questions/page-question.js';
 import type { Session } from '../../../pages/cookie.js';
 import type { PageRequest } from '../../../pages/page-request.js';
+import { connectionsIn } from '../../../core/connection.js';
 
 /** What a consent link says. */
 export interface LinkParts {
@@ -32,7 +33,7 @@ export async function followLink(
   { connection, ticket }: LinkParts,
   visitor: Session,
 ): Promise<Link | undefined> {
-  const target = await userTargetOf(runtime, runtime.catalog.connections.get(connection));
+  const target = await userTargetOf(runtime, connectionsIn(runtime.catalog.operations).get(connection));
   if (!target) return undefined;
   // A question's ticket has dots between its parts, and an invitation's has none.
   const question = await findConsentQuestion(runtime, { connection, ticket }, visitor, signal);

@@ -10,6 +10,7 @@ import type { Page, Visit } from '../../../pages/flow.js';
 import { htmlPage, markup, type Markup } from '../../../pages/html.js';
 import { accountOf, switchParameter, type Posted } from '../../../pages/notices.js';
 import { moment } from '../../../pages/time.js';
+import { connectionsIn } from '../../../core/connection.js';
 
 /** What a post tells the page that follows it. */
 interface Feedback extends Posted {
@@ -23,7 +24,7 @@ async function grantsOf({ runtime, visitor, signal }: Visit): Promise<Grant[]> {
 }
 
 function titleOf({ runtime }: Visit, connection: string): string {
-  return runtime.catalog.connections.get(connection)?.title ?? connection;
+  return connectionsIn(runtime.catalog.operations).get(connection)?.title ?? connection;
 }
 
 function entryOf(visit: Visit, grant: Grant): Markup {
@@ -59,7 +60,9 @@ async function revokeAtProvider({ runtime, signal }: Visit, grant: Grant): Promi
   const { connection, refreshingUntil = 0 } = grant.data;
   // A refresh that is under way may have replaced these tokens, and a provider confirms the revocation of any token.
   const isCurrent = refreshingUntil <= Date.now();
-  const target = await userTargetOf(runtime, runtime.catalog.connections.get(connection)).catch(() => undefined);
+  const target = await userTargetOf(runtime, connectionsIn(runtime.catalog.operations).get(connection)).catch(
+    () => undefined,
+  );
   const tokens = target && (await tokensOf(target, grant, signal).catch(() => undefined));
   return target !== undefined && tokens !== undefined && (await revoke(target, tokens)) && isCurrent;
 }
@@ -74,7 +77,7 @@ async function submit(visit: Visit, form: URLSearchParams): Promise<Feedback> {
   if (!grant) {
     audit(visit, { verdict: 'unknown' });
     // After a double click a browser shows the answer to the second post, which cannot know what the provider said.
-    const isKnown = connection !== undefined && runtime.catalog.connections.has(connection);
+    const isKnown = connection !== undefined && connectionsIn(runtime.catalog.operations).has(connection);
     return { unused: true, removed: isKnown ? { sort, title, revoked: false } : undefined };
   }
   audit(visit, { resource: { type: 'connection', uid: grant.data.connection } });

@@ -2,19 +2,13 @@
 import { holderOf, type UserTarget } from './grants.js';
 import { currentTokens } from './refresh.js';
 import { consentRequired, requireConsentable, userTargetOf } from './source.js';
-import type { Ability } from '../../../core/asks.js';
 import { digest } from '../../../json/identifiers.js';
 import { objectOf } from '../../../json/values.js';
 import type { Execution } from '../../../pipeline/context/execution.js';
-import type { JournalEntry } from '../../../runs/replay/journal.js';
 import type { Replay } from '../../../runs/replay/replay.js';
 import { connectionAskedBy, consentKeyOf } from '../../../runs/questions/question.js';
-
-/** The part of a round that decides whether it asks. */
-interface Round {
-  readonly entries: readonly JournalEntry[];
-  readonly run: { readonly abilities: readonly Ability[]; readonly stage: 'request' | 'worker' };
-}
+import type { Prelude } from '../../../runs/hooks.js';
+import type { RoundInput } from '../../../runs/rounds/scope.js';
 
 async function isAccepted(replay: Replay, name: string, message: string): Promise<boolean> {
   const key = consentKeyOf(name);
@@ -36,10 +30,7 @@ async function unconnected({ call, context }: Execution, targets: readonly UserT
  * Finds the connections that the caller has yet to consent to, and gives the function that asks. It throws the problem,
  * with a link, if the client cannot be asked. The table is read here, so that the replay sees no wait outside a step.
  */
-export async function prepareConsent(
-  execution: Execution,
-  { entries, run }: Round,
-): Promise<(replay: Replay) => Promise<void>> {
+export async function prepareConsent(execution: Execution, { entries, run }: RoundInput): Promise<Prelude> {
   const { call, context } = execution;
   const { runtime, caller } = call.invocation;
   const { app } = runtime.catalog;

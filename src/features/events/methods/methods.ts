@@ -1,9 +1,7 @@
 import { cursorOf } from '../cursor.js';
 import { poll } from '../poll.js';
-import { own, quote } from '../../../json/values.js';
 import { listingOf } from '../../../schema/origins.js';
 import type { HttpResponse } from '../../../wire/http.js';
-import { rpcCodes, RpcError } from '../../../wire/rpc-error.js';
 import { answerList } from '../../../surfaces/mcp/methods/list.js';
 import type { McpRequest, Method } from '../../../surfaces/mcp/request.js';
 import { eventOf, serveEventCall } from './call.js';
@@ -38,19 +36,13 @@ function pollEvents(request: McpRequest): Promise<HttpResponse> {
   });
 }
 
-const methods: Readonly<Record<string, Method>> = {
-  'events/list': listEvents,
-  'events/poll': pollEvents,
-  'events/subscribe': subscribeToEvent,
-  'events/unsubscribe': unsubscribeFromEvent,
-  'events/stream'(request) {
+/** The methods of the Events extension, by what follows `events/` in their names. */
+export const methods = {
+  list: listEvents,
+  poll: pollEvents,
+  subscribe: subscribeToEvent,
+  unsubscribe: unsubscribeFromEvent,
+  stream(request) {
     throw unsupportedMode(request, 'push');
   },
-};
-
-/** Answers a method of the Events extension. */
-export function serveEvents(request: McpRequest): ReturnType<Method> {
-  const answer = own(methods, request.method);
-  if (answer) return answer(request);
-  throw new RpcError(rpcCodes.methodNotFound, `There is no method ${quote(request.method)}.`, { status: 404 });
-}
+} satisfies Record<string, Method>;

@@ -30,8 +30,8 @@ function sessionIdOf({ headers, method }: McpRequest): string {
   throw invalidParams(`${method} needs the Mcp-Session-Id header that initialize gave.`);
 }
 
-/** It passes the pipeline as a read does, up to the handler, which is not run. */
-async function subscribe(request: McpRequest): Promise<HttpResponse> {
+/** `resources/subscribe`. It passes the pipeline as a read does, up to the handler, which is not run. */
+export async function subscribeToResource(request: McpRequest): Promise<HttpResponse> {
   const { invocation, id } = request;
   const uri = textParam(request, 'uri');
   const sessionId = sessionIdOf(request);
@@ -53,9 +53,8 @@ async function subscribe(request: McpRequest): Promise<HttpResponse> {
   return stepUpResponse(invocation, id, outcome) ?? json(200, responseTo(id, errorPayload(invocation, id, outcome)));
 }
 
-/** `resources/subscribe` and `resources/unsubscribe`. */
-export async function serveSubscription(request: McpRequest): Promise<HttpResponse> {
-  if (request.method === 'resources/subscribe') return subscribe(request);
+/** `resources/unsubscribe`. */
+export async function unsubscribeFromResource(request: McpRequest): Promise<HttpResponse> {
   await unwatch(request.invocation, sessionIdOf(request), textParam(request, 'uri'));
   return reply(request, {});
 }

@@ -2,6 +2,7 @@ import { BlockList, isIP } from 'node:net';
 import { quote } from '../../../json/values.js';
 import type { Runtime } from '../../../pipeline/runtime.js';
 import { hostFits } from '../../../core/urls.js';
+import { networkOf } from './network.js';
 
 const familyOf = (address: string): 'ipv4' | 'ipv6' => (isIP(address) === 6 ? 'ipv6' : 'ipv4');
 
@@ -47,6 +48,6 @@ export function faultOfCallback(runtime: Runtime, text: string): string | undefi
 export async function addressesOf(runtime: Runtime, url: URL): Promise<readonly string[]> {
   if (faultOfCallback(runtime, url.href) !== undefined) return [];
   const host = hostOf(url);
-  const addresses = isIP(host) ? [host] : await (await runtime.network()).resolve(host);
+  const addresses = isIP(host) ? [host] : await (await networkOf(runtime)).resolve(host);
   return addresses.every(isLocal(runtime, url) ? isLoopback : isPublic) ? addresses : [];
 }

@@ -4,6 +4,7 @@ import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { isIP, type LookupFunction } from 'node:net';
 import type { Network } from '../../../core/ports.js';
+import type { Runtime } from '../../../pipeline/runtime.js';
 
 const answerBytes = 64 * 1024;
 
@@ -23,7 +24,7 @@ async function textOf(response: IncomingMessage): Promise<string> {
 }
 
 /** The real network. It uses `node:https`, as `fetch` cannot be told which address to connect to. */
-export const network: Network = {
+const network: Network = {
   resolve: async (host) => (await lookup(host, { all: true })).map(({ address }) => address),
   async post({ url, addresses, headers, body, signal }) {
     // With no agent, each request has a connection of its own, which is made to an address that was just checked.
@@ -35,3 +36,8 @@ export const network: Network = {
     return { status: response.statusCode ?? 0, body: await textOf(response) };
   },
 };
+
+/** The network that the host has given the server, or else the real one. */
+export async function networkOf(runtime: Runtime): Promise<Network> {
+  return runtime.network ? runtime.network() : network;
+}

@@ -4,6 +4,7 @@ import type { Runtime } from '../../../pipeline/runtime.js';
 import { withTimeLimit } from '../../../time/time-limit.js';
 import { addressesOf } from './addresses.js';
 import type { WebhookFormat } from './format.js';
+import { networkOf } from './network.js';
 
 /** Why a request to a callback failed. It is all that a subscriber learns of the answer. */
 export type Failure = 'unreachable' | 'timeout' | 'tls' | 'refused' | 'server-error' | 'wrong-challenge';
@@ -50,7 +51,7 @@ async function exchange(
     [callback.format.subscriptionHeader]: callback.subscription,
     ...signedHeaders(callback, id, body),
   };
-  const answer = await (await runtime.network()).post({ url, addresses, headers, body, signal });
+  const answer = await (await networkOf(runtime)).post({ url, addresses, headers, body, signal });
   if (answer.status >= 200 && answer.status < 300) return answer;
   // A redirect is not followed, as it could lead to an address that was never checked.
   return { ...answer, failure: answer.status >= 500 ? 'server-error' : 'refused' };

@@ -41,7 +41,6 @@ function initialize(request: McpRequest): HttpResponse {
   count(request.invocation, 'mcp.initialize.count');
   const capabilities = {
     ...sharedCapabilities(catalog, version),
-    ...(version === latest && catalog.needs.watches && { resources: { subscribe: true } }),
     // Without a table there is nowhere to keep the level, so no message would ever be sent.
     logging: catalog.needs.table ? {} : undefined,
     tasks:
@@ -70,11 +69,6 @@ async function setLevel(request: McpRequest): Promise<HttpResponse> {
 }
 
 const tasks = (): Promise<typeof import('./tasks.js')> => import('./tasks.js');
-
-const subscription = lazy(
-  () => import('../../../features/events/methods/resources.js'),
-  (module) => module.serveSubscription,
-);
 
 const methods: Readonly<Record<string, Method>> = {
   ...sharedMethods,
@@ -107,11 +101,7 @@ export function request2025(message: Message, version: Version): McpRequest {
 export function answer2025(message: Message, version: Version): ReturnType<Method> {
   const { method, invocation } = message;
   const served = !method.startsWith('tasks/') || (version === latest && hasTasks(invocation.runtime.catalog));
-  const subscribes = version === latest && invocation.runtime.catalog.needs.watches;
-  const answer =
-    subscribes && /^resources\/(un)?subscribe$/.test(method)
-      ? subscription
-      : served && (own(methods, method) ?? addedMethod(message, version));
+  const answer = served && (own(methods, method) ?? addedMethod(message, version));
   if (!answer) throw new RpcError(rpcCodes.methodNotFound, `There is no method ${quote(method)} in ${version}.`);
   return answer(request2025(message, version));
 }

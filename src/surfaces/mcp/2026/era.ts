@@ -40,12 +40,10 @@ function discover(request: McpRequest): HttpResponse {
   const { catalog } = request.invocation.runtime;
   count(request.invocation, 'mcp.discover.count');
   const shared = sharedCapabilities(catalog, version);
-  const others = hasTasks(catalog) ? { ...shared.extensions, [reserved.tasks]: {} } : shared.extensions;
-  const extensions = catalog.needs.events ? { ...others, [reserved.events]: {} } : others;
+  const extensions = hasTasks(catalog) ? { ...shared.extensions, [reserved.tasks]: {} } : shared.extensions;
   const result = {
     supportedVersions: versions,
-    // ChatGPT looks for `events` at the top, where the extension's draft had it.
-    capabilities: { ...shared, logging: {}, events: catalog.needs.events && {}, extensions },
+    capabilities: { ...shared, logging: {}, extensions },
     instructions: catalog.app.instructions,
     _meta: { [reserved.serverInfo]: serverInfo(catalog.app, version) },
   };
@@ -69,11 +67,6 @@ function listen(request: McpRequest): HttpResponse {
 }
 
 const tasks = (): Promise<typeof import('./tasks.js')> => import('./tasks.js');
-
-const events = lazy(
-  () => import('../../../features/events/methods/methods.js'),
-  (module) => module.serveEvents,
-);
 
 const methods: Readonly<Record<string, Method>> = {
   ...sharedMethods,
@@ -110,8 +103,7 @@ export function answer2026(message: Message): ReturnType<Method> {
   if (level !== undefined && !levelOf(level)) throw malformed('logLevel', 'a level such as "info"');
   checkStandardHeaders(message);
   const served = !method.startsWith('tasks/') || hasTasks(message.invocation.runtime.catalog);
-  const isEvents = message.invocation.runtime.catalog.needs.events && method.startsWith('events/');
-  const answer = isEvents ? events : served && (own(methods, method) ?? addedMethod(message, version));
+  const answer = served && (own(methods, method) ?? addedMethod(message, version));
   if (!answer)
     throw new RpcError(rpcCodes.methodNotFound, `There is no method ${quote(method)} in ${version}.`, { status: 404 });
   return answer({

@@ -1,20 +1,17 @@
 import { factsOf, withFacts } from './answer.js';
-import type { ConnectionClient } from '../../core/connection.js';
-import type { Context } from '../../core/context.js';
+import { needsConsent, type ConnectionClient } from '../../core/connection.js';
 import { digest } from '../../json/identifiers.js';
 import { copyRequest } from '../../pipeline/context/copy-request.js';
+import type { RunPart } from '../../runs/hooks.js';
+import { mayReplay, type RoundScope } from '../../runs/rounds/scope.js';
 
 const readingMethods = ['GET', 'HEAD', 'OPTIONS'];
 
-/**
- * A connection whose writes are steps by themselves, so that a replay does not send them again. `isUnrecorded` tells when
- * the caller is inside a step already, or where no step is recorded.
- */
-export function withRecordedWrites(
+/** A connection whose writes are steps by themselves, so that a replay does not send them again. */
+function withRecordedWrites(
   name: string,
   client: ConnectionClient,
-  step: Context['step'],
-  isUnrecorded: () => boolean,
+  { step, isUnrecorded }: RoundScope,
 ): ConnectionClient {
   async function fetchOnce(method: string, ...given: Parameters<ConnectionClient['fetch']>): Promise<Response> {
     const [path, request] = copyRequest(...given);
@@ -34,3 +31,18 @@ export function withRecordedWrites(
     },
   };
 }
+
+/** In a run, consent is asked for before the handler starts, and writes are recorded. */
+export const inRuns: RunPart = {
+  beforeHandler: (execution, roundInput) =>
+    needsConsent(execution.call.entry)
+      ? import('./user/consent.js').then(({ prepareConsent }) => prepareConsent(execution, roundInput))
+      : undefined,
+  context(scope) {
+    if (!mayReplay(scope.execution)) return {};
+    const clients = Object.entries<ConnectionClient>(scope.execution.context.connections);
+    return {
+      connections: Object.fromEntries(clients.map(([key, client]) => [key, withRecordedWrites(key, client, scope)])),
+    };
+  },
+};

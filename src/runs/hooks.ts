@@ -1,0 +1,52 @@
+import type { CatalogHooks } from '../catalog/hooks.js';
+import type { ApprovalOptions, ApprovalRule } from '../core/approval.js';
+import type { Context } from '../core/context.js';
+import type { Delivery } from '../core/ports.js';
+import type { Execution } from '../pipeline/context/execution.js';
+import type { Invocation, Runtime } from '../pipeline/runtime.js';
+import type { Posed } from './questions/question.js';
+import type { Replay } from './replay/replay.js';
+import type { RoundInput, RoundScope } from './rounds/scope.js';
+import type { RunStore } from './run-store.js';
+import type { Run } from './run.js';
+
+/** Asks the questions that come before the handler's own, and throws if the handler must not start. */
+export type Prelude = (replay: Replay) => Promise<void>;
+
+/** A feature's part in runs. */
+export interface RunPart {
+  /** Members of a round's context that go through the journal. They replace the call's own. */
+  readonly context?: (scope: RoundScope) => Partial<Context>;
+  /** Does the reading that a prelude needs. Undefined if this call has no prelude. */
+  readonly beforeHandler?: (execution: Execution, roundInput: RoundInput) => Promise<Prelude> | undefined;
+  /** Puts a question that is for someone other than the run's client. */
+  readonly pose?: (
+    scope: RoundScope,
+    question: Posed,
+    rule: ApprovalRule,
+    notify: ApprovalOptions['notify'],
+  ) => Promise<void>;
+  /** Gives the run as it is to be stored when these questions open. Throws the problem of a limit. */
+  readonly opening?: (store: RunStore, run: Run, fresh: readonly Posed[]) => Promise<Run>;
+  /** Tidies up after the questions with these keys have lost a race. It never rejects. */
+  readonly withdrawn?: (store: RunStore, run: Run, keys: readonly string[]) => Promise<void>;
+}
+
+/** Does what a queue message asks for, and says whether it must be delivered again. It never rejects. */
+export type QueueWorker = (host: Omit<Invocation, 'correlationId'>, delivery: Delivery) => Promise<'done' | 'again'>;
+
+/** What a feature adds to runs and to the queue. */
+export interface RunHooks extends CatalogHooks {
+  /** Loaded before a round starts, as a replay must reach its checkpoints with no wait between them. */
+  readonly runs?: () => Promise<RunPart>;
+  /** Workers for the feature's own messages, by the name of the first member of a message's JSON. */
+  readonly messages?: Readonly<Record<string, QueueWorker>>;
+}
+
+/** The parts of the features that an app uses, in the features' order. */
+export async function runPartsOf({ catalog }: Runtime): Promise<RunPart[]> {
+  const hooks: readonly RunHooks[] = catalog.hooks;
+  const parts: RunPart[] = [];
+  for (const { runs } of hooks) if (runs) parts.push(await runs());
+  return parts;
+}
