@@ -8,9 +8,7 @@ export function homePage({ catalog, deployment }: Runtime): HttpResponse {
   const { origin, documentationUrl } = deployment;
   const url = origin + catalog.path;
   const settings = JSON.stringify({ mcpServers: { [name]: { type: 'http', url } } }, null, 2);
-  const content = markup`<p class="note">MCP server</p>
-<h1>${title}</h1>
-${description !== undefined && markup`<p>${description}</p>`}
+  const content = markup`${description !== undefined && markup`<p>${description}</p>`}
 <p>You use this service from an AI assistant or another MCP client, not from a browser.</p>
 <h2>Add it to your client</h2>
 <p>In the client's settings, add a connector or a remote MCP server with this URL:</p>
@@ -19,5 +17,5 @@ ${description !== undefined && markup`<p>${description}</p>`}
 <pre>${settings}</pre>
 <p>The client then has you sign in. If it asks for a client id, get one from whoever runs this service.</p>
 ${documentationUrl !== undefined && markup`<p><a href="${documentationUrl}">Documentation</a></p>`}`;
-  return htmlPage(200, title, content);
+  return htmlPage({ service: 'MCP server', title }, content);
 }

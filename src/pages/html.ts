@@ -45,6 +45,7 @@ const policy = [
   `style-src 'sha256-${createHash('sha256').update(style).digest('base64')}'`,
   `base-uri 'none'`,
   `frame-ancestors 'none'`,
+  `form-action 'self'`,
 ].join('; ');
 
 /** What every answer to a browser carries. Under `no-referrer` a browser would post `Origin: null`. */
@@ -54,8 +55,23 @@ const browserHeaders = {
   'x-content-type-options': 'nosniff',
 } as const;
 
-/** A whole page, which can run no script and load nothing. `formAction` also binds the redirects that follow a post. */
-export function htmlPage(status: number, title: string, content: Markup, formAction = `'self'`): HttpResponse {
+/** What a page shows. `service` is the line above its title. */
+interface Layout {
+  readonly service: string;
+  readonly title: string;
+  readonly status?: number;
+}
+
+/** A form that posts back to its page, with the token that proves where it came from. */
+export function postForm({ path, csrf }: { readonly path: string; readonly csrf: string }, controls: Markup): Markup {
+  return markup`<form method="post" action="${path}">
+<input type="hidden" name="csrf" value="${csrf}">
+${controls}
+</form>`;
+}
+
+/** A whole page, which can run no script, load nothing and post only to this service. */
+export function htmlPage({ service, title, status = 200 }: Layout, content: Markup): HttpResponse {
   const page = markup`<!doctype html>
 <html lang="en">
 <head>
@@ -65,7 +81,9 @@ export function htmlPage(status: number, title: string, content: Markup, formAct
 <title>${title}</title>
 <style>${{ source: style }}</style>
 </head>
-<body><main>${content}</main></body>
+<body><main><p class="note">${service}</p>
+<h1>${title}</h1>
+${content}</main></body>
 </html>
 `;
   return {
@@ -73,7 +91,7 @@ export function htmlPage(status: number, title: string, content: Markup, formAct
     headers: {
       ...browserHeaders,
       'content-type': 'text/html; charset=utf-8',
-      'content-security-policy': `${policy}; form-action ${formAction}`,
+      'content-security-policy': policy,
     },
     body: page.source,
   };

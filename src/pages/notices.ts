@@ -18,12 +18,10 @@ export interface Notice {
 export function noticePage(service: string, { status, title, text, next, footnote }: Notice): HttpResponse {
   const step =
     typeof next === 'string' ? markup`<p>${next}</p>` : markup`<a class="button" href="${next.href}">${next.label}</a>`;
-  const content = markup`<p class="note">${service}</p>
-<h1>${title}</h1>
-<p>${text}</p>
+  const content = markup`<p>${text}</p>
 ${step}
 ${footnote !== undefined && markup`<p class="note">${footnote}</p>`}`;
-  return htmlPage(status, title, content);
+  return htmlPage({ service, title, status }, content);
 }
 
 /** The query parameter that has the visitor sign in anew. */

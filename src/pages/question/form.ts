@@ -2,7 +2,7 @@ import { randomId } from '../../json/identifiers.js';
 import type { OpenPage } from '../../runs/questions/page-question.js';
 import type { HttpResponse } from '../../wire/http.js';
 import type { Visit } from '../flow.js';
-import { htmlPage, markup, type Markup } from '../html.js';
+import { htmlPage, markup, postForm, type Markup } from '../html.js';
 import { accountOf } from '../notices.js';
 import { moment, timeUntil } from '../time.js';
 import { visibleMessage } from '../visible.js';
@@ -61,7 +61,8 @@ function control(field: Field, focused: boolean, refused: Refusal | undefined, f
 }
 
 /** The form. */
-export function formPage({ service, visitor, path, csrf }: Visit, open: OpenPage, refused?: Refusal): HttpResponse {
+export function formPage(visit: Visit, open: OpenPage, refused?: Refusal): HttpResponse {
+  const { service, visitor } = visit;
   const { page, message, deadline, needsClient, forSecrets } = open;
   const fields = fieldsOf(page.fields, forSecrets);
   const focused = fields.find(({ id }) => refused?.broken[id] !== undefined) ?? fields[0];
@@ -70,18 +71,14 @@ export function formPage({ service, visitor, path, csrf }: Visit, open: OpenPage
     refused?.general,
     forSecrets && 'Typed values are never shown again, so enter them once more.',
   ];
-  const content = markup`<p class="note">${service}</p>
-<h1>${page.title}</h1>
-<p>${forSecrets ? message : visibleMessage(message)}</p>
-<p class="note">Answer within ${timeUntil(deadline)} (by ${moment(deadline)})${needsClient && ', and while your client is still waiting'}.</p>
-${refused && markup`<p class="error" role="alert">${alert.filter(Boolean).join(' ')}</p>`}
-<form method="post" action="${path}">
-<input type="hidden" name="csrf" value="${csrf}">
-<input type="hidden" name="nonce" value="${randomId()}">
+  const controls = markup`<input type="hidden" name="nonce" value="${randomId()}">
 ${fields.map((field) => control(field, field === focused, refused, forSecrets))}
 <button>Send</button>
-<button class="quiet" name="decline" value="true" formnovalidate>Decline</button>
-</form>
+<button class="quiet" name="decline" value="true" formnovalidate>Decline</button>`;
+  const content = markup`<p>${forSecrets ? message : visibleMessage(message)}</p>
+<p class="note">Answer within ${timeUntil(deadline)} (by ${moment(deadline)})${needsClient && ', and while your client is still waiting'}.</p>
+${refused && markup`<p class="error" role="alert">${alert.filter(Boolean).join(' ')}</p>`}
+${postForm(visit, controls)}
 <p class="note">You are signed in as ${accountOf(visitor)}.${forSecrets && markup` What you enter goes to ${service} only. It does not pass through your MCP client or its model.`}</p>`;
-  return htmlPage(200, page.title, content);
+  return htmlPage({ service, title: page.title }, content);
 }

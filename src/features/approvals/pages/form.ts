@@ -2,7 +2,7 @@ import { commentLength, type PendingApproval } from '../../../core/approval.js';
 import { approvalPages } from '../id.js';
 import type { HttpResponse } from '../../../wire/http.js';
 import type { Visit } from '../../../pages/flow.js';
-import { htmlPage, markup } from '../../../pages/html.js';
+import { htmlPage, markup, postForm } from '../../../pages/html.js';
 import { accountOf } from '../../../pages/notices.js';
 import { moment, timeUntil } from '../../../pages/time.js';
 import { visibleInput, visibleMessage, visibleName } from '../../../pages/visible.js';
@@ -20,14 +20,16 @@ interface Remarks {
  * a textarea, in which Enter approves nothing.
  */
 export function approvalForm(visit: Visit, pending: PendingApproval, { needsClient, fault }: Remarks): HttpResponse {
-  const { service, visitor, path, csrf } = visit;
+  const { service, visitor } = visit;
   const { message, operation, input, requestedBy, requestedAt } = pending;
   const { name, subject, clientId } = requestedBy;
   const deadline = Date.parse(pending.expiresAt);
   const who = `${name}${name === subject ? '' : ` (${subject})`}${clientId === undefined ? '' : `, with the client ${clientId}`}`;
-  const content = markup`<p class="note">${service}</p>
-<h1>Approval needed</h1>
-${fault !== undefined && markup`<p class="error" role="alert">Nothing was decided. ${fault}</p>`}
+  const controls = markup`<div class="field"><label for="comment">Comment <span class="note">(optional, up to ${commentLength} characters)</span></label>
+<textarea id="comment" name="comment" rows="2" maxlength="${commentLength}"></textarea></div>
+<button name="action" value="approve">Approve</button>
+<button class="quiet" name="action" value="reject">Reject</button>`;
+  const content = markup`${fault !== undefined && markup`<p class="error" role="alert">Nothing was decided. ${fault}</p>`}
 <p>${visibleMessage(message)}</p>
 <h2>Who asks</h2>
 <p>${visibleName(who)}, on ${moment(Date.parse(requestedAt))}</p>
@@ -35,13 +37,7 @@ ${fault !== undefined && markup`<p class="error" role="alert">Nothing was decide
 <p>${operation}, with this input:</p>
 <pre>${visibleInput(input)}</pre>
 <p class="note">Decide within ${timeUntil(deadline)} (by ${moment(deadline)})${needsClient && ', and while their client is still waiting'}. The first decision is final.</p>
-<form method="post" action="${path}">
-<input type="hidden" name="csrf" value="${csrf}">
-<div class="field"><label for="comment">Comment <span class="note">(optional, up to ${commentLength} characters)</span></label>
-<textarea id="comment" name="comment" rows="2" maxlength="${commentLength}"></textarea></div>
-<button name="action" value="approve">Approve</button>
-<button class="quiet" name="action" value="reject">Reject</button>
-</form>
+${postForm(visit, controls)}
 <p class="note">You are signed in as ${accountOf(visitor)}. <a href="${approvalPages.inbox}">All approvals</a></p>`;
-  return htmlPage(200, 'Approval needed', content);
+  return htmlPage({ service, title: 'Approval needed' }, content);
 }

@@ -42,14 +42,12 @@ async function show(visit: Visit, roles: readonly string[], after: string | unde
   }
   const { items, next } = await listPending(invocation, after);
   const off = switchedOffFor(invocation).join(', ');
-  const content = markup`<p class="note">${service}</p>
-<h1>Approvals</h1>
-${items.map(row)}
+  const content = markup`${items.map(row)}
 ${off !== '' && markup`<p role="status">An operator has switched off ${off}. Any approvals for that are not shown, and their time runs on.</p>`}
 ${items.length === 0 && next === undefined && off === '' && markup`<p>Nothing ${after !== undefined && 'more '}is waiting for you.</p>`}
 ${next === undefined ? markup`<a class="button" href="${inbox}">Check again</a>` : markup`<a class="button" href="${inbox}?from=${next}">Show more</a>`}
 <p class="note">You are signed in as ${accountOf(visitor)}. What you asked for yourself is not shown. <a href="${inbox}?${switchParameter}">Switch account</a></p>`;
-  return htmlPage(200, 'Approvals', content);
+  return htmlPage({ service, title: 'Approvals' }, content);
 }
 
 /** The page that lists what its visitor may decide. It has no form. */

@@ -5,7 +5,7 @@ import { audit } from '../../../pipeline/trail.js';
 import type { HttpResponse } from '../../../wire/http.js';
 import { visibleName } from '../../../pages/visible.js';
 import type { Page, Visit } from '../../../pages/flow.js';
-import { htmlPage, markup } from '../../../pages/html.js';
+import { htmlPage, markup, postForm } from '../../../pages/html.js';
 import { accountOf, noticePage, notices, switchParameter, type Posted } from '../../../pages/notices.js';
 import type { PageRequest } from '../../../pages/page-request.js';
 import { moment } from '../../../pages/time.js';
@@ -21,32 +21,26 @@ function connectedPage(
   const next = question
     ? 'Go back to your client. If it has stopped waiting, ask again.'
     : 'Go back to your client, and ask again.';
-  const content = markup`<p class="note">${service}</p>
-<h1>Connected</h1>
-<p>Your ${title} account has been connected since ${moment(since)}.${post?.unused && ' Declining does not undo that.'}</p>
+  const content = markup`<p>Your ${title} account has been connected since ${moment(since)}.${post?.unused && ' Declining does not undo that.'}</p>
 <p>${next}</p>
 <p><a href="${paths.connections}">See or remove your connections</a></p>
 <p class="note">Signed in as ${accountOf(visitor)}.</p>`;
-  return htmlPage(200, 'Connected', content);
+  return htmlPage({ service, title: 'Connected' }, content);
 }
 
 // The way to the provider is a link, as the Content-Security-Policy's `form-action` would block a post's redirects.
-function offerPage({ service, visitor, path, csrf }: Visit, link: Link, location: string): HttpResponse {
+function offerPage(visit: Visit, link: Link, location: string): HttpResponse {
+  const { service, visitor, path } = visit;
   const { title, auth } = link.target;
   const { tenant } = link.holder;
   const scopes = (auth.scopes ?? []).map((scope) => markup`<li>${scope}</li>`);
-  const decline = markup`<form method="post" action="${path}">
-<input type="hidden" name="csrf" value="${csrf}">
-<button class="quiet" name="decline">Decline</button>
-</form>`;
-  const content = markup`<p class="note">${service}</p>
-<h1>Connect ${title}</h1>
-<p>${service} will be able to act for you in ${title}${tenant !== undefined && ` while you work in ${visibleName(tenant)}`}, until you remove the connection.</p>
+  const decline = postForm(visit, markup`<button class="quiet" name="decline">Decline</button>`);
+  const content = markup`<p>${service} will be able to act for you in ${title}${tenant !== undefined && ` while you work in ${visibleName(tenant)}`}, until you remove the connection.</p>
 ${scopes.length > 0 && markup`<p>It asks for:</p><ul>${scopes}</ul>`}
 <a class="button" href="${location}" autofocus>Continue to ${title}</a>
 ${link.question?.isOpen ? decline : markup`<p>If you do not want that, close this page.</p>`}
 <p class="note">Signed in as ${accountOf(visitor)}. <a href="${path}?${switchParameter}">Switch account</a></p>`;
-  return htmlPage(200, `Connect ${title}`, content);
+  return htmlPage({ service, title: `Connect ${title}` }, content);
 }
 
 async function show(

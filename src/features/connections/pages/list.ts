@@ -7,7 +7,7 @@ import { audit } from '../../../pipeline/trail.js';
 import type { HttpResponse } from '../../../wire/http.js';
 import { visibleName } from '../../../pages/visible.js';
 import type { Page, Visit } from '../../../pages/flow.js';
-import { htmlPage, markup, type Markup } from '../../../pages/html.js';
+import { htmlPage, markup, postForm, type Markup } from '../../../pages/html.js';
 import { accountOf, switchParameter, type Posted } from '../../../pages/notices.js';
 import { moment } from '../../../pages/time.js';
 import { connectionsIn } from '../../../core/connection.js';
@@ -30,12 +30,10 @@ function titleOf({ runtime }: Visit, connection: string): string {
 function entryOf(visit: Visit, grant: Grant): Markup {
   const { connection, tenant, connectedAt, asked, granted = asked } = grant.data;
   const title = titleOf(visit, connection);
+  const controls = markup`<button class="quiet" name="remove" value="${grant.sort}">Remove ${title}</button>`;
   return markup`<h2>${title}${tenant !== undefined && `, in ${visibleName(tenant)}`}</h2>
 <p class="note">Connected on ${moment(connectedAt)}.${granted.length > 0 && ` Allows: ${granted.join(', ')}.`}</p>
-<form method="post" action="${visit.path}">
-<input type="hidden" name="csrf" value="${visit.csrf}">
-<button class="quiet" name="remove" value="${grant.sort}">Remove ${title}</button>
-</form>`;
+${postForm(visit, controls)}`;
 }
 
 async function show(visit: Visit, { removed }: Feedback = {}): Promise<HttpResponse> {
@@ -46,13 +44,11 @@ async function show(visit: Visit, { removed }: Feedback = {}): Promise<HttpRespo
   const advice =
     gone?.revoked === false && ` ${gone.title} may still list ${service}. Remove it in your settings there.`;
   const intro = grants.length > 0 ? `${service} can act for you in these accounts.` : 'No account is connected.';
-  const content = markup`<p class="note">${service}</p>
-<h1>Your connections</h1>
-${gone !== undefined && markup`<p role="status">${gone.title} was removed.${advice}</p>`}
+  const content = markup`${gone !== undefined && markup`<p role="status">${gone.title} was removed.${advice}</p>`}
 <p>${intro} When a tool needs an account, your client gives you a link to connect it.</p>
 ${grants.map((grant) => entryOf(visit, grant))}
 <p class="note">Signed in as ${accountOf(visitor)}. <a href="${path}?${switchParameter}">Switch account</a></p>`;
-  return htmlPage(200, 'Your connections', content);
+  return htmlPage({ service, title: 'Your connections' }, content);
 }
 
 /** Has the provider revoke a grant, and says whether it surely did. It never rejects. */
