@@ -1,7 +1,8 @@
 // Models fill the optional fields that they have no use for with null or "". Repair drops such a blank only where the
 // schema is sure to refuse it. ajv's errors cannot tell that: they are bounded in number, and come from every branch of
 // a union.
-import { atPointer, isArray, isObject, objectOf, own, type JsonObject } from '../json/values.js';
+import { isArray, isObject, objectOf, own, type JsonObject } from '../json/values.js';
+import { sharedResolverOf } from './references.js';
 
 /** What a model sends for "nothing". */
 export type Blank = null | '';
@@ -10,7 +11,7 @@ export type Blank = null | '';
 export type Path = readonly (string | number)[];
 
 /** Whether a schema refuses the blank, or undefined if it does not describe the field at all. */
-type Verdict = boolean | undefined;
+type Refuses = boolean | undefined;
 
 /** The formats that an empty text never has. It is a valid `uri-reference`, `regex` and so on. */
 const neverEmpty = new Set(
@@ -42,40 +43,40 @@ function childrenOf(schema: JsonObject, step: Path[number]): unknown[] {
   return named.length > 0 ? named : [schema.additionalProperties].filter(isObject);
 }
 
-/** Joins the verdicts of schemas that must all hold (`some` refusal is enough), or of alternatives (`every`). */
-function joined(verdicts: readonly Verdict[], rule: 'some' | 'every'): Verdict {
-  const given = verdicts.filter((verdict) => verdict !== undefined);
+/** Joins the answers of schemas that must all hold (`some` refusal is enough), or of alternatives (`every`). */
+function joined(answers: readonly Refuses[], rule: 'some' | 'every'): Refuses {
+  const given = answers.filter((answer) => answer !== undefined);
   return given.length === 0 ? undefined : given[rule](Boolean);
 }
 
 /** Whether a schema is sure to refuse a blank at this path. In a union, one branch that allows it there is enough. */
 export function refusesBlank(root: object, path: Path, blank: Blank): boolean {
   // Each schema is judged once at each depth, or a recursive union would double the work with every level.
-  const judged: Map<JsonObject, Verdict>[] = [];
+  const judged: Map<JsonObject, Refuses>[] = [];
 
-  function verdictOf(schema: unknown, depth: number): Verdict {
+  function refusalOf(schema: unknown, depth: number): Refuses {
     if (typeof schema === 'boolean') return depth === path.length ? !schema : undefined;
     if (!isObject(schema)) return undefined;
-    const known = (judged[depth] ??= new Map<JsonObject, Verdict>());
+    const known = (judged[depth] ??= new Map<JsonObject, Refuses>());
     if (known.has(schema)) return known.get(schema);
     known.set(schema, undefined);
-    const verdict = judge(schema, depth);
-    known.set(schema, verdict);
-    return verdict;
+    const answer = judge(schema, depth);
+    known.set(schema, answer);
+    return answer;
   }
 
-  function judge(schema: JsonObject, depth: number): Verdict {
+  function judge(schema: JsonObject, depth: number): Refuses {
     const step = path[depth];
-    const here = (branch: unknown): Verdict => verdictOf(branch, depth);
+    const here = (branch: unknown): Refuses => refusalOf(branch, depth);
     const { $ref, allOf, anyOf, oneOf } = schema;
     const direct =
       step === undefined
         ? [keywordsRefuse(schema, blank)]
-        : childrenOf(schema, step).map((child) => verdictOf(child, depth + 1));
-    const referred = typeof $ref === 'string' && /^#(\/|$)/.test($ref) ? atPointer(root, $ref) : undefined;
+        : childrenOf(schema, step).map((child) => refusalOf(child, depth + 1));
+    const referred = typeof $ref === 'string' ? sharedResolverOf(root)($ref, schema) : undefined;
     const unions = [anyOf, oneOf].map((branches) => joined(listed(branches).map(here), 'every'));
     return joined([...direct, here(referred), ...listed(allOf).map(here), ...unions], 'some');
   }
 
-  return verdictOf(root, 0) === true;
+  return refusalOf(root, 0) === true;
 }

@@ -3,7 +3,7 @@ import { toDraft2020 } from './dialects.js';
 import { inlineReferences } from './inline-references.js';
 import { withoutNullableLists } from './nullable.js';
 import { standardOf, withOrigin } from './origins.js';
-import { resolverOf, type Resolver } from './references.js';
+import { conjunctsOf, resolverOf, type Resolver } from './references.js';
 import { relink } from './relink.js';
 import { shapeOf } from './shape.js';
 import { subschemasOf } from './subschemas.js';
@@ -58,11 +58,11 @@ function withoutNullableFields(form: JsonObject): JsonObject {
 
 /** Whether only an object can pass a schema, by the types of its own alternatives and of what it refers to. */
 function allowsOnlyObjects(schema: unknown, resolve: Resolver, depthLeft = 8): boolean {
-  if (!isObject(schema) || depthLeft === 0) return false;
-  const { type, $ref, allOf, anyOf, oneOf } = schema;
-  const holds = (inner: unknown): boolean => allowsOnlyObjects(inner, resolve, depthLeft - 1);
-  if (type === 'object' || (typeof $ref === 'string' && holds(resolve($ref, schema)))) return true;
-  return (isArray(allOf) && allOf.some(holds)) || [anyOf, oneOf].some((union) => isArray(union) && union.every(holds));
+  const holds = (inner: unknown): boolean => depthLeft > 1 && allowsOnlyObjects(inner, resolve, depthLeft - 1);
+  return conjunctsOf(schema, resolve).some(
+    ({ type, anyOf, oneOf }) =>
+      type === 'object' || [anyOf, oneOf].some((union) => isArray(union) && union.every(holds)),
+  );
 }
 
 /** Gives the root the `type` that MCP needs, if the schema describes objects. Arguments are objects in any case. */

@@ -1,4 +1,4 @@
-import { atPointer, isArray, isObject, type JsonObject } from '../json/values.js';
+import { atPointer, isObject, objectOf, type JsonObject } from '../json/values.js';
 import { mapSubschemas } from './subschemas.js';
 
 /** Gives what a reference in the subschema `from` points to, or undefined. */
@@ -40,14 +40,35 @@ export function resolverOf(root: JsonObject): Resolver {
   };
 }
 
-/** A schema and those that hold wherever it does, through `$ref` and `allOf`. The nearest come first. */
-export function conjunctsOf(start: unknown, resolve: Resolver): JsonObject[] {
-  const found = new Set([start].filter(isObject));
+const resolvers = new WeakMap<object, Resolver>();
+
+/** `resolverOf` for a schema that no longer changes. It is indexed once, and only if a reference is followed. */
+export function sharedResolverOf(root: object): Resolver {
+  return (reference, from) => {
+    const resolve = resolvers.get(root) ?? resolverOf(objectOf(root));
+    resolvers.set(root, resolve);
+    return resolve(reference, from);
+  };
+}
+
+/** Some schemas, and those that they lead to through `$ref` and these combinators. The nearest come first, and each once. */
+export function lookThrough(
+  starts: readonly unknown[],
+  resolve: Resolver,
+  combinators: readonly string[],
+): JsonObject[] {
+  const found = new Set(starts.filter(isObject));
   for (const schema of found) {
     const target = typeof schema.$ref === 'string' ? resolve(schema.$ref, schema) : undefined;
-    for (const next of [target, ...(isArray(schema.allOf) ? schema.allOf : [])]) if (isObject(next)) found.add(next);
+    for (const next of [target, ...combinators.flatMap((keyword) => schema[keyword])])
+      if (isObject(next)) found.add(next);
   }
   return [...found];
+}
+
+/** A schema and those that hold wherever it does, through `$ref` and `allOf`. */
+export function conjunctsOf(start: unknown, resolve: Resolver): JsonObject[] {
+  return lookThrough([start], resolve, ['allOf']);
 }
 
 /** A schema's `default`: its own, or else the first that its `$ref` or its `allOf` leads to. */

@@ -1,4 +1,5 @@
-import { atPointer, isArray, isObject, objectOf, own, type JsonObject } from '../json/values.js';
+import { isArray, isObject, objectOf, own, type JsonObject } from '../json/values.js';
+import { lookThrough, sharedResolverOf } from './references.js';
 
 /** A place in a schema, with `$ref` and the combinators looked through. It guides conversion; ajv alone judges. */
 export interface Shape {
@@ -20,20 +21,10 @@ export function typeOf(value: unknown): string {
   return isArray(value) ? 'array' : typeof value;
 }
 
-function resolve(root: unknown, reference: unknown): unknown {
-  return typeof reference === 'string' && /^#(\/|$)/.test(reference) ? atPointer(root, reference) : undefined;
-}
-
 const listed = (value: unknown): readonly unknown[] => (isArray(value) ? value : []);
 
-function branches(root: unknown, schemas: readonly unknown[]): JsonObject[] {
-  const found = new Set(schemas.filter(isObject));
-  for (const { $ref, allOf, anyOf, oneOf } of found) {
-    for (const branch of [resolve(root, $ref), ...listed(allOf), ...listed(anyOf), ...listed(oneOf)]) {
-      if (isObject(branch)) found.add(branch);
-    }
-  }
-  return [...found];
+function branches(root: object, schemas: readonly unknown[]): JsonObject[] {
+  return lookThrough(schemas, sharedResolverOf(root), ['allOf', 'anyOf', 'oneOf']);
 }
 
 function declaredTypes(schema: JsonObject): readonly string[] {
@@ -41,7 +32,7 @@ function declaredTypes(schema: JsonObject): readonly string[] {
   return ('const' in schema ? [schema.const] : listed(schema.enum)).map(typeOf);
 }
 
-function shapeAt(root: unknown, schemas: readonly unknown[]): Shape {
+function shapeAt(root: object, schemas: readonly unknown[]): Shape {
   const all = branches(root, schemas);
   const types = new Set(all.flatMap(declaredTypes));
   const below = (pick: (schema: JsonObject) => unknown): Shape | undefined => {

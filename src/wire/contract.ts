@@ -1,5 +1,6 @@
 import type { Catalog } from '../catalog/catalog.js';
 import { isArray, objectOf, type JsonObject } from '../json/values.js';
+import { conjunctsOf, lookThrough, type Resolver } from '../schema/references.js';
 import { componentRef, referredBy, type Components } from './contract-schemas.js';
 
 /** One member of an operation's input. */
@@ -82,18 +83,17 @@ const listed = (value: unknown): readonly unknown[] => (isArray(value) ? value :
 export function parametersOf(input: JsonObject, components: Components): Parameter[] {
   const members = new Map<string, { always: unknown[]; sometimes: unknown[] }>();
   const required = new Set<unknown>();
-  function collect(schema: JsonObject, when: 'always' | 'sometimes'): void {
+  const resolve: Resolver = (_reference, from) => referredBy(from, components);
+  const conjuncts = new Set(conjunctsOf(input, resolve));
+  for (const schema of lookThrough([input], resolve, ['allOf', 'anyOf', 'oneOf'])) {
+    const when = conjuncts.has(schema) ? 'always' : 'sometimes';
     for (const [name, property] of Object.entries(objectOf(schema.properties))) {
       const member = members.get(name) ?? { always: [], sometimes: [] };
       members.set(name, member);
       if (property !== false) member[when].push(property === true ? {} : property);
     }
     if (when === 'always') for (const name of listed(schema.required)) required.add(name);
-    for (const part of [referredBy(schema, components), ...listed(schema.allOf)])
-      if (part) collect(objectOf(part), when);
-    for (const choice of [...listed(schema.anyOf), ...listed(schema.oneOf)]) collect(objectOf(choice), 'sometimes');
   }
-  collect(input, 'always');
   const parameters = [...members].flatMap(([name, { always, sometimes }]): Parameter[] => {
     const [combinator, schemas] = always.length > 0 ? ['allOf', always] : ['anyOf', sometimes];
     if (schemas.length === 0) return [];
