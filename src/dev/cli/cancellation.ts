@@ -1,6 +1,6 @@
 import { pendingCallTools } from '../../catalog/pending-calls.js';
-import { bodyOf, createMcpClient, type ExchangeOptions, type Post } from '../client/mcp.js';
-import { isObject, objectOf, type JsonObject } from '../../json/values.js';
+import { createMcpClient, type ExchangeOptions, type Post } from '../client/mcp.js';
+import { objectOf, type JsonObject } from '../../json/values.js';
 
 /** Two SIGINTs within this time count as one Ctrl-C. Under npm each arrives twice: from the terminal, and from npm. */
 const echoMs = 1000;
@@ -21,12 +21,12 @@ export async function callUntilInterrupted(
     pending: {} as JsonObject,
     keys: new Set<string>(),
   };
+  const client = createMcpClient(post);
   const cancel = { action: 'cancel' };
   const cancelling = { ...options, answer: () => cancel };
 
   // Cancels in a separate request, as the one in progress may wait half a minute for a page's answer.
   function sendCancellation(): void {
-    const client = createMcpClient(post);
     const { taskId } = seen.task;
     const { requestState } = seen.round;
     const inputResponses = Object.fromEntries([...seen.keys].map((key) => [key, cancel]));
@@ -49,19 +49,15 @@ export async function callUntilInterrupted(
     sendCancellation();
   }
 
-  const watched: Post = async (headers, body) => {
-    const response = await post(headers, body);
-    const result = objectOf(objectOf(bodyOf(response)).result);
-    if (result.resultType === 'input_required') seen.round = result;
-    if (isObject(result.inputRequests)) for (const key of Object.keys(result.inputRequests)) seen.keys.add(key);
-    return response;
-  };
-
   process.on('SIGINT', interrupt);
   try {
-    const result = await createMcpClient(watched).request('tools/call', params, {
+    const result = await client.request('tools/call', params, {
       ...options,
       answer: (key, request) => (seen.interruptedAt ? cancel : options.answer?.(key, request)),
+      onQuestions(asking) {
+        if (asking.resultType === 'input_required') seen.round = asking;
+        for (const key of Object.keys(objectOf(asking.inputRequests))) seen.keys.add(key);
+      },
       onPending(pending) {
         seen.pending = pending;
         if (seen.interruptedAt) sendCancellation();

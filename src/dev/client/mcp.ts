@@ -23,6 +23,8 @@ export interface ExchangeOptions {
   readonly headers?: Readonly<Record<string, string>>;
   /** Answers a question by its key. Without this, the client says that it can take none. */
   readonly answer?: (key: string, request: JsonObject) => unknown;
+  /** Hears each result or task that has questions, before they are answered. */
+  readonly onQuestions?: (asking: JsonObject) => void;
   /** Hears each state of a task. */
   readonly onTask?: (task: JsonObject) => void;
   /** Hears each notice of a pending call. */
@@ -41,6 +43,9 @@ export interface McpClient {
 
 /** Posts to the MCP endpoint. */
 export type Post = (headers: Readonly<Record<string, string>>, body: string) => Promise<HttpResponse>;
+
+/** What Gatehouse's own commands call themselves. */
+export const clientInfo = { name: 'gatehouse', version: '1' };
 
 const version = '2026-07-28';
 // With MCP Apps, the client is also shown the tools that are only for views.
@@ -68,9 +73,31 @@ export function bodyOf({ headers, body }: HttpResponse): unknown {
   return tryParse((events ? body.match(/(?<=^data:).+$/gm)?.at(-1) : body) ?? '');
 }
 
-async function responsesTo({ inputRequests }: JsonObject, { answer }: ExchangeOptions): Promise<JsonObject> {
+/** A JSON-RPC request as it is posted. With `capabilities` it is one of MCP 2026-07-28, and without them of an earlier one. */
+export function requestOf(
+  method: string,
+  params: JsonObject,
+  { id = 1, capabilities }: { readonly id?: number; readonly capabilities?: JsonObject } = {},
+): { readonly headers: Record<string, string>; readonly body: string } {
+  const name = params.name ?? params.uri ?? params.taskId;
+  const _meta = capabilities && {
+    'io.modelcontextprotocol/protocolVersion': version,
+    'io.modelcontextprotocol/clientInfo': clientInfo,
+    'io.modelcontextprotocol/clientCapabilities': capabilities,
+  };
+  const headers = {
+    'content-type': 'application/json',
+    accept: 'application/json, text/event-stream',
+    ...(_meta && { 'mcp-protocol-version': version, 'mcp-method': method }),
+    ...(_meta && typeof name === 'string' && { 'mcp-name': headerValue(name) }),
+  };
+  return { headers, body: JSON.stringify({ jsonrpc: '2.0', id, method, params: { ...params, _meta } }) };
+}
+
+async function responsesTo(asking: JsonObject, { answer, onQuestions }: ExchangeOptions): Promise<JsonObject> {
+  onQuestions?.(asking);
   const responses: [string, unknown][] = [];
-  for (const [key, request] of Object.entries(objectOf(inputRequests))) {
+  for (const [key, request] of Object.entries(objectOf(asking.inputRequests))) {
     responses.push([key, await answer?.(key, objectOf(request))]);
   }
   return Object.fromEntries(responses);
@@ -87,24 +114,9 @@ export function createMcpClient(post: Post): McpClient {
   let id = 0;
 
   async function send(method: string, params: JsonObject, options: ExchangeOptions): Promise<JsonObject> {
-    const name = params.name ?? params.uri ?? params.taskId;
-    const _meta = {
-      'io.modelcontextprotocol/protocolVersion': version,
-      'io.modelcontextprotocol/clientInfo': { name: 'gatehouse', version: '1' },
-      'io.modelcontextprotocol/clientCapabilities': { extensions, ...(options.answer && questions) },
-    };
-    const headers = {
-      'content-type': 'application/json',
-      accept: 'application/json, text/event-stream',
-      'mcp-protocol-version': version,
-      'mcp-method': method,
-      ...(typeof name === 'string' && { 'mcp-name': headerValue(name) }),
-      ...options.headers,
-    };
-    const response = await post(
-      headers,
-      JSON.stringify({ jsonrpc: '2.0', id: ++id, method, params: { ...params, _meta } }),
-    );
+    const capabilities = { extensions, ...(options.answer && questions) };
+    const request = requestOf(method, params, { id: ++id, capabilities });
+    const response = await post({ ...request.headers, ...options.headers }, request.body);
     const body = objectOf(bodyOf(response));
     if (isObject(body.result)) return body.result;
     throw new McpFailure(response, isObject(body.error) ? body.error : body);

@@ -1,9 +1,9 @@
 import { isArray, objectOf } from '../../../json/values.js';
+import { clientInfo } from '../../client/mcp.js';
 import { challengeName } from './challenge.js';
 import { stepNamed, type Finding } from './report.js';
 import { challengeParameter, type Probe, type Reply } from './probe.js';
 
-const clientInfo = { name: 'gatehouse-doctor', version: '1' };
 const [older, newer] = ['2025-11-25', '2026-07-28'];
 
 function fixFor(reply: Reply): string {
@@ -36,16 +36,6 @@ async function listOlder(probe: Probe, authorization: string): Promise<Reply> {
   return probe.call('tools/list', {}, headers);
 }
 
-function listNewer(probe: Probe, authorization: string): Promise<Reply> {
-  const _meta = {
-    'io.modelcontextprotocol/protocolVersion': newer,
-    'io.modelcontextprotocol/clientInfo': clientInfo,
-    'io.modelcontextprotocol/clientCapabilities': {},
-  };
-  const headers = { authorization, 'mcp-protocol-version': newer, 'mcp-method': 'tools/list' };
-  return probe.call('tools/list', { _meta }, headers);
-}
-
 async function stepUp(probe: Probe, authorization: string, name: string): Promise<Finding[]> {
   const step = stepNamed('step-up');
   const reply = await probe.call('tools/call', { name }, { authorization, 'mcp-protocol-version': older });
@@ -67,7 +57,7 @@ export async function checkCalls(
 ): Promise<{ readonly status: number; readonly findings: readonly Finding[] }> {
   const authorization = `Bearer ${token}`;
   const first = await listOlder(probe, authorization);
-  const findings = [listing(older, first), listing(newer, await listNewer(probe, authorization))];
+  const findings = [listing(older, first), listing(newer, await probe.call('tools/list', {}, { authorization }, {}))];
   if (first.status === 200) {
     const { status } = await probe.call('ping', {}, { authorization: `bearer ${token}` });
     const verdict = status === 401 ? 'is refused' : 'passes';

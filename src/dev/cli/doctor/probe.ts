@@ -1,4 +1,5 @@
-import { clip, isArray, objectOf, tryParse, type JsonObject } from '../../../json/values.js';
+import { clip, isArray, objectOf, type JsonObject } from '../../../json/values.js';
+import { bodyOf, requestOf } from '../../client/mcp.js';
 
 /** An answer, with the token taken out wherever the server repeated it. */
 export interface Reply {
@@ -18,8 +19,13 @@ export interface Probe {
   readonly url: string;
   /** A request that carries no token. */
   send(url: string, init?: RequestInit): Promise<Reply>;
-  /** A JSON-RPC request to `url`, and to nowhere else: only this may carry the token. */
-  call(method: string, params: JsonObject, headers?: Readonly<Record<string, string>>): Promise<Reply>;
+  /** A JSON-RPC request to `url`, and to nowhere else: only this may carry the token. See `requestOf` for `capabilities`. */
+  call(
+    method: string,
+    params: JsonObject,
+    headers?: Readonly<Record<string, string>>,
+    capabilities?: JsonObject,
+  ): Promise<Reply>;
 }
 
 const timeoutMs = 15_000;
@@ -38,10 +44,6 @@ export function stringsOf(value: unknown): string[] {
   return isArray(value) ? value.filter((item) => typeof item === 'string') : [];
 }
 
-function parse(body: string): JsonObject {
-  return objectOf(tryParse([...body.matchAll(/^data: ?(\{.*)$/gm)].at(-1)?.[1] ?? body));
-}
-
 function reasonOf(error: unknown): string {
   const { name, message, cause } = objectOf(error);
   if (name === 'TimeoutError') return `no answer in ${timeoutMs / 1000} s`;
@@ -57,8 +59,8 @@ export function createProbe(url: string, token: string | undefined): Probe {
     const elapsed = (): number => Math.round(performance.now() - started);
     try {
       const response = await fetch(target, { ...init, redirect: 'manual', signal: AbortSignal.timeout(timeoutMs) });
-      const json = parse(hide(await response.text()));
       const headers = Object.fromEntries([...response.headers].map(([name, value]) => [name, hide(value)]));
+      const json = objectOf(bodyOf({ status: response.status, headers, body: hide(await response.text()) }));
       const reply = {
         status: response.status,
         headers,
@@ -76,11 +78,9 @@ export function createProbe(url: string, token: string | undefined): Probe {
   return {
     url,
     send,
-    call: (method, params, headers) =>
-      send(url, {
-        method: 'POST',
-        headers: { accept: 'application/json, text/event-stream', 'content-type': 'application/json', ...headers },
-        body: JSON.stringify({ jsonrpc: '2.0', id: 1, method, params }),
-      }),
+    call(method, params, headers, capabilities) {
+      const request = requestOf(method, params, { capabilities });
+      return send(url, { method: 'POST', headers: { ...request.headers, ...headers }, body: request.body });
+    },
   };
 }
