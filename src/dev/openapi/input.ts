@@ -3,6 +3,7 @@ import { encodingOf } from '../../features/connections/api/media-types.js';
 import { objectOf, quote, type JsonObject } from '../../json/values.js';
 import { faultyDefaultsOf } from '../../schema/compile.js';
 import { toDraft2020 } from '../../schema/dialects.js';
+import { subschemasOf } from '../../schema/subschemas.js';
 import { choosesData, isBound, namesIn, withBound, type Decisions, type Named } from './bindings.js';
 import { bodyFields, withFileFields } from './body-fields.js';
 import { expand, pruned } from './expand.js';
@@ -37,12 +38,12 @@ export interface Input {
 const mostCharacters = 24_000;
 const mostSubschemas = 5000;
 
-/** Translates and expands the schemas of one input, as deep as their size allows. */
+/** Translates and expands the schemas of one input, as deep as their size allows. `undescribed` has the tenants' names that may lie deeper. */
 function translate(
   document: JsonObject,
   schemas: readonly JsonObject[],
   decisions: Decisions,
-): { expanded: JsonObject[]; isCut: boolean } {
+): { expanded: JsonObject[]; isCut: boolean; undescribed: Named[] } {
   // A member that is not described is neither asked about nor bound, and the model could still send it.
   const matters = (name: string): boolean => choosesData(decisions, { name, isHeader: false });
   const together = toDraft2020({ properties: Object.fromEntries(schemas.entries()) }, document);
@@ -50,10 +51,19 @@ function translate(
   for (const deepest of depths) {
     const whole = expand(together, deepest, mostSubschemas);
     if (!whole) continue;
+    const all = deepest === Infinity ? [] : subschemasOf(together).map(({ schema }) => objectOf(schema.properties));
+    const undescribed = all
+      .flatMap(Object.keys)
+      .filter(matters)
+      .map((name) => ({ name, isHeader: false }));
     for (const described of depths.filter((depth) => depth <= deepest)) {
       const short = pruned(whole, described, matters);
       if (deepest === 1 || JSON.stringify(portable(tidy(short))).length <= mostCharacters)
-        return { expanded: Object.values(objectOf(short.properties)).map(objectOf), isCut: described !== Infinity };
+        return {
+          expanded: Object.values(objectOf(short.properties)).map(objectOf),
+          isCut: described !== Infinity,
+          undescribed,
+        };
     }
   }
   throw new Error(`its input has over ${mostSubschemas} schemas at its top level.`);
@@ -82,23 +92,32 @@ function fieldsOf(
   { fields: given, body }: Request,
   decisions: Decisions,
 ): Pick<Input, 'isCut' | 'names'> & { fields: Field[] } {
-  const { expanded, isCut } = translate(
+  const { expanded, isCut, undescribed } = translate(
     document,
     [...given, ...(body ? [body] : [])].map(({ schema }) => schema),
     decisions,
   );
   const parameters = given.map((field, index) => parameterField(field, objectOf(expanded[index])));
-  if (!body) return { fields: parameters, isCut, names: parameters.flatMap(namesIn) };
+  if (!body) return { fields: parameters, isCut, names: [...parameters.flatMap(namesIn), ...undescribed] };
   const schema = tidy(objectOf(expanded.at(-1)));
   const usual = bodyFields(body, schema);
-  const other = body.other && tidy(objectOf(translate(document, [body.other.schema], decisions).expanded[0]));
-  const fields = [...parameters, ...(body.other && other ? withFileFields(usual, body.other, other) : usual)];
+  const other = body.other && translate(document, [body.other.schema], decisions);
+  const fields = [
+    ...parameters,
+    ...(body.other && other ? withFileFields(usual, body.other, tidy(objectOf(other.expanded[0]))) : usual),
+  ];
   // The model writes a body such as XML by itself, so nothing in one can be filled in.
   const isText = encodingOf(body.contentType) === 'text';
-  const inText = isText ? namesIn({ parameter: { in: 'whole-body', name: 'body' }, schema, required: false }) : [];
+  const inText = isText
+    ? [...namesIn({ parameter: { in: 'whole-body', name: 'body' }, schema, required: false }), ...undescribed]
+    : [];
   const bound = inText.find(({ name }) => isBound(decisions, name));
   if (bound) throw new Error(`its body is ${body.contentType}, in which ${quote(bound.name)} cannot be bound.`);
-  return { fields, isCut, names: [...fields.flatMap(namesIn), ...inText] };
+  return {
+    fields,
+    isCut,
+    names: [...fields.flatMap(namesIn), ...inText, ...undescribed, ...(other?.undescribed ?? [])],
+  };
 }
 
 /** One flat input for an operation's parameters and body. Throws if a schema cannot be used. */

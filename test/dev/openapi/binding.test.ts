@@ -68,6 +68,15 @@ describe('with the service’s credential', () => {
     expect(await (await request('add')).json()).toEqual({ rule: { scope: { tenantId: 'acme' } } });
   });
 
+  test('a tenant below the levels that can be written out stops the import, and the model cannot set it', async () => {
+    const wide = Object.fromEntries(Array.from({ length: 5000 }, (_, n) => [`p${n}`, text]));
+    const rule = { properties: { scope: { properties: { ...wide, tenantId: text } } } };
+    const document = keyed({ add: { at: 'POST /a', requestBody: json({ properties: { rule } }) } });
+    await expect(write(document)).rejects.toThrow('"tenantId", as in "add"');
+    const { request } = await serve(document, { bind: ['tenantId=tenant'] });
+    await expect(request('add', { rule: { scope: { tenantId: 'globex' } } })).rejects.toThrow('which the service sets');
+  });
+
   test('a bound name in the server’s URL does not get its default for every caller', async () => {
     const servers = [{ url: 'https://crm.example/{tenantId}', variables: { tenantId: { default: 'demo' } } }];
     await expect(write({ ...taking(header), servers }, { bind })).rejects.toThrow('{tenantId}" cannot be a base URL');
