@@ -1,7 +1,8 @@
 // `await_call` and `cancel_call`. Each passes the pipeline as any tool does, and reaches a run only through the gate.
 import type { OperationEntry } from '../../catalog/entry.js';
 import { pendingCallTools } from '../../catalog/pending-calls.js';
-import { failed, type Failed, type Middleware } from '../../core/outcome.js';
+import { failed, isFault, type Failed, type Middleware } from '../../core/outcome.js';
+import { Problem } from '../../core/problem.js';
 import { problems } from '../../core/problems.js';
 import type { JsonObject } from '../../json/values.js';
 import type { Call } from '../../pipeline/call.js';
@@ -27,6 +28,14 @@ function noSuchCall(): Failed {
   return failed(problems.notFound(`You have no call with this id. ${advice}`));
 }
 
+/** A failure of `await_call` itself, which a model would otherwise take for the outcome of the call that it waits for. */
+function notItsOutcome(failure: Failed): Failed {
+  const { record } = failure.problem;
+  const detail = `${record.detail} This is not the outcome of the pending call, whose work may be under way or done. Do not repeat that call.`;
+  const recovery = isFault(failure) ? 'Call await_call again with the same id.' : record.recovery;
+  return { ...failure, ...failed(new Problem({ ...record, detail, recovery })) };
+}
+
 /** Cancels a run, and says how it then stands. */
 async function cancel(store: RunStore, found: Run): Promise<JsonObject> {
   const { id } = found;
@@ -43,11 +52,12 @@ async function cancel(store: RunStore, found: Run): Promise<JsonObject> {
 export async function servePendingCallTool(request: McpRequest, listed: Call): Promise<HttpResponse> {
   const { invocation } = request;
   const toCancel = listed.entry.id === pendingCallTools.cancel;
-  const reached: { access: RunAccess } = { access: {} };
+  const reached: { access: RunAccess; id?: string } = { access: {} };
   // Middleware can give the gate's refusal as it is, with the scopes that would mend it.
   const admit: Middleware = async ({ input }, next) => {
     const id = (input as Input).id?.trim() ?? '';
     if (id === '' && !toCancel) return next();
+    reached.id = id;
     const matches = (run: Run): boolean => isToolCall(invocation.runtime, run);
     const { run, refusal } = (reached.access = await accessRun(invocation, id, {
       matches,
@@ -66,6 +76,8 @@ export async function servePendingCallTool(request: McpRequest, listed: Call): P
   const { outcome, durationMs } = await performPlain(call);
   const { store, run, refusal } = reached.access;
   if (run && !toCancel && outcome.kind === 'ok') return request.era.awaitRun(request, store, run);
+  const hidesRun = outcome.kind === 'failed' && (isFault(outcome) || (refusal && !refusal.missingScopes));
+  const told = hidesRun && reached.id && !toCancel ? notItsOutcome(outcome) : outcome;
   // As with a task, one who has lost the role learns nothing, and any other refusal shows that the call is still there.
-  return sendOutcome(request, call.entry, refusal?.missingRoles ? noSuchCall() : outcome, metadataOf(call, durationMs));
+  return sendOutcome(request, call.entry, refusal?.missingRoles ? noSuchCall() : told, metadataOf(call, durationMs));
 }

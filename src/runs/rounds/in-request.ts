@@ -5,12 +5,16 @@ import type { Call } from '../../pipeline/call.js';
 import { describeError } from '../../pipeline/observe.js';
 import { audit, auditAhead, isReadOnly } from '../../pipeline/trail.js';
 import { readKept } from '../../storage/chunks.js';
+import { withTimeLimit } from '../../time/time-limit.js';
 import { takeLease } from '../lease.js';
 import { queueNewTask } from '../queue.js';
 import type { CallWithRun } from '../result.js';
 import { chunkGroupOf, findRun, type RunStore } from '../run-store.js';
 import { isDue, logFieldsOf, type Run } from '../run.js';
 import { resume } from './resume.js';
+
+/** How long after the end of a wait its last read may still come back. */
+const lastReadMs = 1000;
 
 /** Whether the run waits for a page or for another request, so that nothing its client could send would help. */
 function waitsForOthers(run: Run): boolean {
@@ -28,14 +32,19 @@ export async function waitWhile(
 ): Promise<Run | undefined> {
   const began = Date.now();
   let run: Run | undefined = read;
-  for (let pause = 100; run && isBusy(run) && Date.now() + pause < until; pause = Math.min(pause * 1.5, 1000)) {
-    await sleep(pause);
-    run = await findRun(store, read.id);
+  try {
+    for (let pause = 100; run && isBusy(run) && Date.now() + pause < until; pause = Math.min(pause * 1.5, 1000)) {
+      await sleep(pause);
+      // A slow read must not use up the time that the request needs for its answer.
+      const last: Run = run;
+      run = await withTimeLimit(Math.max(until, Date.now()) + lastReadMs, findRun(store, read.id), () => last);
+    }
+    return run;
+  } finally {
+    // The alarm on latency leaves out the requests that were held on purpose.
+    const waited = Date.now() - began;
+    if (waited >= 1000) store.runtime.telemetry.measure({ 'mcp.calls.wait_ms': waited });
   }
-  // The alarm on latency leaves out the requests that were held on purpose.
-  const waited = Date.now() - began;
-  if (waited >= 1000) store.runtime.telemetry.measure({ 'mcp.calls.wait_ms': waited });
-  return run;
 }
 
 /** Waits, until the time given, while a run waits for a page or for another request's round. */

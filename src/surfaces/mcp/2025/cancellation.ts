@@ -1,7 +1,7 @@
 // `notifications/cancelled` names only a request. So while a request waits for a run, an item leads from one to the other.
 import { digest } from '../../../json/identifiers.js';
 import { objectOf } from '../../../json/values.js';
-import { reportException } from '../../../pipeline/observe.js';
+import { describeError, idsOf, reportException } from '../../../pipeline/observe.js';
 import type { CallerInvocation } from '../../../pipeline/runtime.js';
 import { accessRun } from '../../../runs/access.js';
 import { runsOf, cancelRun, type RunStore } from '../../../runs/run-store.js';
@@ -29,6 +29,11 @@ function requestKey({ headers, id }: Pick<Waiting, 'headers' | 'id'>): string | 
   return session && `${session.id}#${digest(id)}`;
 }
 
+/** A note about a request that could not be read or written costs its call nothing, so it is no internal error. */
+function warnOfNote({ invocation }: Waiting, error: unknown): void {
+  invocation.runtime.telemetry.log('warn', 'request not noted', { ...idsOf(invocation), error: describeError(error) });
+}
+
 /** Notes which run a request is waiting for, until a time. The call goes on if that fails. */
 export async function rememberRequest(
   request: Waiting,
@@ -40,7 +45,7 @@ export async function rememberRequest(
   if (!key) return;
   await requestsOf(store)
     .put(key, run.id, until)
-    .catch((error: unknown) => reportException(request.invocation, error));
+    .catch((error: unknown) => warnOfNote(request, error));
 }
 
 /** Notes that a request is being answered while its run goes on. OpenCode cancels requests that it has the answer to. */
@@ -50,19 +55,22 @@ export async function forgetRequest(request: Waiting): Promise<void> {
     const key = requestKey(request);
     if (key) await requestsOf(store).delete(key);
   } catch (error) {
-    reportException(request.invocation, error);
+    warnOfNote(request, error);
   }
 }
 
-/** Notes that a remembered request is being answered. The official clients go on polling for one that they have given up. */
-export async function closeRequest(request: Waiting, store: RunStore, run: Run): Promise<void> {
-  if (!run.end) return forgetRequest(request);
+/**
+ * Notes that a remembered request is being answered, and with `heard` that the answer tells its run's end. The official
+ * clients go on polling for a request that they have given up.
+ */
+export async function closeRequest(request: Waiting, store: RunStore, run: Run, heard: boolean): Promise<void> {
+  if (!heard) return forgetRequest(request);
   if (!run.unheard) return;
   const key = requestKey(request);
   try {
     if (!key || !objectOf(await requestsOf(store).get(key)).givenUp) await setUnheard(store, run, false);
   } catch (error) {
-    reportException(request.invocation, error);
+    warnOfNote(request, error);
   }
 }
 

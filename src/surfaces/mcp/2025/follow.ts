@@ -27,8 +27,8 @@ export async function followRun(
     const position = { requestId: request.id, progressToken: progressTokenOf(request), sequence: 0, following };
     return streamOf(request, store, run, { awaits: 'call', ...position });
   }
-  const response = await answerWaited(request, store, waited, following);
-  if (isRemembered) await closeRequest(request, store, run);
-  else if (run.end) await setUnheard(store, run, false);
+  const { response, heard } = await answerWaited(request, store, waited, following);
+  if (isRemembered) await closeRequest(request, store, run, heard);
+  else if (heard) await setUnheard(store, run, false);
   return response;
 }

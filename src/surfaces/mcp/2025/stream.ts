@@ -1,12 +1,13 @@
 import type { Settled } from '../../../core/outcome.js';
 import { fits } from '../../../json/size.js';
+import { objectOf } from '../../../json/values.js';
 import { outcomeOf, type RunStore } from '../../../runs/run-store.js';
 import type { Run } from '../../../runs/run.js';
 import { statusOf } from '../../../runs/tasks.js';
 import type { HttpResponse } from '../../../wire/http.js';
 import { responseTo, type Payload } from '../../../wire/json-rpc.js';
 import { eventStream, type ServerEvent } from '../../../wire/sse.js';
-import { callResult } from '../following/result.js';
+import { callResult, tellsEnd } from '../following/result.js';
 import { unanswered, waitsForLink } from '../questions.js';
 import { errorPayload } from '../refusal.js';
 import type { McpRequest } from '../request.js';
@@ -74,7 +75,8 @@ export async function streamOf(
   const priming: ServerEvent = { id: at(position.sequence), retry: retryMs(run) };
   const events = [priming, ...news.map(({ sequence, message }) => ({ id: at(sequence), message }))];
   if (!payload) return eventStream(events);
-  if (position.awaits === 'call') await closeRequest(request, store, run);
+  if (position.awaits === 'call' && 'result' in payload)
+    await closeRequest(request, store, run, tellsEnd(run, objectOf(payload.result)));
   const notifications = events.filter(({ message = {} }) => !('id' in message));
   // A task can be acknowledged with questions open. Those stay open for `tasks/result`.
   const isOver = run.end !== undefined || outcome !== undefined;

@@ -1,10 +1,10 @@
 import { digest } from '../../../json/identifiers.js';
 import { recordReplies } from '../../../runs/questions/answers.js';
-import { outcomeOf, type RunStore } from '../../../runs/run-store.js';
+import type { RunStore } from '../../../runs/run-store.js';
 import type { Run } from '../../../runs/run.js';
 import { setUnheard } from '../../../runs/unheard.js';
 import type { HttpResponse } from '../../../wire/http.js';
-import { answerWaited, callResult } from '../following/result.js';
+import { answerWaited, callResult, outcomeIfReadable } from '../following/result.js';
 import { awaitNews, endOfWait } from '../following/wait.js';
 import { canBeAsked } from '../questions.js';
 import { reply } from '../reply.js';
@@ -36,10 +36,12 @@ export async function followRun(
   // Its model would take the first call's result for that of a second, so it is told first that it has joined.
   if (following.joined && run.end?.as === 'succeeded' && showsOnlyData(request))
     return reply(request, await callResult(request, run, undefined, following));
-  const refused = run.end?.as === 'refused' ? await outcomeOf(store, run) : undefined;
+  const refused = run.end?.as === 'refused' ? await outcomeIfReadable(store, run) : undefined;
   const error = refused?.kind === 'failed' ? request.era.errorFor(refused) : undefined;
-  const response = error ?? (await answerWaited(request, store, waited, following));
-  if (run.end) await setUnheard(store, run, false);
+  const { response, heard } = error
+    ? { response: error, heard: true }
+    : await answerWaited(request, store, waited, following);
+  if (heard) await setUnheard(store, run, false);
   if (response instanceof Error) throw response;
   return response;
 }

@@ -2,9 +2,10 @@ import type { Notice } from '../../../core/context.js';
 import { failed, type Failed, type Settled } from '../../../core/outcome.js';
 import { faults } from '../../../core/problems.js';
 import { isArray } from '../../../json/values.js';
+import { describeError } from '../../../pipeline/observe.js';
 import { interrupting, lapseOf } from '../../../runs/interruption.js';
 import { chunkGroupOf, outcomeOf, type RunStore } from '../../../runs/run-store.js';
-import { hasLapsed, type Run } from '../../../runs/run.js';
+import { hasLapsed, logFieldsOf, type Run } from '../../../runs/run.js';
 import type { HttpResponse } from '../../../wire/http.js';
 import { toolResult, type McpResult } from '../envelope.js';
 import { stepUpResponse } from '../refusal.js';
@@ -46,18 +47,34 @@ function noticesOf({ outbox }: Run): Notice[] {
   return outbox.items.flatMap(({ news }) => ('key' in news ? [] : [news]));
 }
 
-/** Answers a call that has waited for its run, with the outcome or as a pending call. */
+/** Whether a result tells a client how its run ended. It does not if a success could not be sent, and became a problem. */
+export function tellsEnd({ end }: Run, result: McpResult): boolean {
+  return end !== undefined && !(end.as === 'succeeded' && result.isError === true);
+}
+
+/** How a run has ended, if that can be read now. A failure in its place would tell the model that the work had failed. */
+export async function outcomeIfReadable(store: RunStore, run: Run): Promise<Settled | undefined> {
+  try {
+    return await outcomeOf(store, run);
+  } catch (error) {
+    store.runtime.telemetry.log('warn', 'task not read', { ...logFieldsOf(run), error: describeError(error) });
+    return undefined;
+  }
+}
+
+/** Answers a call that has waited for its run, with the outcome or as a pending call. `heard` is set if it tells the run's end. */
 export async function answerWaited(
   request: McpRequest,
   store: RunStore,
   { run, failure }: Waited,
   following: Following,
-): Promise<HttpResponse> {
-  const outcome = failure ?? (await outcomeOf(store, run)) ?? (await deadEndOf(store, run));
+): Promise<{ response: HttpResponse; heard: boolean }> {
+  const outcome = failure ?? (await outcomeIfReadable(store, run)) ?? (await deadEndOf(store, run));
   if (outcome?.kind === 'failed') {
     const stepUp = stepUpResponse(request.invocation, request.id, outcome);
-    if (stepUp) return stepUp;
+    if (stepUp) return { response: stepUp, heard: run.end !== undefined };
   }
   const result = await callResult(request, run, outcome, following);
-  return send(request, resultPayload(request, result), run.end ? noticesOf(run) : []);
+  const response = await send(request, resultPayload(request, result), run.end ? noticesOf(run) : []);
+  return { response, heard: outcome !== undefined && tellsEnd(run, result) };
 }
