@@ -27,7 +27,7 @@ export function claimsDigestOf({ claims }: CallerRecord): string {
 
 /** The problem for a repeat of a call from before tenants. To run it may pay twice, and to answer it may cross tenants. */
 export function unknownTenant(): Problem {
-  return faults.unknownTenant(
+  return faults.mayBeDone(
     'This repeats a call that was made before the service had tenants, and it is not known for which tenant that was.',
   );
 }

@@ -51,7 +51,7 @@ export const faults = {
   ),
   accessUnknown: define('access-unknown', 'internal', 'Access could not be checked', 'Try again shortly.'),
   inFlight: define('conflict', 'conflict', 'Conflict', 'Wait, then send the same request again.'),
-  unknownTenant: define(
+  mayBeDone: define(
     'conflict',
     'conflict',
     'Conflict',

@@ -72,6 +72,11 @@ async function firstResult(table: Table, held: Item, repeat: Claim, link?: RunLi
   if (repeat.input !== first.input && repeat.sent !== (first.sent ?? first.input))
     throw problems.businessRule('This idempotency key was used with other input. Send a new key.');
   if (first.outcome) return recallOutcome({ table, group: held.partition }, first.outcome);
+  // The outcome is with a run, which an operation that has lost its `task` and `asks` in a deployment cannot follow.
+  if (first.runId !== undefined && !link)
+    throw faults.mayBeDone(
+      'The first call with this idempotency key became a task or asked a question, which this operation no longer does.',
+    );
   const run = first.runId !== undefined && link ? await link.rejoin(first.runId) : 'absent';
   if (typeof run === 'object') return run;
   if (run === 'absent' && first.heldUntil > Date.now()) throw inFlight();

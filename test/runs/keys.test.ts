@@ -225,3 +225,13 @@ test('a key lasts as long as its task, so that a late repeat starts no second on
   skip(2 * 86_400);
   expect(await start()).toBe(first);
 });
+
+test('a repeat does not ship again after a deployment has made its task a plain call', async () => {
+  const it = { idempotent: true, run: (_input: unknown, context: any) => ship(context) };
+  const before = createRig(appOf({ it: { ...it, task: 'required' } }));
+  await (await before.connect(undefined, { sub: 'grace' })).start('it', {}, {}, key);
+  await before.drain();
+  skip(60);
+  const after = await createRig(appOf({ it })).connect(undefined, { sub: 'grace' });
+  expect([envelopeOf(await after.call('it', {}, {}, key)).error?.code, shipments]).toEqual(['CONFLICT', 1]);
+});
