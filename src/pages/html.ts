@@ -45,7 +45,6 @@ const policy = [
   `style-src 'sha256-${createHash('sha256').update(style).digest('base64')}'`,
   `base-uri 'none'`,
   `frame-ancestors 'none'`,
-  `form-action 'self'`,
 ].join('; ');
 
 /** What every answer to a browser carries. Under `no-referrer` a browser would post `Origin: null`. */
@@ -60,6 +59,8 @@ interface Layout {
   readonly service: string;
   readonly title: string;
   readonly status?: number;
+  /** Where its forms may post. It also binds the redirects that follow a post. */
+  readonly formAction?: string;
 }
 
 /** A form that posts back to its page, with the token that proves where it came from. */
@@ -70,8 +71,11 @@ ${controls}
 </form>`;
 }
 
-/** A whole page, which can run no script, load nothing and post only to this service. */
-export function htmlPage({ service, title, status = 200 }: Layout, content: Markup): HttpResponse {
+/** A whole page, which can run no script and load nothing. */
+export function htmlPage(
+  { service, title, status = 200, formAction = `'self'` }: Layout,
+  content: Markup,
+): HttpResponse {
   const page = markup`<!doctype html>
 <html lang="en">
 <head>
@@ -91,7 +95,7 @@ ${content}</main></body>
     headers: {
       ...browserHeaders,
       'content-type': 'text/html; charset=utf-8',
-      'content-security-policy': policy,
+      'content-security-policy': `${policy}; form-action ${formAction}`,
     },
     body: page.source,
   };

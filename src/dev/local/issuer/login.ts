@@ -41,9 +41,7 @@ function loginPage({ service, client, scope, roles, hasTenants }: LoginView, las
   );
   const tenant = markup`<div class="field"><label for="tenant">Tenant</label>
 <input id="tenant" name="tenant" value="${last.tenant ?? ''}" maxlength="256" autocapitalize="none"></div>`;
-  const content = markup`<p class="note">Development issuer: there are no passwords.</p>
-<h1>Sign in to ${service}</h1>
-<p>${client} asks for: ${scope || 'no scope'}</p>
+  const content = markup`<p>${client} asks for: ${scope || 'no scope'}</p>
 <form method="post">
 <div class="field"><label for="subject">Subject</label>
 <input id="subject" name="subject" value="${last.subject}" required maxlength="255" autocapitalize="none" autofocus>
@@ -53,8 +51,14 @@ ${boxes.length > 0 && markup`<fieldset><legend>Roles</legend>${boxes}</fieldset>
 <button>Sign in</button>
 <button class="quiet" name="deny" value="true" formnovalidate>Deny</button>
 </form>`;
-  // The post ends in a redirect to the client, which may have any scheme.
-  return htmlPage(last.subject ? 200 : 400, `Sign in to ${service}`, content, '* cursor: vscode:');
+  const layout = {
+    service: 'Development issuer: there are no passwords.',
+    title: `Sign in to ${service}`,
+    status: last.subject ? 200 : 400,
+    // The post ends in a redirect to the client, which may have any scheme.
+    formAction: '* cursor: vscode:',
+  };
+  return htmlPage(layout, content);
 }
 
 /** The development login page, which is login and consent in one. It keeps each grant's roles and tenant in `roles`. */
