@@ -1,8 +1,8 @@
-import { reportRefusal } from '../../../pipeline/refusal.js';
 import type { PendingApproval } from '../../../core/approval.js';
 import { clip } from '../../../json/values.js';
 import { gate } from '../../../pipeline/gate.js';
 import type { CallerInvocation } from '../../../pipeline/runtime.js';
+import { audit, refusalFacts } from '../../../pipeline/trail.js';
 import { approverGuard, checkSecondPerson } from '../access.js';
 import { approvalPages, runNamedBy } from '../id.js';
 import { listPending } from '../pending.js';
@@ -37,7 +37,7 @@ async function show(visit: Visit, roles: readonly string[], after: string | unde
   const invocation = invocationOf(visit);
   const refusal = checkSecondPerson(invocation) ?? gate(invocation, { rule: { roles, scopes: [] } });
   if (refusal) {
-    reportRefusal(invocation, refusal, { message: 'refused', fields: { status: refusal.problem.status } });
+    audit(visit, refusalFacts(refusal));
     return noticePage(service, notices.refused(inbox, visitor, refusal));
   }
   const { items, next } = await listPending(invocation, after);
