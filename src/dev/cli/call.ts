@@ -1,14 +1,14 @@
-import { Command, Option } from 'commander';
+import { Command } from 'commander';
 import { createMcpClient, McpFailure, parameterHeaders } from '../client/mcp.js';
 import type { ExchangeOptions, Post } from '../client/mcp.js';
 import { readToolResult } from '../client/tool-result.js';
 import { objectOf, own, quote, type JsonObject } from '../../json/values.js';
 import { callUntilInterrupted, interruptedCode } from './cancellation.js';
 import { explained } from './failure.js';
-import { examples, jsonObject, serviceUrl } from './options.js';
+import { examples, jsonObject } from './options.js';
 import { post } from './post.js';
 import { printable } from './terminal.js';
-import { localToken, withCallerOptions, type CallerFlags } from './token.js';
+import { localToken, withServiceOptions, type CallerFlags } from './token.js';
 
 interface Flags extends CallerFlags {
   readonly url?: string;
@@ -105,10 +105,7 @@ export function callCommand(): Command {
     .description('list the tools of a running service, or call one')
     .argument('[tool]', 'the tool to call; without one, lists them')
     .argument('[input]', 'its arguments, as a JSON object', jsonObject);
-  const remote = new Option('--url <url>', 'the MCP URL of a deployed service').argParser(serviceUrl);
-  return withCallerOptions(command)
-    .addOption(remote.conflicts(['sub', 'role', 'scope', 'tenant', 'claims']))
-    .addOption(new Option('--token <token>', 'an access token for --url').env('GATEHOUSE_TOKEN'))
+  return withServiceOptions(command)
     .option('--answers <json>', "the answer to each form, by the question's name", jsonObject)
     .option('--idempotency-key <key>', 'makes a repeat give the first result')
     .option('--json', 'print the list or the result as the server sent it')

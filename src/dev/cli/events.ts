@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Command, InvalidArgumentError } from 'commander';
 import { createMcpClient, McpFailure, parameterHeaders } from '../client/mcp.js';
 import { isArray, objectOf, type JsonObject } from '../../json/values.js';
 import { rpcCodes } from '../../wire/rpc-error.js';
 import { connect, printListing } from './call.js';
 import { explained } from './failure.js';
-import { examples, jsonObject, serviceUrl } from './options.js';
+import { examples, jsonObject } from './options.js';
 import { printable } from './terminal.js';
-import { withCallerOptions, type CallerFlags } from './token.js';
+import { withServiceOptions, type CallerFlags } from './token.js';
 
 interface Flags extends CallerFlags {
   readonly url?: string;
@@ -70,10 +70,7 @@ export function eventsCommand(): Command {
     .description('list the events of a running service, or follow one and print each as a line of JSON')
     .argument('[event]', 'the event to follow; without one, lists them')
     .argument('[input]', 'its arguments, as a JSON object', jsonObject);
-  const remote = new Option('--url <url>', 'the MCP URL of a deployed service').argParser(serviceUrl);
-  return withCallerOptions(command)
-    .addOption(remote.conflicts(['sub', 'role', 'scope', 'tenant', 'claims']))
-    .addOption(new Option('--token <token>', 'an access token for --url').env('GATEHOUSE_TOKEN'))
+  return withServiceOptions(command)
     .option('--cursor <cursor>', 'start where an earlier command stood, and not now')
     .option('--count <number>', 'end after this many events', positive)
     .addHelpText(

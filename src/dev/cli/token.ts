@@ -1,8 +1,8 @@
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import { bodyOf } from '../client/mcp.js';
 import { objectOf, type JsonObject } from '../../json/values.js';
 import { localPaths, type MintedToken } from '../local/own-routes.js';
-import { examples, jsonObject, notEmpty, portOption, repeated } from './options.js';
+import { examples, jsonObject, notEmpty, portOption, repeated, serviceUrl } from './options.js';
 import { post } from './post.js';
 
 /** The flags that say whom a local token stands for. */
@@ -18,7 +18,7 @@ export interface CallerFlags {
 }
 
 /** Adds those flags to a command. */
-export function withCallerOptions(command: Command): Command {
+function withCallerOptions(command: Command): Command {
   return command
     .option('--sub <subject>', 'who is calling (default: "developer")')
     .option('--role <role>', 'a role; may be repeated', repeated)
@@ -26,6 +26,14 @@ export function withCallerOptions(command: Command): Command {
     .option('--tenant <name>', 'the tenant, in an app that has them', notEmpty)
     .option('--claims <json>', 'claims that replace or add to the others', jsonObject)
     .addOption(portOption());
+}
+
+/** Adds the flags that say which service to call, and as whom: the local one, or a deployed one with a token. */
+export function withServiceOptions(command: Command): Command {
+  const remote = new Option('--url <url>', 'the MCP URL of a deployed service').argParser(serviceUrl);
+  return withCallerOptions(command)
+    .addOption(remote.conflicts(['sub', 'role', 'scope', 'tenant', 'claims']))
+    .addOption(new Option('--token <token>', 'an access token for --url').env('GATEHOUSE_TOKEN'));
 }
 
 /** Asks the running local service for a token. */

@@ -2,28 +2,19 @@ import { commentLength, type Decision } from '../../core/approval.js';
 import { failed } from '../../core/outcome.js';
 import { isProblem, type Problem } from '../../core/problem.js';
 import { faults, invalid, problems } from '../../core/problems.js';
-import { isObject } from '../../json/values.js';
 import type { CallerInvocation } from '../../pipeline/runtime.js';
 import { audit } from '../../pipeline/trail.js';
+import { readMembers } from '../../wire/json-members.js';
 import { accessApproval, checkSecondPerson } from './access.js';
 import { runNamedBy } from './id.js';
 import type { Approval } from '../../runs/questions/approval.js';
 import { decide } from './decide.js';
 import { listPending } from './pending.js';
-import { readJson } from '../../wire/body.js';
 import { json, type HttpResponse, type RoutedRequest } from '../../wire/http.js';
 import { detailsOf, problemResponse } from '../../wire/problem-details.js';
 
 function decisionIn({ runtime }: CallerInvocation, request: RoutedRequest): Decision {
-  let body: unknown;
-  try {
-    body = readJson(request, runtime.catalog.limits);
-  } catch (error) {
-    throw problems.validationFailed((error as Error).message);
-  }
-  if (!isObject(body) || Object.keys(body).some((key) => key !== 'action' && key !== 'comment'))
-    throw invalid([{ pointer: '', detail: 'Send an object whose only members are "action" and "comment".' }]);
-  const { action, comment } = body;
+  const { action, comment } = readMembers(request, runtime.catalog.limits, ['action', 'comment']);
   if (action !== 'approve' && action !== 'reject')
     throw invalid([{ pointer: '/action', detail: 'Send "approve" or "reject".' }]);
   if (comment === undefined || (typeof comment === 'string' && comment.length <= commentLength))

@@ -1,13 +1,13 @@
 import type { Catalog } from '../../catalog/catalog.js';
 import { isProblem } from '../../core/problem.js';
 import { faults, invalid, problems } from '../../core/problems.js';
-import { isObject, quote } from '../../json/values.js';
+import { quote } from '../../json/values.js';
 import { idsOf, reportException } from '../../pipeline/observe.js';
 import { tableOf, type CallerInvocation } from '../../pipeline/runtime.js';
+import { readMembers } from '../../wire/json-members.js';
 import { forgetSwitches } from './rule.js';
 import { audit } from '../../pipeline/trail.js';
 import { switchesIn, switchKey, switchKinds, type Switch, type SwitchName } from './store.js';
-import { readJson } from '../../wire/body.js';
 import { empty, json, type HttpResponse, type RoutedRequest } from '../../wire/http.js';
 import { detailsOf, problemResponse } from '../../wire/problem-details.js';
 
@@ -44,15 +44,7 @@ function checkExists({ kind, name }: SwitchName, { app, entries, renames }: Cata
 
 function reasonIn({ runtime }: CallerInvocation, request: RoutedRequest): string | undefined {
   if (request.body.length === 0) return undefined;
-  let body: unknown;
-  try {
-    body = readJson(request, runtime.catalog.limits);
-  } catch (error) {
-    throw problems.validationFailed((error as Error).message);
-  }
-  if (!isObject(body) || Object.keys(body).some((key) => key !== 'reason'))
-    throw invalid([{ pointer: '', detail: 'Send an object whose only member is "reason".' }]);
-  const { reason } = body;
+  const { reason } = readMembers(request, runtime.catalog.limits, ['reason']);
   if (reason === undefined || (typeof reason === 'string' && reason.length <= reasonLength)) return reason;
   throw invalid([{ pointer: '/reason', detail: `Send a text of ${reasonLength} characters at most.` }]);
 }
