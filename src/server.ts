@@ -13,7 +13,7 @@ import { reportException } from './pipeline/observe.js';
 import { reportTurnedAway } from './pipeline/refusal.js';
 import { tooLarge } from './pipeline/output/response-size.js';
 import type { Invocation, Runtime } from './pipeline/runtime.js';
-import { harmless } from './pipeline/telemetry.js';
+import { safeTelemetry } from './pipeline/telemetry.js';
 import { audit } from './pipeline/trail.js';
 import { routesOf, type Route } from './routes.js';
 import { correlationIdOf } from './wire/correlation-id.js';
@@ -58,7 +58,7 @@ function createRuntime(catalog: Catalog, deployment: Deployment, services: Servi
   const runtime: Runtime = {
     catalog,
     deployment,
-    telemetry: harmless(services.telemetry),
+    telemetry: safeTelemetry(services.telemetry),
     table: services.table ?? lacking('table'),
     queue: services.queue ?? lacking('queue'),
     secretKey: services.secretKey ?? lacking('secret key'),

@@ -19,7 +19,7 @@ function attempt(record: () => void): void {
 }
 
 /** Runs the work exactly once and gives its result, whatever the tracer does before, during or after it. */
-function harmlessSpan(tracer: Tracer): Tracer['span'] {
+function safeSpan(tracer: Tracer): Tracer['span'] {
   return async (name, work, parent) => {
     let working: ReturnType<typeof work> | undefined;
     const start: typeof work = (annotate) => (working ??= work((...notes) => attempt(() => annotate(...notes))));
@@ -33,10 +33,10 @@ function harmlessSpan(tracer: Tracer): Tracer['span'] {
 }
 
 /** The host's telemetry, or the console. A line, a metric or a span that fails never costs a caller their answer. */
-export function harmless(telemetry: Telemetry = consoleTelemetry): Telemetry {
+export function safeTelemetry(telemetry: Telemetry = consoleTelemetry): Telemetry {
   return {
     log: (level, message, fields) => attempt(() => telemetry.log(level, message, fields)),
     measure: (values, dimensions) => attempt(() => telemetry.measure(values, dimensions)),
-    span: harmlessSpan(telemetry),
+    span: safeSpan(telemetry),
   };
 }

@@ -1,5 +1,5 @@
 import { backoff } from '../time/backoff.js';
-import { lastMomentOf } from './retention.js';
+import { waitEndOf } from './retention.js';
 import type { RunStore } from './run-store.js';
 import type { Run } from './run.js';
 
@@ -10,7 +10,7 @@ export function pauseAfter(pauses: number): number {
 
 /** When a task that is put back is next looked at. */
 export function wakeAfter(store: RunStore, run: Run, ms: number): number {
-  return Math.min(Date.now() + Math.round(ms), lastMomentOf(store, run));
+  return Math.min(Date.now() + Math.round(ms), waitEndOf(store, run));
 }
 
 /** What changes in a task that is put back for a cause that may pass. */

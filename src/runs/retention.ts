@@ -10,14 +10,14 @@ import type { Run } from './run.js';
 const marginMs = 60_000;
 
 /** When a task that still waits is ended. Infinity in an app without `audit`, and for a run that is no task. */
-export function lastMomentOf({ runtime }: RunStore, { stage, createdAt, expiresAt }: Run): number {
+export function waitEndOf({ runtime }: RunStore, { stage, createdAt, expiresAt }: Run): number {
   if (!runtime.catalog.app.audit || stage !== 'worker') return Infinity;
   return expiresAt - Math.ceil(Math.min(marginMs, (expiresAt - createdAt) / 20));
 }
 
 /** When a task that is still at work is ended: halfway from `waitEndOf` to its expiry. */
 export function workEndOf(store: RunStore, run: Run): number {
-  return (lastMomentOf(store, run) + run.expiresAt) / 2;
+  return (waitEndOf(store, run) + run.expiresAt) / 2;
 }
 
 /** The failure of a task that has lasted as long as it is kept. */
@@ -27,6 +27,6 @@ export function timeRanOut(doing = 'at work'): Failed {
 
 /** The failure of a task that was woken only because it may wait no longer, or that is too late for another round. */
 export function expiryOf(store: RunStore, run: Run): Failed | undefined {
-  const isOver = run.wakeAt === lastMomentOf(store, run) || Date.now() >= workEndOf(store, run);
+  const isOver = run.wakeAt === waitEndOf(store, run) || Date.now() >= workEndOf(store, run);
   return isOver ? timeRanOut('waiting') : undefined;
 }

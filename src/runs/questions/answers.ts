@@ -5,10 +5,14 @@ import { queueIfDue } from '../queue.js';
 import { withAnswers } from '../rounds/arrivals.js';
 import { changeRun, ended, type RunStore } from '../run-store.js';
 import type { Run } from '../run.js';
-import type { OpenQuestion, Reply } from './question.js';
+import type { OpenQuestion, QuestionReply } from './question.js';
 
 /** The run with these questions closed. An answer too large to keep ends it. */
-export async function answered(store: RunStore, run: Run, replies: ReadonlyMap<OpenQuestion, Reply>): Promise<Run> {
+export async function answered(
+  store: RunStore,
+  run: Run,
+  replies: ReadonlyMap<OpenQuestion, QuestionReply>,
+): Promise<Run> {
   if (replies.size === 0) return run;
   const entries = [...replies].map(([{ key, origin, fingerprint }, reply]) => ({
     key,
@@ -29,8 +33,12 @@ export async function answered(store: RunStore, run: Run, replies: ReadonlyMap<O
   }
 }
 
-async function withReplies(store: RunStore, run: Run, byKey: ReadonlyMap<string, Reply>): Promise<Run | undefined> {
-  const replies = new Map<OpenQuestion, Reply>();
+async function withReplies(
+  store: RunStore,
+  run: Run,
+  byKey: ReadonlyMap<string, QuestionReply>,
+): Promise<Run | undefined> {
+  const replies = new Map<OpenQuestion, QuestionReply>();
   const opened = new Set<OpenQuestion>();
   for (const question of run.questions) {
     const reply = byKey.get(question.key);
@@ -52,7 +60,7 @@ async function withReplies(store: RunStore, run: Run, byKey: ReadonlyMap<string,
 export async function recordReplies(
   store: RunStore,
   read: Run,
-  replies: ReadonlyMap<string, Reply>,
+  replies: ReadonlyMap<string, QuestionReply>,
 ): Promise<Run | undefined> {
   const run = await changeRun(store, read, (latest) => withReplies(store, latest, replies));
   if (run) await queueIfDue(store, run);

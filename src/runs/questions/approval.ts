@@ -13,7 +13,7 @@ export interface ApprovalRequest {
 
 /** An approval of a run. It outlasts its question and the run's end, so that a page can say what became of it. */
 export interface Approval extends Omit<ApprovalRequest, 'seconds'> {
-  /** Those of its question. */
+  /** The key and the name of the approval's question. */
   readonly key: string;
   readonly name: string;
   /** Epoch milliseconds. */

@@ -18,7 +18,7 @@ import type { Checkpoint } from '../replay/checkpoints.js';
 import { mismatch, type Replay } from '../replay/replay.js';
 import type { Once } from '../replay/step.js';
 import { checkForm, requestedSchemaOf, type Checked, type Fields } from './form.js';
-import type { Posed, Reply, Wording } from './question.js';
+import type { Posed, QuestionReply, Wording } from './question.js';
 import { sample, type Conversation, type Turn } from './sampling.js';
 
 /** What asking needs of its round. */
@@ -90,7 +90,12 @@ async function pose(asking: Asking, asked: Asked, wording: Wording, fingerprint:
 }
 
 /** What `read` makes of the reply to a question. Without a reply the question is posed, and this never settles. */
-function replyTo<T>(asking: Asking, asked: Asked, given: Wording, read: (reply: Reply) => Promise<T>): Promise<T> {
+function replyTo<T>(
+  asking: Asking,
+  asked: Asked,
+  given: Wording,
+  read: (reply: QuestionReply) => Promise<T>,
+): Promise<T> {
   const { replay } = asking;
   const wording = throughJson(given) as Wording;
   const fingerprint = digest(wording);
@@ -102,7 +107,7 @@ function replyTo<T>(asking: Asking, asked: Asked, given: Wording, read: (reply: 
   );
 }
 
-function resultOf({ name }: Asked, reply: Reply): unknown {
+function resultOf({ name }: Asked, reply: QuestionReply): unknown {
   if ('result' in reply) return reply.result;
   throw faults.questionRefused(`The client answered the question "${name}" with an error.`);
 }
@@ -181,7 +186,8 @@ export function createAsk(asking: Asking): Ask<Questions> {
       if (typeof message !== 'string' || message.trim() === '')
         throw new Error(`The approval "${name}" needs a message that tells the approver what they decide.`);
       const asked = { ...begin(asking, name, 'approval'), notify };
-      const read = (reply: Reply): Promise<Verdict> => Promise.resolve(throughJson(resultOf(asked, reply)) as Verdict);
+      const read = (reply: QuestionReply): Promise<Verdict> =>
+        Promise.resolve(throughJson(resultOf(asked, reply)) as Verdict);
       return replyTo(asking, asked, { kind: 'approval', message }, read);
     },
     async roots(name: string): Promise<readonly Root[]> {

@@ -15,7 +15,7 @@ import { hasLapsed, type PageReceipt, type Run } from '../run.js';
 import { answered } from './answers.js';
 import { declaredQuestion, linkTokenOf } from './link.js';
 import { pageOutcomeOf, withReceipt, type PageOutcome } from './page-outcome.js';
-import { connectionAskedBy, type OpenQuestion, type Reply } from './question.js';
+import { connectionAskedBy, type OpenQuestion, type QuestionReply } from './question.js';
 
 interface Found {
   readonly store: RunStore;
@@ -71,7 +71,7 @@ function isRepeat(run: Run, token: string, submission: string | undefined): bool
 
 /** An answer from a page, ready to be stored. */
 interface Checked extends Pick<PageReceipt, 'action' | 'submission'> {
-  readonly reply: Reply;
+  readonly reply: QuestionReply;
   readonly sealed?: Run['sealed'];
 }
 

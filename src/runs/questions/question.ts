@@ -46,7 +46,7 @@ export interface OpenQuestion extends Omit<Posed, 'wording' | 'request'> {
 }
 
 /** What came back: the client's result, unchecked; its refusal; or a page's content, which the run holds sealed. */
-export type Reply = { readonly result: unknown } | { readonly refused: true } | { readonly sealed: true };
+export type QuestionReply = { readonly result: unknown } | { readonly refused: true } | { readonly sealed: true };
 
 /** The key, and the name, of the question that asks for consent to a connection. */
 export function consentKeyOf(connection: string): string {

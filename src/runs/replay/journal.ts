@@ -2,7 +2,7 @@ import type { Limits } from '../../core/limits.js';
 import { faults } from '../../core/problems.js';
 import type { StepRecord } from '../../pipeline/context/step-result.js';
 import { mostInlineLength, readChunks, writeChunks, type ChunkSet, type ChunkGroup } from '../../storage/chunks.js';
-import type { Reply } from '../questions/question.js';
+import type { QuestionReply } from '../questions/question.js';
 import type { Origin } from './checkpoints.js';
 
 /** One step's result, one sleep's end, or one question's answer. A journal has them in the order of their arrival. */
@@ -12,7 +12,7 @@ export interface JournalEntry {
   readonly origin?: Origin;
   readonly step?: StepRecord;
   readonly sleep?: StepRecord;
-  readonly answer?: { readonly fingerprint: string; readonly reply: Reply };
+  readonly answer?: { readonly fingerprint: string; readonly reply: QuestionReply };
 }
 
 /** A run's journal. Older entries are in segments that never change, so that a write costs the same however long it is. */

@@ -76,7 +76,7 @@ export function createRaces(replay: Replay): Races {
           key,
           sure.filter((rival) => !keys.includes(rival)),
         );
-    // Each passes on its own place, whether it gives a result or throws.
+    // The winner is the index of the first entrant to settle, whether that gives a result or throws.
     const winner = await Promise.race(
       results.map((result, index) =>
         result.then(

@@ -2,7 +2,7 @@ import { failed } from '../../core/outcome.js';
 import { isProblem } from '../../core/problem.js';
 import { mostInlineLength, keepValue } from '../../storage/chunks.js';
 import { firstExpiry, withNotified } from '../questions/expiry.js';
-import { lastMomentOf } from '../retention.js';
+import { waitEndOf } from '../retention.js';
 import { withQuestions } from '../questions/open.js';
 import type { Posed } from '../questions/question.js';
 import { withRaces } from '../questions/withdraw.js';
@@ -35,7 +35,7 @@ export async function afterRound(
   try {
     const asked = withRaces(withNotified(await withQuestions(store, run, fresh), posed), posed);
     const firstEnd = sleeps.reduce((first, { wakeAt }) => Math.min(first, wakeAt), firstExpiry(asked));
-    const wakeAt = firstEnd < Infinity ? firstEnd : lastMomentOf(store, run);
+    const wakeAt = firstEnd < Infinity ? firstEnd : waitEndOf(store, run);
     return {
       ...released(asked),
       stage: outcome.kind === 'deferred' ? 'worker' : run.stage,

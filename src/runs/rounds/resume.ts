@@ -6,7 +6,7 @@ import { performRound } from '../../pipeline/pipeline.js';
 import { readKept } from '../../storage/chunks.js';
 import { backoff, type Backoff } from '../../time/backoff.js';
 import { currentInput } from '../input/current.js';
-import { lastMomentOf } from '../retention.js';
+import { waitEndOf } from '../retention.js';
 import type { LeasedRun } from '../lease.js';
 import { patientRuntime } from '../patience.js';
 import { paused, wakeAfter } from '../pauses.js';
@@ -55,7 +55,7 @@ async function settled(leased: LeasedRun, run: Run, played: Played, shown: Map<s
   const { outcome, beganStep } = round;
   const again = { ...released(run), worked: beganStep || run.worked, wakeAt: 0 };
   const isTask = run.stage === 'worker';
-  if (wasHeldUp && Date.now() < lastMomentOf(store, run))
+  if (wasHeldUp && Date.now() < waitEndOf(store, run))
     return { ...again, ...(isTask && paused(store, run)), attempts: Math.max(run.attempts - 1, 0) };
   if (outcome.kind === 'failed' && outcome.temporary && run.attempts < store.limits.runAttempts)
     return isTask ? { ...again, wakeAt: wakeAfter(store, run, backoff(middlewarePausesMs, run.attempts - 1)) } : again;

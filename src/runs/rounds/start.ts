@@ -65,7 +65,7 @@ async function newRun(
     ...{ abilities, links, background, listed, listener, idempotencyKey, correlationId: invocation.correlationId },
     unheard: (background && !listed) || undefined,
     trace: invocation.trace,
-    // It is only shown in results, and a caller's id can be larger than an item of the table.
+    // The request id is only shown in results, and a caller can send one that is larger than an item of the table.
     requestId: clip(requestId, 1024),
     ...{ createdAt: now, updatedAt: now, answerBy: now + limits.runSeconds * 1000, expiresAt },
     ...{ secret: randomId(), nonces: [], rounds: 0, attempts: 0, turn: 0, questions: [], sealed: {} },

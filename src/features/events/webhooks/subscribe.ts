@@ -96,7 +96,7 @@ export async function subscribe(listener: Listener, wish: Wish): Promise<Subscri
   const { invocation, entry } = listener;
   const { runtime, caller } = invocation;
   const { url, secret, format, lifetimeMs = lifetimesMs.usual } = wish;
-  const { subscriptions: most = 0 } = runtime.catalog.limits;
+  const { subscriptions: most } = runtime.catalog.limits;
   checkWish(listener, wish);
   const id = idOf(listener, wish);
   const log = await logOf(invocation);

@@ -1,6 +1,6 @@
 import { isObject } from '../../../json/values.js';
 import { recordReplies } from '../../../runs/questions/answers.js';
-import type { Reply } from '../../../runs/questions/question.js';
+import type { QuestionReply } from '../../../runs/questions/question.js';
 import { cancelRun, outcomeOf, type RunStore } from '../../../runs/run-store.js';
 import type { Run } from '../../../runs/run.js';
 import { statusOf } from '../../../runs/tasks.js';
@@ -42,7 +42,7 @@ export function inputResponsesOf({ params }: McpRequest): Readonly<Record<string
 }
 
 /** A request's `inputResponses`, as a run takes them. */
-export function repliesOf(request: McpRequest): Map<string, Reply> {
+export function repliesOf(request: McpRequest): Map<string, QuestionReply> {
   return new Map(Object.entries(inputResponsesOf(request)).map(([key, result]) => [key, { result }]));
 }
 
