@@ -1,7 +1,7 @@
 import { Validations } from 'aws-cdk-lib/core';
 import type { IConstruct } from 'constructs';
 
-/** Why each of these rules of cdk-nag's AWS Solutions pack does not apply. docs/deploying.md lists them. */
+/** Why each of these rules of cdk-nag's AWS Solutions pack does not apply. docs/security.md lists them. */
 const reasons = {
   APIG4: 'Metadata and health are public by design, and the function verifies the token on any other such route.',
   CFR1: 'Hosted clients call from other countries than their users. To limit countries, pass a web ACL of your own.',

@@ -46,7 +46,7 @@ function cognitoOf({ text, flag, list }: ContextReader): CognitoProps | undefine
   return Object.values(cognito).some((value) => value !== undefined) ? cognito : undefined;
 }
 
-/** The reference service, set up from CDK context. docs/deploying.md lists the keys. */
+/** The reference service, set up from CDK context. docs/contributing/reference-service.md lists the keys. */
 export class ReferenceStack extends Stack {
   constructor(scope: Construct, id: string, props?: StackProps) {
     super(scope, id, props);

@@ -20,7 +20,7 @@ export function warnOfMissingTenantClaim(pool: CfnUserPool, { app: { tenant }, c
       Annotations.of(pool).addWarningV2(
         'gatehouse:tenant-claim',
         `The app's tenant is the claim "${tenant}", which Cognito's access tokens lack, so every person would get 403. ` +
-          'Take the tenant from a group (see "Cognito" in docs/tenants.md), or give the pool a trigger that adds the claim.',
+          'Take the tenant from a group (see "Cognito" in docs/sign-in.md), or give the pool a trigger that adds the claim.',
       );
     },
   });

@@ -1,7 +1,7 @@
 import type { Item, Key } from '../core/ports.js';
 import { tableAttributes } from './environment.js';
 
-/** The stored formats that this code reads and writes. docs/storage.md describes them. */
+/** The stored formats that this code reads and writes. docs/contributing/stored-format.md describes them. */
 export const formats = { format1: 1, format2: 2, format3: 3 } as const;
 
 /** A value in DynamoDB's JSON. */

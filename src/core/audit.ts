@@ -11,7 +11,7 @@ export type AuditOutcome =
   | 'unknown'
   | 'rate-limited';
 
-/** One record of the audit trail: an API Activity event of OCSF 1.8.0. docs/audit.md describes each member. */
+/** One record of the audit trail: an API Activity event of OCSF 1.8.0. docs/telemetry.md describes each member. */
 export interface AuditRecord {
   readonly class_uid: 6003;
   readonly category_uid: 6;

@@ -61,7 +61,7 @@ export interface Key {
   readonly sort: string;
 }
 
-/** One item of the table. docs/storage.md describes each kind. */
+/** One item of the table. docs/contributing/stored-format.md describes each kind. */
 export interface Item extends Key {
   readonly data: unknown;
   /** Unguessable, and new with every write. */

@@ -14,7 +14,7 @@ export const problems = {
   rateLimited: define('rate-limited', 'rate-limited', 'Too many calls', 'Wait, then call again.'),
 } as const;
 
-/** The problems that only Gatehouse raises. docs/errors.md lists them. */
+/** The problems that only Gatehouse raises. docs/protocols.md lists them. */
 export const faults = {
   internal: define(
     'internal-error',

@@ -32,7 +32,7 @@ export function newItem<T>({ partition, sort }: Key, data: T, expiresAt?: number
   return { partition, sort, data, revision: randomId(), expiresAt };
 }
 
-/** Opens a partition. docs/storage.md lists them all. */
+/** Opens a partition. docs/contributing/stored-format.md lists them all. */
 export function items<T>(table: Table, partition: string): Items<T> {
   const getItem: Items<T>['getItem'] = (sort) => table.get({ partition, sort }) as Promise<ItemOf<T> | undefined>;
   const put: Items<T>['put'] = (sort, data, expiresAt, expected) =>

@@ -12,7 +12,9 @@ const lacking = ['unshare', 'ip', 'tmux', 'chromium'].filter(
   (program) => spawnSync('sh', ['-c', `command -v ${program}`], { env: { PATH } }).status !== 0,
 );
 if (process.platform !== 'linux' || process.arch !== 'x64' || lacking.length > 0) {
-  console.error(`This needs Linux on x64, with ${lacking.join(', ') || 'its namespaces'}. See docs/agents.md.`);
+  console.error(
+    `This needs Linux on x64, with ${lacking.join(', ') || 'its namespaces'}. See docs/contributing/checks.md.`,
+  );
   process.exit(1);
 }
 

@@ -1,4 +1,4 @@
-// `npm run bench`. docs/performance.md gives the method, and holds the table that this prints.
+// `npm run bench`. docs/contributing/figures.md gives the method, and holds the table that this prints.
 import { mkdtemp, rm } from 'node:fs/promises';
 import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';

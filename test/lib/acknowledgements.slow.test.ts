@@ -36,5 +36,5 @@ test('every acknowledged rule would else be reported, and is in the manual', () 
     }
   }
   expect(new Set(findingsOf(stack).map((finding) => /^[\w-]+/.exec(finding)![0]))).toEqual(acknowledged);
-  expect(new Set(readFileSync('docs/deploying.md', 'utf8').match(/AwsSolutions-\w+/g))).toEqual(acknowledged);
+  expect(new Set(readFileSync('docs/security.md', 'utf8').match(/AwsSolutions-\w+/g))).toEqual(acknowledged);
 });

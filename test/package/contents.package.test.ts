@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
+import { dirname, join } from 'node:path';
 import ts from 'typescript';
 import { manifest, run, tarball } from './shell.js';
 
@@ -10,11 +11,22 @@ const files = (await run(here, ['tar', '-tzf', tarball])).stdout
   .map((path) => path.replace('package/', ''));
 
 test('it holds the compiled code and the manual, and neither tests nor the reference service', () => {
-  expect(files).toEqual(expect.arrayContaining(['LICENSE', 'README.md', manifest.bin.gatehouse]));
+  expect(files).toEqual(expect.arrayContaining(['LICENSE', 'README.md', 'CHANGELOG.md', manifest.bin.gatehouse]));
   const wanted =
-    /^(LICENSE|README\.md|package\.json|docs\/.+|.+\/preview\/browser\/.+|dist\/(esm|cjs)\/.+\.(js|d\.ts|json|template))$/;
+    /^(LICENSE|(README|CHANGELOG)\.md|package\.json|docs\/(?!contributing).+|.+\/preview\/browser\/.+|dist\/(esm|cjs)\/.+\.(js|d\.ts|json|template))$/;
   const unwanted = /^dist\/\w+\/(test\/|src\/service\/|(src\/handler|lib\/stack|bin\/app|bin\/prepare)\.)/;
   expect(files.filter((path) => !wanted.test(path) || unwanted.test(path))).toEqual([]);
+});
+
+test('its pages link only to files that it holds', () => {
+  const targets = files
+    .filter((path) => path.endsWith('.md'))
+    .flatMap((page) => {
+      const prose = readFileSync(page, 'utf8').replace(/^```[^]*?^```/gm, '');
+      return [...prose.matchAll(/\]\((?!\w+:)([^)#\s]+)/g)].map(([, link]) => join(dirname(page), link!));
+    });
+  expect(targets).toContain('docs/concepts.md');
+  expect(targets.filter((path) => !files.includes(path))).toEqual([]);
 });
 
 test('it imports only what it depends on', () => {

@@ -4,6 +4,7 @@ import { run } from './shell.js';
 
 const pages = [
   'README.md',
+  'CHANGELOG.md',
   ...readdirSync('docs', { recursive: true, encoding: 'utf8' }).map((name) => join('docs', name)),
 ]
   .filter((path) => path.endsWith('.md'))

@@ -1,4 +1,4 @@
-// Runs the code of docs/postgresql.md, as it stands there, against a real server.
+// Runs the PostgreSQL recipe of docs/storage.md, as it stands there, against a real server.
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import pg from 'pg';
@@ -7,7 +7,7 @@ import { until } from '../support/scratch.js';
 import { operation } from '../surfaces/mcp/wire.js';
 import { aws, createRig, envelopeOf } from '../runs/rig.js';
 
-const page = readFileSync('docs/postgresql.md', 'utf8');
+const page = readFileSync('docs/storage.md', 'utf8');
 const folder = resolve('dist/postgresql');
 const admin = new pg.Client(process.env.GATEHOUSE_POSTGRES_URL);
 let guide: any;

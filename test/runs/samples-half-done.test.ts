@@ -5,7 +5,7 @@ import { accept } from '../surfaces/mcp/questions-client.js';
 import { aws, createRig, envelopeOf, skip } from './rig.js';
 import { app, steps } from './samples-half-done-app.js';
 
-// Commit 2d2671c wrote this file, as docs/storage.md tells. Never rewrite it.
+// Commit 2d2671c wrote this file, as docs/contributing/stored-format.md tells. Never rewrite it.
 const { writtenAt, requestState, polled, tasks, messages, items } = JSON.parse(
   readFileSync('test/runs/samples/format-1-half-done.json', 'utf8'),
 );

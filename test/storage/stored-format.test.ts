@@ -7,7 +7,7 @@ import { startHandler } from '../support/instances.js';
 
 const digest = (json: string) => createHash('sha256').update(json).digest('hex').slice(0, 32);
 
-test('keys, quotas and module values are stored as docs/storage.md says', async () => {
+test('keys, quotas and module values are stored as docs/contributing/stored-format.md says', async () => {
   const database = await startDynamoDb({ background: true });
   const caller = startHandler(app, database.environment).as({ sub: 'ada' });
   const client = await caller.call('clients.create', { displayName: 'Acme' }, { idempotencyKey: 'k' });

@@ -1,4 +1,4 @@
-// Gatehouse uses private parts of three libraries. docs/building.md says which, and why.
+// Gatehouse uses private parts of three libraries. docs/contributing/design.md says which, and why.
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 

@@ -1,4 +1,4 @@
-// Each sample is a table, with its queue, that the commit of its name wrote, as docs/storage.md tells. Never rewrite one.
+// Each sample is a table, with its queue, that the commit of its name wrote, as docs/contributing/stored-format.md tells. Never rewrite one.
 import { readFileSync } from 'node:fs';
 import { Webhook } from 'standardwebhooks';
 import { z } from 'zod';

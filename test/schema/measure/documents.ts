@@ -1,4 +1,5 @@
-// Builds each component schema of some OpenAPI documents, given as JSON files. See docs/schemas.md.
+// Builds each component schema of some OpenAPI documents, given as JSON files.
+// See docs/contributing/figures.md.
 import { readFileSync } from 'node:fs';
 import { defineApp, defineModule, defineOperation, type Schema } from 'gatehouse-mcp';
 import { review } from '../../../src/dev/bundle/checks/review.js';

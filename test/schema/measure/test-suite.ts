@@ -1,4 +1,5 @@
-// Runs a folder of the official JSON-Schema-Test-Suite, such as tests/draft2020-12, beside plain ajv. See docs/schemas.md.
+// Runs a folder of the official JSON-Schema-Test-Suite, such as tests/draft2020-12, beside plain ajv.
+// See docs/contributing/figures.md.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Ajv } from 'ajv';
