@@ -55,7 +55,9 @@ async function settled(leased: LeasedRun, run: Run, played: Played, shown: Map<s
   const { outcome, beganStep } = round;
   const again = { ...released(run), worked: beganStep || run.worked, wakeAt: 0 };
   const isTask = run.stage === 'worker';
-  if (wasHeldUp && Date.now() < waitEndOf(store, run))
+  // A rate limit's window can be longer than all of a task's tries take.
+  const isLimited = isTask && outcome.kind === 'failed' && outcome.temporary && outcome.problem.kind === 'rate-limited';
+  if ((wasHeldUp || isLimited) && Date.now() < waitEndOf(store, run))
     return { ...again, ...(isTask && paused(store, run)), attempts: Math.max(run.attempts - 1, 0) };
   if (outcome.kind === 'failed' && outcome.temporary && run.attempts < store.limits.runAttempts)
     return isTask ? { ...again, wakeAt: wakeAfter(store, run, backoff(middlewarePausesMs, run.attempts - 1)) } : again;

@@ -226,7 +226,7 @@ describe('middleware that throws', () => {
   });
 });
 
-test.each(['middleware', 'policy'])('a task that its %s rate-limits waits, and goes on', async (by) => {
+test.each(['middleware', 'policy'])('a task that its %s rate-limits for an hour waits, and goes on', async (by) => {
   let until = 0;
   const limit = () => Date.now() < until && problems.rateLimited('Wait.');
   const settings: Partial<App> =
@@ -234,7 +234,7 @@ test.each(['middleware', 'policy'])('a task that its %s rate-limits waits, and g
       ? { policy: () => () => limit() || true }
       : { middleware: [async (_call, next) => limit() || next()] };
   async function run({ step, sleep }: any) {
-    await step('debit', () => (until = Date.now() + 30_000));
+    await step('debit', () => (until = Date.now() + 3_600_000));
     await sleep(5);
     return step('credit', () => 'done');
   }
