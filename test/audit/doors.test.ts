@@ -1,7 +1,7 @@
 import type { AuditRecord } from '../../src/index.js';
 import { appWith, needs } from '../pipeline/gate/app.js';
 import { doors, type Door } from '../pipeline/gate/doors.js';
-import { aws, createRig } from '../runs/rig.js';
+import { aws, createRig } from '../support/rig.js';
 import { createTrail } from './trail.js';
 
 let people = 0;

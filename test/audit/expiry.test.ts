@@ -1,6 +1,6 @@
 import { createDesk } from '../features/approvals/desk.js';
-import { accept } from '../surfaces/mcp/questions-client.js';
-import { aws, eras, skip } from '../runs/rig.js';
+import { accept } from '../support/questions.js';
+import { aws, eras, skip } from '../support/rig.js';
 import { briefly, createTrail, idsIn } from './trail.js';
 
 const form = { type: 'object', properties: { word: { type: 'string' } } };

@@ -1,7 +1,7 @@
 import { jest } from '@jest/globals';
 import type { AuditSink } from '../../src/index.js';
 import { testClient } from '../../src/dev/testing/index.js';
-import { appOf } from '../surfaces/mcp/wire.js';
+import { appOf } from '../support/apps.js';
 import { skipToNextTimer, stopClock } from '../support/clock.js';
 import { briefly, createTrail } from './trail.js';
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { testClient } from '../../src/dev/testing/index.js';
-import { appOf } from '../surfaces/mcp/wire.js';
+import { appOf } from '../support/apps.js';
 
 const dated = z.object({ cents: z.number(), on: z.iso.date().transform((day) => new Date(day)) });
 const input = { cents: 5, on: '2030-01-01' };

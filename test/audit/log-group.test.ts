@@ -6,7 +6,7 @@ import { manifestOf } from '../../src/manifest.js';
 import { dummyCredentials } from '../../src/dev/local/lambda/environment.js';
 import { createResources } from '../../src/dev/local/resources/resources.js';
 import { mcpEvent } from '../bench/events.js';
-import { appOf } from '../surfaces/mcp/wire.js';
+import { appOf } from '../support/apps.js';
 import { startFaultProxy, type FaultProxy } from '../support/fault-proxy.js';
 import { briefly, expectOcsf } from './trail.js';
 

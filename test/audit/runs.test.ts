@@ -1,8 +1,8 @@
 import { setImmediate as tick } from 'node:timers/promises';
 import { problems } from '../../src/index.js';
-import { accept, questionClient } from '../surfaces/mcp/questions-client.js';
-import { appOf } from '../surfaces/mcp/wire.js';
-import { aws, createRig, eras, latch } from '../runs/rig.js';
+import { accept, questionClient } from '../support/questions.js';
+import { appOf } from '../support/apps.js';
+import { aws, createRig, eras, latch } from '../support/rig.js';
 import { briefly, createTrail, idsIn } from './trail.js';
 
 const secret = 'hunter2-planted';

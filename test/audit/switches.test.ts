@@ -1,6 +1,6 @@
 import { problems } from '../../src/index.js';
 import { testClient } from '../../src/dev/testing/index.js';
-import { appOf } from '../surfaces/mcp/wire.js';
+import { appOf } from '../support/apps.js';
 import { briefly, createTrail } from './trail.js';
 
 const trail = createTrail();

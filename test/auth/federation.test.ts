@@ -2,8 +2,8 @@
 import { exportJWK, generateKeyPair, SignJWT } from 'jose';
 import type { App } from '../../src/index.js';
 import { startMock } from '../features/connections/mock.js';
-import { appOf } from '../surfaces/mcp/wire.js';
-import { aws, createRig } from '../runs/rig.js';
+import { appOf } from '../support/apps.js';
+import { aws, createRig } from '../support/rig.js';
 
 const pool = 'eu-west-1_Example';
 const { privateKey, publicKey } = await generateKeyPair('RS256');

@@ -4,7 +4,7 @@ import { randomId } from '../../src/json/identifiers.js';
 import { dummyCredentials } from '../../src/dev/local/lambda/environment.js';
 import { briefly } from '../audit/trail.js';
 import { mcpEvent } from '../bench/events.js';
-import { appOf } from '../surfaces/mcp/wire.js';
+import { appOf } from '../support/apps.js';
 
 const url = process.env.GATEHOUSE_MOTO_URL ?? '';
 if (!/^http:\/\/(127\.0\.0\.1|localhost):\d+\/?$/.test(url)) {

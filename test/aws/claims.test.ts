@@ -1,6 +1,6 @@
 import { createHandler } from '../../src/aws/handler.js';
 import type { App, Deployment } from '../../src/index.js';
-import { appOf } from '../surfaces/mcp/wire.js';
+import { appOf } from '../support/apps.js';
 
 const app = appOf({
   caller: { run: (_input, { caller }) => caller },

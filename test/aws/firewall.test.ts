@@ -1,5 +1,5 @@
 import { createHandler } from '../../src/aws/handler.js';
-import { appOf } from '../surfaces/mcp/wire.js';
+import { appOf } from '../support/apps.js';
 
 const origin = 'https://mcp.example.com';
 const [edge, viewer] = ['192.0.2.1', '198.51.100.7'];

@@ -1,5 +1,5 @@
-import { appOf } from '../surfaces/mcp/wire.js';
-import { aws, createRig, envelopeOf } from '../runs/rig.js';
+import { appOf } from '../support/apps.js';
+import { aws, createRig, envelopeOf } from '../support/rig.js';
 import { partitionRate } from '../support/partition-rate.js';
 
 const large = 'x'.repeat(4_000_000);

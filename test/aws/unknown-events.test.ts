@@ -1,5 +1,5 @@
 import { createHandler } from '../../src/aws/handler.js';
-import { appOf } from '../surfaces/mcp/wire.js';
+import { appOf } from '../support/apps.js';
 
 const handler = createHandler(appOf({ job: { task: 'optional' } }), {
   environment: {},

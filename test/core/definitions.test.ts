@@ -1,6 +1,6 @@
 import { defineApp, defineModule, defineProblem } from '../../src/index.js';
 import { testClient } from '../../src/dev/testing/index.js';
-import { appOf, operation } from '../surfaces/mcp/wire.js';
+import { appOf, operation } from '../support/apps.js';
 import * as operations from './exported-operations.js';
 
 const withId = { type: 'object', properties: { id: { type: 'string' }, key: { type: 'string' } } };

@@ -1,4 +1,4 @@
-import { operation } from '../surfaces/mcp/wire.js';
+import { operation } from '../support/apps.js';
 
 export const create = operation({ run: () => 'created' });
 export const remove = operation({ run: () => 'removed' });

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Client as Client2, StreamableHTTPClientTransport as Transport2 } from '@modelcontextprotocol/client';
 import { Client as Client1 } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport as Transport1 } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import { useService } from '../auth/service.js';
+import { useService } from '../support/service.js';
 import { removeScratch, scratch, until } from '../support/scratch.js';
 
 const folder = scratch();

@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { useService } from '../auth/service.js';
+import { useService } from '../support/service.js';
 
 const service = useService();
 

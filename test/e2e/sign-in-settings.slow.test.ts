@@ -3,7 +3,7 @@ import { catalogOf } from '../../src/app.js';
 import { manifestOf } from '../../src/manifest.js';
 import { app } from '../../src/service/app.js';
 import { oauthClient, type Version } from '../auth/oauth-client.js';
-import { useService } from '../auth/service.js';
+import { useService } from '../support/service.js';
 
 const versions: Version[] = ['1.x', '2.x'];
 const json = async (url: string): Promise<any> => (await fetch(url)).json();

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { decodeJwt } from 'jose';
 import { startIssuer } from '../auth/loopback.js';
 import { documentUrl, metadataFor, oauthClient, type Registration, type Version } from '../auth/oauth-client.js';
-import { startService, useService, type Service } from '../auth/service.js';
+import { startService, useService, type Service } from '../support/service.js';
 import { createUserAgent } from '../auth/user-agent.js';
 
 const versions: Version[] = ['1.x', '2.x'];

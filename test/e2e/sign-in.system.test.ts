@@ -2,7 +2,7 @@ import { decodeJwt } from 'jose';
 import { launchChromium } from '../auth/chromium.js';
 import { listen } from '../auth/loopback.js';
 import { oauthClient } from '../auth/oauth-client.js';
-import { useService } from '../auth/service.js';
+import { useService } from '../support/service.js';
 
 const service = useService();
 

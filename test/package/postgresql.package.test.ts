@@ -4,8 +4,8 @@ import { resolve } from 'node:path';
 import pg from 'pg';
 import { defineApp, defineModule } from '../../src/index.js';
 import { until } from '../support/scratch.js';
-import { operation } from '../surfaces/mcp/wire.js';
-import { aws, createRig, envelopeOf } from '../runs/rig.js';
+import { operation } from '../support/apps.js';
+import { aws, createRig, envelopeOf } from '../support/rig.js';
 
 const page = readFileSync('docs/storage.md', 'utf8');
 const folder = resolve('dist/postgresql');

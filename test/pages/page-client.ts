@@ -2,7 +2,7 @@ import { createSocket } from 'node:dgram';
 import { createAwsClient } from '../../src/aws/client/client.js';
 import { dynamoDb } from '../../src/aws/dynamodb.js';
 import { startDynamoDb } from '../../src/dev/local/dynamodb.js';
-import { startService } from '../auth/service.js';
+import { startService } from '../support/service.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
 
 /** The page's fixture, with every MCP message, log line, trace and table request kept. Each request meets a new instance. */

@@ -4,7 +4,7 @@ import type { HttpRequest } from '../../src/index.js';
 import { startLocal } from '../../src/dev/local/service.js';
 import { createUserAgent } from '../auth/user-agent.js';
 import { removeScratch, scratch, until } from '../support/scratch.js';
-import { wireClient } from '../surfaces/mcp/content-client.js';
+import { wireClient } from '../support/mcp.js';
 
 const entry = join(scratch(), 'handler.ts');
 writeFileSync(

@@ -4,8 +4,8 @@ import type { Table } from '../../src/core/ports.js';
 import { defineConnection } from '../../src/index.js';
 import { briefly, createTrail } from '../audit/trail.js';
 import { client, startProvider } from '../features/connections/providers.js';
-import { appOf } from '../surfaces/mcp/wire.js';
-import { aws, createRig } from '../runs/rig.js';
+import { appOf } from '../support/apps.js';
+import { aws, createRig } from '../support/rig.js';
 import { memoryTable } from '../support/memory-table.js';
 import { signedInBrowser } from '../support/signed-in-browser.js';
 

@@ -1,5 +1,5 @@
 import type { TestIdentity } from '../../src/dev/testing/index.js';
-import { appOf, connect, eras, modern } from '../surfaces/mcp/wire.js';
+import { appOf, connect, eras, modern } from '../support/apps.js';
 
 let ran = 0;
 const app = appOf(

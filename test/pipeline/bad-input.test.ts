@@ -1,4 +1,4 @@
-import { appOf, connect, eras, modern, modernMeta } from '../surfaces/mcp/wire.js';
+import { appOf, connect, eras, modern, modernMeta } from '../support/apps.js';
 
 const MiB = 1024 * 1024;
 const secret = 'hunter2';

@@ -1,5 +1,5 @@
 import { defineApp, defineModule, problems, type Middleware } from '../../src/index.js';
-import { appOf, connect, modern, operation } from '../surfaces/mcp/wire.js';
+import { appOf, connect, modern, operation } from '../support/apps.js';
 
 const input = { type: 'object', properties: { size: { type: 'integer', default: 1 } } };
 const output = { type: 'object', properties: { size: { type: 'integer' } }, required: ['size'] };

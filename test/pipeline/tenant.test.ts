@@ -1,6 +1,6 @@
 import { defineApp, defineModule, type App } from '../../src/index.js';
 import { testClient, type TestClient, type TestClientOptions, type TestIdentity } from '../../src/dev/testing/index.js';
-import { operation } from '../surfaces/mcp/wire.js';
+import { operation } from '../support/apps.js';
 
 const text = { type: 'object', properties: { text: { type: 'string' } } } as const;
 const note = operation({

@@ -3,9 +3,9 @@
 import fc from 'fast-check';
 import { handleQueueEvent } from '../../src/aws/queue-event.js';
 import { createServer, defineApp, defineModule, type HttpRequest } from '../../src/index.js';
-import { wireClient } from '../surfaces/mcp/content-client.js';
-import { accept, everything } from '../surfaces/mcp/questions-client.js';
-import { operation } from '../surfaces/mcp/wire.js';
+import { wireClient } from '../support/mcp.js';
+import { accept, everything } from '../support/questions.js';
+import { operation } from '../support/apps.js';
 import { memoryTable } from '../support/memory-table.js';
 
 const tenants = ['acme', 'Acme', 'acme#module#t', 'acme-sandbox', '東京'];

@@ -1,5 +1,5 @@
 import { testClient } from '../../src/dev/testing/index.js';
-import { appOf, connect, eras, modern, modernMeta } from '../surfaces/mcp/wire.js';
+import { appOf, connect, eras, modern, modernMeta } from '../support/apps.js';
 
 const [traceId, spanId] = ['4bf92f3577b34da6a3ce929d0e0e4736', '00f067aa0ba902b7'];
 const traceparent = `00-${traceId}-${spanId}-01`;

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { defineApp, defineModule, problems, type Tracer } from '../../src/index.js';
 import { until } from '../support/scratch.js';
-import { appOf, operation } from '../surfaces/mcp/wire.js';
-import { aws, createRig, envelopeOf, eras, skip } from './rig.js';
+import { appOf, operation } from '../support/apps.js';
+import { aws, createRig, envelopeOf, eras, skip } from '../support/rig.js';
 
 describe('a release can use storage', () => {
   async function deploy(task?: 'required') {

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { problems, type Middleware } from '../../src/index.js';
-import { accept } from '../surfaces/mcp/questions-client.js';
-import { appOf } from '../surfaces/mcp/wire.js';
-import { aws, createRig, envelopeOf, latch, skip } from './rig.js';
+import { accept } from '../support/questions.js';
+import { appOf } from '../support/apps.js';
+import { aws, createRig, envelopeOf, latch, skip } from '../support/rig.js';
 
 const key = { 'idempotency-key': 'order-7' };
 const asks = { sure: { form: { type: 'object', properties: {} } } };

@@ -6,8 +6,8 @@ import { json } from 'node:stream/consumers';
 import { testClient, type TestIdentity } from 'gatehouse-mcp/testing';
 import { eventsApp, secretOf } from '../features/events/app.js';
 import { until } from '../support/scratch.js';
-import { wireClient } from '../surfaces/mcp/content-client.js';
-import { operation } from '../surfaces/mcp/wire.js';
+import { wireClient } from '../support/mcp.js';
+import { operation } from '../support/apps.js';
 
 const workers = 4;
 

@@ -1,5 +1,5 @@
 import { defineApp, defineModule } from 'gatehouse-mcp';
-import { operation } from '../surfaces/mcp/wire.js';
+import { operation } from '../support/apps.js';
 
 /** The steps that ran, and a hook with which the writer of the samples stalls a step or lets time pass in it. */
 export const steps = { ran: [] as string[], during: (() => undefined) as (name: string) => unknown };

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { createAwsClient } from '../../src/aws/client/client.js';
 import { dynamoDb } from '../../src/aws/dynamodb.js';
-import { accept } from '../surfaces/mcp/questions-client.js';
-import { aws, createRig, envelopeOf, skip } from './rig.js';
+import { accept } from '../support/questions.js';
+import { aws, createRig, envelopeOf, skip } from '../support/rig.js';
 import { app, steps } from './samples-half-done-app.js';
 
 // Commit 2d2671c wrote this file, as docs/contributing/stored-format.md tells. Never rewrite it.

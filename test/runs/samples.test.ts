@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { createAwsClient } from '../../src/aws/client/client.js';
 import { dynamoDb } from '../../src/aws/dynamodb.js';
-import { accept } from '../surfaces/mcp/questions-client.js';
-import { aws, createRig, envelopeOf, skip } from './rig.js';
+import { accept } from '../support/questions.js';
+import { aws, createRig, envelopeOf, skip } from '../support/rig.js';
 import { app, ran } from './samples-app.js';
 
 // Deployed tables hold items like these. Never rewrite the file: a new format gets a new one beside it.

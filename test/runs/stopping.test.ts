@@ -1,7 +1,7 @@
 import { problems } from '../../src/index.js';
 import { briefly, createTrail } from '../audit/trail.js';
-import { appOf } from '../surfaces/mcp/wire.js';
-import { aws, createRig, eras, latch, skip } from './rig.js';
+import { appOf } from '../support/apps.js';
+import { aws, createRig, eras, latch, skip } from '../support/rig.js';
 
 const denied = { status: 400, body: { __type: 'AccessDeniedException' } };
 

@@ -1,8 +1,8 @@
 import { problems } from 'gatehouse-mcp';
 import { until } from '../support/scratch.js';
-import { accept } from '../surfaces/mcp/questions-client.js';
-import { appOf } from '../surfaces/mcp/wire.js';
-import { aws, createRig, envelopeOf, eras, skip, taskIdOf, untilHeld } from './rig.js';
+import { accept } from '../support/questions.js';
+import { appOf } from '../support/apps.js';
+import { aws, createRig, envelopeOf, eras, skip, taskIdOf, untilHeld } from '../support/rig.js';
 
 const ran: string[] = [];
 let signal: AbortSignal | undefined;

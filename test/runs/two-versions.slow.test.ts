@@ -1,9 +1,9 @@
 import { countingVersionErrors } from '../../src/aws/version-errors.js';
 import type { HttpRequest } from '../../src/index.js';
 import { createServer } from '../../src/app.js';
-import { accept, questionClient } from '../surfaces/mcp/questions-client.js';
-import { appOf } from '../surfaces/mcp/wire.js';
-import { aws, createRig, eras, skip } from './rig.js';
+import { accept, questionClient } from '../support/questions.js';
+import { appOf } from '../support/apps.js';
+import { aws, createRig, eras, skip } from '../support/rig.js';
 
 const asks = { sure: { form: { type: 'object', properties: { n: { type: 'number' } }, required: ['n'] } } };
 const text = { type: 'string' };

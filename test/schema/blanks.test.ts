@@ -1,5 +1,5 @@
 import { formats } from '../../src/schema/formats.js';
-import { appOf, connect } from '../surfaces/mcp/wire.js';
+import { appOf, connect } from '../support/apps.js';
 
 const text = { type: 'string' };
 const filled = { type: 'string', minLength: 1 };

@@ -6,7 +6,7 @@ import { testClient } from 'gatehouse-mcp/testing';
 import { z } from 'zod';
 import { review } from '../../src/dev/bundle/checks/review.js';
 import { catalogOf } from '../../src/app.js';
-import { appOf, connect } from '../surfaces/mcp/wire.js';
+import { appOf, connect } from '../support/apps.js';
 
 const text = { type: 'string' };
 const ref = (name: string) => ({ $ref: `#/components/schemas/${name}` });

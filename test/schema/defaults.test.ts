@@ -1,4 +1,4 @@
-import { appOf, connect } from '../surfaces/mcp/wire.js';
+import { appOf, connect } from '../support/apps.js';
 
 const object = (properties: object, more: object = {}) => ({ type: 'object', properties, ...more });
 const preset = (value: unknown) => ({ default: value });

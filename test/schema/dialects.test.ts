@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { toDraft2020 } from '../../src/schema/dialects.js';
 import { unicodePattern } from '../../src/schema/patterns.js';
-import { appOf, connect } from '../surfaces/mcp/wire.js';
+import { appOf, connect } from '../support/apps.js';
 
 const text = { type: 'string' };
 const number = { type: 'number' };

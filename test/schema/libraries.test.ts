@@ -3,7 +3,7 @@ import { defineApp, defineModule, defineOperation, definePrompt, defineResource 
 import { testClient } from 'gatehouse-mcp/testing';
 import { z } from 'zod';
 import * as mini from 'zod/mini';
-import { appOf, connect, eras } from '../surfaces/mcp/wire.js';
+import { appOf, connect, eras } from '../support/apps.js';
 
 const common = { description: 'For a test.', access: 'authenticated' } as const;
 const day = z.iso.date().transform((text) => new Date(text));

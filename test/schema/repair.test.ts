@@ -1,4 +1,4 @@
-import { appOf, connect, eras, modern } from '../surfaces/mcp/wire.js';
+import { appOf, connect, eras, modern } from '../support/apps.js';
 
 const input = {
   type: 'object',

@@ -1,4 +1,4 @@
-import { appOf, connect } from '../surfaces/mcp/wire.js';
+import { appOf, connect } from '../support/apps.js';
 
 const text = { type: 'string' };
 const kind = (name: string, member: string) => ({

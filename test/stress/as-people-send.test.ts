@@ -1,4 +1,4 @@
-import { connect } from '../surfaces/mcp/wire.js';
+import { connect } from '../support/apps.js';
 import { callOf, endingOf, ways } from './events.js';
 import { app } from './parsing-app.js';
 

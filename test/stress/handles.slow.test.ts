@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { appOf, connect, modern, modernMeta } from '../surfaces/mcp/wire.js';
+import { appOf, connect, modern, modernMeta } from '../support/apps.js';
 import { damage, json, splice, spliced, text } from './arbitraries.js';
 import { patience, runs } from './effort.js';
 import { app } from './parsing-app.js';

@@ -1,6 +1,6 @@
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import fc from 'fast-check';
-import { connect } from '../surfaces/mcp/wire.js';
+import { connect } from '../support/apps.js';
 import { copy, damage, headerText, splice, spliced, text, unicode } from './arbitraries.js';
 import { patience, runs } from './effort.js';
 import { app, fields } from './parsing-app.js';

@@ -1,6 +1,6 @@
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
-import { startService } from '../auth/service.js';
+import { startService } from '../support/service.js';
 import { long, patience } from './effort.js';
 import { bundleOf, startInstance } from './instance.js';
 import { auditOf, callers, claimsOf, expectAnswer, inParallel, mixedCalls } from './mixed-calls.js';

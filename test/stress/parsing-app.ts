@@ -1,5 +1,5 @@
 import { defineApp, defineModule, definePrompt, defineResource } from 'gatehouse-mcp';
-import { operation } from '../surfaces/mcp/wire.js';
+import { operation } from '../support/apps.js';
 
 const open = { description: 'For a stress test.', access: 'authenticated' } as const;
 const string = { type: 'string' } as const;

@@ -1,6 +1,6 @@
 import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
 import { content, problems } from '../../src/index.js';
-import { appOf, connect, modernMeta } from './mcp/wire.js';
+import { appOf, connect, modernMeta } from '../support/apps.js';
 
 const half = 'a😀'.slice(0, 2);
 const input = { type: 'object', properties: { n: { type: 'number' } } };

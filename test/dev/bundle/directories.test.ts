@@ -4,8 +4,8 @@ import { catalogOf } from '../../../src/app.js';
 import { manifestOf } from '../../../src/manifest.js';
 import { defineModule, defineResource, defineView, problems, type App } from '../../../src/index.js';
 import { testClient } from '../../../src/dev/testing/index.js';
-import { wireClient } from '../../surfaces/mcp/content-client.js';
-import { appOf, connect, eras, operation } from '../../surfaces/mcp/wire.js';
+import { wireClient } from '../../support/mcp.js';
+import { appOf, connect, eras, operation } from '../../support/apps.js';
 
 const ready = { includeRequestIds: false, openaiAppsChallenge: 'token', limits: { resultCharacters: 60_000 } };
 const reads = { title: 'Read', readOnlyHint: true, destructiveHint: false, openWorldHint: false };

@@ -2,7 +2,7 @@ import { defineApp, defineEvent, defineModule, definePrompt, defineResource } fr
 import { catalogOf } from '../../../src/app.js';
 import { changesBetween } from '../../../src/dev/cli/contract-changes.js';
 import { contractOf, type ContractName } from '../../../src/dev/cli/contracts.js';
-import { appOf, operation } from '../../surfaces/mcp/wire.js';
+import { appOf, operation } from '../../support/apps.js';
 
 function catalog(shared: object = {}, settings: object = {}) {
   const common = { description: 'For a test.', access: { roles: ['clerk'] }, run: () => 'text', ...shared };

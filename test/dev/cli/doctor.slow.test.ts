@@ -6,7 +6,7 @@ import { checkKeys } from '../../../src/dev/cli/doctor/keys.js';
 import { createProbe } from '../../../src/dev/cli/doctor/probe.js';
 import { printable, type Finding } from '../../../src/dev/cli/doctor/report.js';
 import { listen } from '../../auth/loopback.js';
-import { useService } from '../../auth/service.js';
+import { useService } from '../../support/service.js';
 
 const browser = 'https://app.example';
 const service = useService({ deployment: { allowedOrigins: [browser] } });

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { defineApp, defineModule } from 'gatehouse-mcp';
 import { connectionSettings } from '../../../src/aws/connections.js';
 import { client, startProvider } from '../../features/connections/providers.js';
-import { accept, questionClient } from '../../surfaces/mcp/questions-client.js';
-import { aws, createRig, envelopeOf, eras } from '../../runs/rig.js';
+import { accept, questionClient } from '../../support/questions.js';
+import { aws, createRig, envelopeOf, eras } from '../../support/rig.js';
 import { signedInBrowser } from '../../support/signed-in-browser.js';
 import { documentOf, json, text, write } from './imported.js';
 

@@ -1,7 +1,7 @@
 // Imported operations, edited as docs/importing.md suggests.
 import { callApi, defineApp, defineConnection, defineModule, type ApiEndpoint } from 'gatehouse-mcp';
-import { operation } from '../../surfaces/mcp/wire.js';
-import { createRig, envelopeOf, eras } from '../../runs/rig.js';
+import { operation } from '../../support/apps.js';
+import { createRig, envelopeOf, eras } from '../../support/rig.js';
 
 const crm = defineConnection({
   name: 'crm',

@@ -2,9 +2,9 @@ import { z } from 'zod';
 import { manifestOf } from '../../../src/manifest.js';
 import { defineApp, defineModule, definePrompt, type AuditRecord } from '../../../src/index.js';
 import { until } from '../../support/scratch.js';
-import { accept } from '../../surfaces/mcp/questions-client.js';
-import { operation } from '../../surfaces/mcp/wire.js';
-import { afterWaiting, aws, envelopeOf, eras, latch, skip, type Era } from '../../runs/rig.js';
+import { accept } from '../../support/questions.js';
+import { operation } from '../../support/apps.js';
+import { afterWaiting, aws, envelopeOf, eras, latch, skip, type Era } from '../../support/rig.js';
 import { createDesk, review } from './desk.js';
 
 const onlyTasks = { extensions: { 'io.modelcontextprotocol/tasks': {} } };

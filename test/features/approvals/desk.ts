@@ -1,6 +1,6 @@
 import { defineApp, defineModule, type App } from '../../../src/index.js';
-import { operation } from '../../surfaces/mcp/wire.js';
-import { createRig, type Era } from '../../runs/rig.js';
+import { operation } from '../../support/apps.js';
+import { createRig, type Era } from '../../support/rig.js';
 
 const input = {
   type: 'object',

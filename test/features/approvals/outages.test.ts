@@ -1,4 +1,4 @@
-import { aws } from '../../runs/rig.js';
+import { aws } from '../../support/rig.js';
 import { createDesk } from './desk.js';
 
 /** A task whose `notify` fails this often, and which has had its first round. */

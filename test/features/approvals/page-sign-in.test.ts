@@ -1,7 +1,7 @@
 import { text } from 'node:stream/consumers';
 import { exportJWK, generateKeyPair, SignJWT } from 'jose';
 import { listen } from '../../auth/loopback.js';
-import { aws, skip } from '../../runs/rig.js';
+import { aws, skip } from '../../support/rig.js';
 import { createDesk, review } from './desk.js';
 
 // An outside issuer whose ID tokens have no roles, no tenant, and a subject of their own, as Entra ID's and Okta's can.

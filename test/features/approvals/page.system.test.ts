@@ -3,7 +3,7 @@ import type { Browser, BrowserContext, Page } from 'playwright-core';
 import { createMcpClient } from '../../../src/dev/client/mcp.js';
 import { readToolResult } from '../../../src/dev/client/tool-result.js';
 import { launchChromium } from '../../auth/chromium.js';
-import { useService } from '../../auth/service.js';
+import { useService } from '../../support/service.js';
 
 const service = useService({ entry: 'docs/example/handler.ts' });
 let browser: Browser;

@@ -4,9 +4,9 @@ import { Ajv2020 } from 'ajv/dist/2020.js';
 import { manifestOf } from '../../../src/manifest.js';
 import { readable } from '../../../src/dev/cli/dev-output.js';
 import { content, defineView, type App } from '../../../src/index.js';
-import { aws, createRig, envelopeOf, eras, skip } from '../../runs/rig.js';
-import { accept } from '../../surfaces/mcp/questions-client.js';
-import { appOf, connect } from '../../surfaces/mcp/wire.js';
+import { aws, createRig, envelopeOf, eras, skip } from '../../support/rig.js';
+import { accept } from '../../support/questions.js';
+import { appOf, connect } from '../../support/apps.js';
 import { call, readWhole, rowsOf } from './reader.js';
 
 const budget = 3000;

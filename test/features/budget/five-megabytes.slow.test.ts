@@ -1,5 +1,5 @@
-import { createRig, envelopeOf } from '../../runs/rig.js';
-import { appOf } from '../../surfaces/mcp/wire.js';
+import { createRig, envelopeOf } from '../../support/rig.js';
+import { appOf } from '../../support/apps.js';
 import { call, readWhole, rowsOf } from './reader.js';
 
 const budget = 60_000;

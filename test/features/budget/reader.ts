@@ -1,4 +1,4 @@
-import type { wireClient } from '../../surfaces/mcp/content-client.js';
+import type { wireClient } from '../../support/mcp.js';
 
 type Client = Pick<ReturnType<typeof wireClient>, 'send'>;
 

@@ -5,9 +5,9 @@ import { saveGrant } from '../../../src/features/connections/user/grants.js';
 import { userTargetOf } from '../../../src/features/connections/user/source.js';
 import { personOf } from '../../../src/core/caller.js';
 import { findConsentQuestion } from '../../../src/runs/questions/page-question.js';
-import { accept, questionClient } from '../../surfaces/mcp/questions-client.js';
-import { appOf } from '../../surfaces/mcp/wire.js';
-import { createRig, envelopeOf, eras } from '../../runs/rig.js';
+import { accept, questionClient } from '../../support/questions.js';
+import { appOf } from '../../support/apps.js';
+import { createRig, envelopeOf, eras } from '../../support/rig.js';
 import { startMock } from './mock.js';
 
 const api = await startMock(({ headers }) => new Response(headers.authorization?.slice(-3)));

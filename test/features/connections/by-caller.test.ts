@@ -1,6 +1,6 @@
 import { callApi, defineApp, defineConnection, defineModule, type ConnectionDefinition } from 'gatehouse-mcp';
 import { testClient } from 'gatehouse-mcp/testing';
-import { operation } from '../../surfaces/mcp/wire.js';
+import { operation } from '../../support/apps.js';
 
 function serve(settings: Partial<ConnectionDefinition>, tenant?: string, reply: object = {}) {
   const crm = defineConnection({ name: 'crm', baseUrl: 'https://crm.example', auth: { kind: 'none' }, ...settings });

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { startService } from '../../auth/service.js';
+import { startService } from '../../support/service.js';
 import { createUserAgent } from '../../auth/user-agent.js';
 import { removeScratch, scratch, until } from '../../support/scratch.js';
-import { accept, questionClient } from '../../surfaces/mcp/questions-client.js';
+import { accept, questionClient } from '../../support/questions.js';
 import { client, providerNames, startProvider } from './providers.js';
 
 const providers = Object.fromEntries(

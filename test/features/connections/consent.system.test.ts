@@ -8,7 +8,7 @@ import { StreamableHTTPClientTransport as Transport1 } from '@modelcontextprotoc
 import { ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import type { Page } from 'playwright-core';
 import { launchChromium } from '../../auth/chromium.js';
-import { startService } from '../../auth/service.js';
+import { startService } from '../../support/service.js';
 import { client } from './providers.js';
 
 // oidc-provider prints a notice for each default that is meant only for development.

@@ -9,7 +9,7 @@ import { userTargetOf } from '../../../src/features/connections/user/source.js';
 import { personOf } from '../../../src/core/caller.js';
 import { startDynamoDb } from '../../../src/dev/local/dynamodb.js';
 import { startSecret } from '../../../src/dev/local/resources/secret.js';
-import { appOf } from '../../surfaces/mcp/wire.js';
+import { appOf } from '../../support/apps.js';
 import { endings, problemOf, startHandler } from '../../support/instances.js';
 import { problem, relayApp } from './app.js';
 import { startMock, status, type Reply } from './mock.js';

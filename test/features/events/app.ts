@@ -1,5 +1,5 @@
 import { defineApp, defineEvent, defineModule, defineResource, type App } from '../../../src/index.js';
-import { operation } from '../../surfaces/mcp/wire.js';
+import { operation } from '../../support/apps.js';
 
 export const ticked = defineEvent({
   description: 'The counter moved.',

@@ -7,9 +7,9 @@ import { Webhook } from 'standardwebhooks';
 import { defineProblem, type AuditRecord, type Context } from '../../../src/index.js';
 import { append, logIdOf } from '../../../src/features/events/log.js';
 import { testClient } from '../../../src/dev/testing/index.js';
-import { wireClient } from '../../surfaces/mcp/content-client.js';
-import { operation } from '../../surfaces/mcp/wire.js';
-import { aws, latch } from '../../runs/rig.js';
+import { wireClient } from '../../support/mcp.js';
+import { operation } from '../../support/apps.js';
+import { aws, latch } from '../../support/rig.js';
 import { eventsApp, other, secretOf, ticked } from './app.js';
 import { eventsRig, numbersIn } from './rig.js';
 

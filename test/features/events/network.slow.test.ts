@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { network } from '../../../src/features/events/webhooks/network.js';
-import { connect, modern } from '../../surfaces/mcp/wire.js';
+import { connect, modern } from '../../support/apps.js';
 import { eventsApp, secretOf } from './app.js';
 
 const seen: string[] = [];

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { defineApp, defineEvent, defineModule, type Middleware } from '../../../src/index.js';
 import { testClient } from '../../../src/dev/testing/index.js';
-import { accept } from '../../surfaces/mcp/questions-client.js';
-import { appOf, connect, operation } from '../../surfaces/mcp/wire.js';
-import { aws, createRig, envelopeOf, skip } from '../../runs/rig.js';
+import { accept } from '../../support/questions.js';
+import { appOf, connect, operation } from '../../support/apps.js';
+import { aws, createRig, envelopeOf, skip } from '../../support/rig.js';
 import { eventsApp, ticked } from './app.js';
 import { eventsRig, numbersIn } from './rig.js';
 

@@ -1,8 +1,8 @@
 import { manifestOf } from '../../../src/manifest.js';
 import { defineApp, defineResource, problems, type Middleware, type Outcome } from '../../../src/index.js';
-import { wireClient } from '../../surfaces/mcp/content-client.js';
-import { appOf, connect } from '../../surfaces/mcp/wire.js';
-import { aws, skip } from '../../runs/rig.js';
+import { wireClient } from '../../support/mcp.js';
+import { appOf, connect } from '../../support/apps.js';
+import { aws, skip } from '../../support/rig.js';
 import { eventsApp } from './app.js';
 import { eventsRig } from './rig.js';
 

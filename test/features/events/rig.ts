@@ -1,6 +1,6 @@
 import type { Network } from '../../../src/core/ports.js';
 import type { App } from '../../../src/index.js';
-import { createRig, type Era } from '../../runs/rig.js';
+import { createRig, type Era } from '../../support/rig.js';
 import { eventsApp, secretOf } from './app.js';
 
 type Posted = Omit<Parameters<Network['post']>[0], 'signal'> & { json: any };

@@ -3,7 +3,7 @@ import type { Network, Queue, Table } from '../../../src/core/ports.js';
 import { positionIn } from '../../../src/features/events/cursor.js';
 import { eventAddedBy } from '../../../src/features/events/log.js';
 import { createServer } from '../../../src/app.js';
-import { wireClient } from '../../surfaces/mcp/content-client.js';
+import { wireClient } from '../../support/mcp.js';
 import { memoryTable } from '../../support/memory-table.js';
 import { eventsApp, secretOf } from './app.js';
 import { createSimulation } from './simulation.js';

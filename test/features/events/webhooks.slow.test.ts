@@ -1,7 +1,7 @@
 import { Webhook } from 'standardwebhooks';
 import type { AuditRecord } from '../../../src/index.js';
-import { aws, latch, skip } from '../../runs/rig.js';
-import { appOf } from '../../surfaces/mcp/wire.js';
+import { aws, latch, skip } from '../../support/rig.js';
+import { appOf } from '../../support/apps.js';
 import { eventsApp, secretOf } from './app.js';
 import { eventsRig, numbersIn } from './rig.js';
 

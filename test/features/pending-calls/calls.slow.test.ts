@@ -1,7 +1,7 @@
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { problems } from '../../../src/index.js';
-import { afterWaiting, aws, createRig, envelopeOf, skip, untilHeld } from '../../runs/rig.js';
-import { appOf } from '../../surfaces/mcp/wire.js';
+import { afterWaiting, aws, createRig, envelopeOf, skip, untilHeld } from '../../support/rig.js';
+import { appOf } from '../../support/apps.js';
 import { createShop, dataOf, output } from './shop.js';
 
 describe.each(['2026-07-28', '2025-06-18', '2025-03-26'] as const)('on %s', (revision) => {

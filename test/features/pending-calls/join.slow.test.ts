@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { problems } from '../../../src/index.js';
-import { afterWaiting, aws, envelopeOf, skip, untilHeld } from '../../runs/rig.js';
-import { appOf } from '../../surfaces/mcp/wire.js';
+import { afterWaiting, aws, envelopeOf, skip, untilHeld } from '../../support/rig.js';
+import { appOf } from '../../support/apps.js';
 import { createShop, dataOf, sure } from './shop.js';
 
 const pending = async (calling: Promise<{ result: any }>) => dataOf(await afterWaiting(calling)).pendingCall;

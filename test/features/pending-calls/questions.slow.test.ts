@@ -1,6 +1,6 @@
 import { completeQuestion } from '../../../src/runs/questions/page-question.js';
-import { afterWaiting, aws, envelopeOf, skip, untilHeld } from '../../runs/rig.js';
-import { accept } from '../../surfaces/mcp/questions-client.js';
+import { afterWaiting, aws, envelopeOf, skip, untilHeld } from '../../support/rig.js';
+import { accept } from '../../support/questions.js';
 import { createShop, dataOf, sure } from './shop.js';
 
 type Shop = ReturnType<typeof createShop>;

@@ -1,7 +1,7 @@
 import type { App } from '../../../src/index.js';
-import { createRig, envelopeOf, type Era } from '../../runs/rig.js';
-import type { Revision } from '../../surfaces/mcp/content-client.js';
-import { appOf } from '../../surfaces/mcp/wire.js';
+import { createRig, envelopeOf, type Era } from '../../support/rig.js';
+import type { Revision } from '../../support/mcp.js';
+import { appOf } from '../../support/apps.js';
 
 const input = {
   type: 'object',

@@ -1,4 +1,4 @@
-import { afterWaiting, aws, skip, untilHeld } from '../../runs/rig.js';
+import { afterWaiting, aws, skip, untilHeld } from '../../support/rig.js';
 import { createShop, dataOf } from './shop.js';
 
 /** A 2025-11-25 client that is polling for a task which has charged and is asleep. */

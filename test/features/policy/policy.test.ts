@@ -1,6 +1,6 @@
 import { defineApp, defineModule, problems, type App, type Policy } from '../../../src/index.js';
-import { operation } from '../../surfaces/mcp/wire.js';
-import { aws, createRig, envelopeOf, eras, skip } from '../../runs/rig.js';
+import { operation } from '../../support/apps.js';
+import { aws, createRig, envelopeOf, eras, skip } from '../../support/rig.js';
 
 const done: string[] = [];
 beforeEach(() => void (done.length = 0));

@@ -6,8 +6,8 @@ import { defineApp, defineModule, defineResource, type App, type Module } from '
 import { readSkills } from '../../../src/features/skills/read-skills.js';
 import { testClient, type TestClientOptions, type TestIdentity } from '../../../src/dev/testing/index.js';
 import { project } from '../../dev/bundle/project.js';
-import { revisions, wireClient, type Revision } from '../../surfaces/mcp/content-client.js';
-import { appOf, operation } from '../../surfaces/mcp/wire.js';
+import { revisions, wireClient, type Revision } from '../../support/mcp.js';
+import { appOf, operation } from '../../support/apps.js';
 
 const manifest = (lines = '', name = 'letters') =>
   `---\nname: ${name}\ndescription: Writes letters.\n${lines}---\nBody\n`;

@@ -1,8 +1,8 @@
 import { manifestOf } from '../../../src/manifest.js';
 import { createServer, defineApp, defineModule, type App } from '../../../src/index.js';
 import { testClient } from '../../../src/dev/testing/index.js';
-import { operation } from '../../surfaces/mcp/wire.js';
-import { aws, createRig, eras, skip } from '../../runs/rig.js';
+import { operation } from '../../support/apps.js';
+import { aws, createRig, eras, skip } from '../../support/rig.js';
 
 const done: string[] = [];
 let duringFirstStep = (): Promise<unknown> => Promise.resolve();

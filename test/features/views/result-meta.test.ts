@@ -1,7 +1,7 @@
 import { content } from '../../../src/index.js';
-import { accept } from '../../surfaces/mcp/questions-client.js';
-import { appOf } from '../../surfaces/mcp/wire.js';
-import { createRig, eras } from '../../runs/rig.js';
+import { accept } from '../../support/questions.js';
+import { appOf } from '../../support/apps.js';
+import { createRig, eras } from '../../support/rig.js';
 
 const _meta = { 'example.com/rows': [1, 2] };
 let runs = 0;

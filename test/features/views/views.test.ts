@@ -1,6 +1,6 @@
 import { content, defineApp, defineModule, definePrompt, defineResource, defineView } from '../../../src/index.js';
 import { testClient } from '../../../src/dev/testing/index.js';
-import { appOf, connect, eras, modern, modernMeta, operation } from '../../surfaces/mcp/wire.js';
+import { appOf, connect, eras, modern, modernMeta, operation } from '../../support/apps.js';
 
 const file = 'test/features/views/plain.html';
 const view = defineView({

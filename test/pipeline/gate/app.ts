@@ -9,7 +9,7 @@ import {
   type App,
 } from '../../../src/index.js';
 import { serveViewsFromSource } from '../../../src/dev/bundle/views/from-source.js';
-import { operation } from '../../surfaces/mcp/wire.js';
+import { operation } from '../../support/apps.js';
 
 /** What every definition of the guarded app needs. */
 export const needs = { roles: ['auditor'], scopes: ['payroll:run'] };

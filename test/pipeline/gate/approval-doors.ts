@@ -1,4 +1,4 @@
-import { aws } from '../../runs/rig.js';
+import { aws } from '../../support/rig.js';
 import { signedInBrowser } from '../../support/signed-in-browser.js';
 import { needs } from './app.js';
 import type { Door } from './doors.js';

@@ -2,9 +2,9 @@ import { paths } from '../../../src/catalog/catalog.js';
 import { isProblem } from '../../../src/core/problem.js';
 import { completeQuestion } from '../../../src/runs/questions/page-question.js';
 import { until } from '../../support/scratch.js';
-import { wireClient } from '../../surfaces/mcp/content-client.js';
-import { accept } from '../../surfaces/mcp/questions-client.js';
-import { afterWaiting, aws, envelopeOf, eras, type createRig, type Era } from '../../runs/rig.js';
+import { wireClient } from '../../support/mcp.js';
+import { accept } from '../../support/questions.js';
+import { afterWaiting, aws, envelopeOf, eras, type createRig, type Era } from '../../support/rig.js';
 import { handled } from './app.js';
 
 type Rig = ReturnType<typeof createRig>;

@@ -1,6 +1,6 @@
 import type { Services } from '../../../src/core/ports.js';
 import { secretOf } from '../../features/events/app.js';
-import { aws } from '../../runs/rig.js';
+import { aws } from '../../support/rig.js';
 import type { Door } from './doors.js';
 
 type Client = Parameters<Door['knock']>[0]['owner'];

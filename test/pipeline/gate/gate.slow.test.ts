@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { catalogOf } from '../../../src/app.js';
 import { defineModule, problems, type App } from '../../../src/index.js';
-import { operation } from '../../surfaces/mcp/wire.js';
-import { aws, createRig, eras } from '../../runs/rig.js';
+import { operation } from '../../support/apps.js';
+import { aws, createRig, eras } from '../../support/rig.js';
 import { appWith, handled, needs } from './app.js';
 import { approvalDoors } from './approval-doors.js';
 import { connected, connectionDoors } from './connection-doors.js';

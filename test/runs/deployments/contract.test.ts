@@ -1,6 +1,6 @@
 import { catalogOf } from '../../../src/app.js';
 import { risksBetween, storedWorkOf } from '../../../src/dev/cli/runs-in-flight.js';
-import { appOf } from '../../surfaces/mcp/wire.js';
+import { appOf } from '../../support/apps.js';
 
 const properties = { amount: { type: 'integer', maximum: 10 }, kind: { enum: ['a', 'b'] } };
 const input = (more: object = {}, root: object = {}) => ({

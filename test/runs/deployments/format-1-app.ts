@@ -1,5 +1,5 @@
 import { defineApp, defineModule } from 'gatehouse-mcp';
-import { operation } from '../../surfaces/mcp/wire.js';
+import { operation } from '../../support/apps.js';
 
 /** The input of each payment that was made. */
 export const paid: unknown[] = [];

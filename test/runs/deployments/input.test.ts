@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { accept } from '../../surfaces/mcp/questions-client.js';
-import { envelopeOf, skip } from '../rig.js';
+import { accept } from '../../support/questions.js';
+import { envelopeOf, skip } from '../../support/rig.js';
 import { approved, deploy, paid, schema, sleeping } from './versions.js';
 
 const integer = { type: 'integer' };

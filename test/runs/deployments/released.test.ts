@@ -6,8 +6,8 @@ import { createAwsClient } from '../../../src/aws/client/client.js';
 import { dynamoDb } from '../../../src/aws/dynamodb.js';
 import { startMock } from '../../features/connections/mock.js';
 import { secretOf } from '../../features/events/app.js';
-import { accept } from '../../surfaces/mcp/questions-client.js';
-import { aws, createRig, envelopeOf, skip } from '../rig.js';
+import { accept } from '../../support/questions.js';
+import { aws, createRig, envelopeOf, skip } from '../../support/rig.js';
 import { appOf, input, paid } from './format-1-app.js';
 import { currency, inCents, operations, servicesOf, ticked } from './format-2-app.js';
 

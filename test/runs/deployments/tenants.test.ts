@@ -1,5 +1,5 @@
-import { accept } from '../../surfaces/mcp/questions-client.js';
-import { afterWaiting, envelopeOf, eras } from '../rig.js';
+import { accept } from '../../support/questions.js';
+import { afterWaiting, envelopeOf, eras } from '../../support/rig.js';
 import { approved, deploy, paid, schema, sleeping } from './versions.js';
 
 const key = { 'idempotency-key': 'once' };

@@ -1,6 +1,6 @@
 import { defineApp, defineModule, type App } from '../../../src/index.js';
-import { operation } from '../../surfaces/mcp/wire.js';
-import { aws, createRig, type Era } from '../rig.js';
+import { operation } from '../../support/apps.js';
+import { aws, createRig, type Era } from '../../support/rig.js';
 
 /** The input of each payment that was made. */
 export const paid: unknown[] = [];

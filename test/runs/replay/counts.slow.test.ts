@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { createDesk } from '../../features/approvals/desk.js';
-import { aws } from '../rig.js';
+import { aws } from '../../support/rig.js';
 import { play } from './play.js';
 
 async function writesOf(handler: (context: any) => unknown) {

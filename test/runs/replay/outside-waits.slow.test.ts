@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import { createDesk } from '../../features/approvals/desk.js';
 import { startFaultProxy, type FaultProxy } from '../../support/fault-proxy.js';
-import { aws, latch, skip } from '../rig.js';
+import { aws, latch, skip } from '../../support/rig.js';
 import { confirm, play, thenAsk } from './play.js';
 
 const timer = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));

@@ -1,7 +1,7 @@
 import { defineApp, defineModule, type App } from '../../../src/index.js';
-import { accept } from '../../surfaces/mcp/questions-client.js';
-import { operation } from '../../surfaces/mcp/wire.js';
-import { createRig, envelopeOf } from '../rig.js';
+import { accept } from '../../support/questions.js';
+import { operation } from '../../support/apps.js';
+import { createRig, envelopeOf } from '../../support/rig.js';
 
 const asks = { sure: { form: { type: 'object', properties: {} } } };
 

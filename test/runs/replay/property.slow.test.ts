@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import type { Services } from '../../../src/core/ports.js';
-import { accept } from '../../surfaces/mcp/questions-client.js';
-import { appOf } from '../../surfaces/mcp/wire.js';
+import { accept } from '../../support/questions.js';
+import { appOf } from '../../support/apps.js';
 import { memoryTable } from '../../support/memory-table.js';
-import { createRig, envelopeOf, skip, type Message } from '../rig.js';
+import { createRig, envelopeOf, skip, type Message } from '../../support/rig.js';
 import { interpret, programs, uninterrupted, type Arrival, type Leaf, type Program } from './programs.js';
 
 const schedules = Number(process.env.GATEHOUSE_SCHEDULES ?? 300);

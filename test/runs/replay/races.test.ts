@@ -1,8 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { until } from '../../support/scratch.js';
-import { accept } from '../../surfaces/mcp/questions-client.js';
-import { appOf } from '../../surfaces/mcp/wire.js';
-import { aws, createRig, envelopeOf, latch, skip } from '../rig.js';
+import { accept } from '../../support/questions.js';
+import { appOf } from '../../support/apps.js';
+import { aws, createRig, envelopeOf, latch, skip } from '../../support/rig.js';
 
 const form = { type: 'object', properties: {} };
 const asks = { ann: { form }, bob: { form } };

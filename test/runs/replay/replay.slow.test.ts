@@ -1,9 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { problems, type Limits } from '../../../src/index.js';
 import { until } from '../../support/scratch.js';
-import { accept } from '../../surfaces/mcp/questions-client.js';
-import { appOf } from '../../surfaces/mcp/wire.js';
-import { aws, createRig, envelopeOf, latch } from '../rig.js';
+import { accept } from '../../support/questions.js';
+import { appOf } from '../../support/apps.js';
+import { aws, createRig, envelopeOf, latch } from '../../support/rig.js';
 import { confirm, kinds, play as playAs, thenAsk } from './play.js';
 
 const { asks } = kinds.call;

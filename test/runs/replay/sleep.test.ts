@@ -1,8 +1,8 @@
 import { problems } from '../../../src/index.js';
-import { accept } from '../../surfaces/mcp/questions-client.js';
-import { appOf } from '../../surfaces/mcp/wire.js';
+import { accept } from '../../support/questions.js';
+import { appOf } from '../../support/apps.js';
 import { memoryTable } from '../../support/memory-table.js';
-import { aws, createRig, envelopeOf, skip, type Message } from '../rig.js';
+import { aws, createRig, envelopeOf, skip, type Message } from '../../support/rig.js';
 
 const asks = { sure: { form: { type: 'object', properties: {} } } };
 const confirm = (context: any) => context.ask.form('sure', { message: 'Sure?' });

@@ -2,7 +2,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { defineConnection, defineEvent } from '../../../src/index.js';
 import { startMock } from '../../features/connections/mock.js';
-import { aws, latch } from '../rig.js';
+import { aws, latch } from '../../support/rig.js';
 import { play } from './play.js';
 
 type Handler = (context: any) => unknown;

@@ -2,9 +2,9 @@ import { testClient } from 'gatehouse-mcp/testing';
 import { z } from 'zod';
 import { callApi, defineConnection, type Connection } from '../../../src/index.js';
 import { eventsApp, ticked } from '../../features/events/app.js';
-import { operation } from '../../surfaces/mcp/wire.js';
+import { operation } from '../../support/apps.js';
 import { startMock } from '../../features/connections/mock.js';
-import { aws, latch } from '../rig.js';
+import { aws, latch } from '../../support/rig.js';
 import { play, thenAsk } from './play.js';
 
 const everything = () => ({

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { createDesk, review } from '../../features/approvals/desk.js';
-import { accept } from '../../surfaces/mcp/questions-client.js';
-import { aws, envelopeOf, skip, type Era } from '../rig.js';
+import { accept } from '../../support/questions.js';
+import { aws, envelopeOf, skip, type Era } from '../../support/rig.js';
 
 const asks = { ...review, sure: { form: { type: 'object', properties: {} } } };
 const approval = (context: any, message = 'Pay?') => context.ask.approval('review', { message });

@@ -1,5 +1,5 @@
 // Callers and approvers, who use only the service's routes, and send a request again when they are told that it failed.
-import { wireClient } from '../../surfaces/mcp/content-client.js';
+import { wireClient } from '../../support/mcp.js';
 import { world } from './bank.js';
 import { elapsed, sleep } from './clock.js';
 import type { Cloud } from './cloud.js';

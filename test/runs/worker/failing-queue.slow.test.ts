@@ -1,7 +1,7 @@
-import { accept } from '../../surfaces/mcp/questions-client.js';
-import { appOf } from '../../surfaces/mcp/wire.js';
+import { accept } from '../../support/questions.js';
+import { appOf } from '../../support/apps.js';
 import type { Fault } from '../../support/fault-proxy.js';
-import { aws, createRig, skip, taskIdOf } from '../rig.js';
+import { aws, createRig, skip, taskIdOf } from '../../support/rig.js';
 
 const ran: string[] = [];
 const refusal: Fault = { status: 403, body: { __type: 'AccessDenied' } };

@@ -1,6 +1,6 @@
-import { appOf } from '../../surfaces/mcp/wire.js';
+import { appOf } from '../../support/apps.js';
 import { partitionRate } from '../../support/partition-rate.js';
-import { aws, createRig } from '../rig.js';
+import { aws, createRig } from '../../support/rig.js';
 
 const large = 'x'.repeat(4_000_000);
 const definitions = {

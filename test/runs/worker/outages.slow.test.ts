@@ -2,10 +2,10 @@
 import { defineConnection, defineEvent, defineApp, defineModule, problems, type App } from '../../../src/index.js';
 import { connectionSettings } from '../../../src/aws/connections.js';
 import { startMock, status } from '../../features/connections/mock.js';
-import { accept } from '../../surfaces/mcp/questions-client.js';
-import { operation } from '../../surfaces/mcp/wire.js';
+import { accept } from '../../support/questions.js';
+import { operation } from '../../support/apps.js';
 import type { Fault, SeenRequest } from '../../support/fault-proxy.js';
-import { aws, createRig, skip, taskIdOf, type Message } from '../rig.js';
+import { aws, createRig, skip, taskIdOf, type Message } from '../../support/rig.js';
 
 const denied: Fault = { status: 400, body: { __type: 'AccessDeniedException' } };
 const paid = defineEvent({ description: 'Paid.', access: 'authenticated', payload: { type: 'object' } });

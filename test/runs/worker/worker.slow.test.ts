@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../../support/scratch.js';
-import { appOf } from '../../surfaces/mcp/wire.js';
-import { aws, createRig, skip } from '../rig.js';
+import { appOf } from '../../support/apps.js';
+import { aws, createRig, skip } from '../../support/rig.js';
 
 const ran: unknown[] = [];
 const input = { type: 'object', properties: { steps: { type: 'integer' }, seconds: { type: 'number' } } };

@@ -1,4 +1,4 @@
-import { appOf, connect, eras, legacy, modern } from './wire.js';
+import { appOf, connect, eras, legacy, modern } from '../../support/apps.js';
 
 const app = appOf({ ping: { run: () => ({ status: 'ok' }) } }, { allowedOrigins: ['https://app.test'] });
 const ping = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 't_ping' } });

@@ -1,6 +1,6 @@
 import { defineApp, defineModule, defineOperation } from 'gatehouse-mcp';
 import { testClient } from 'gatehouse-mcp/testing';
-import { revisions, wireClient, type WireClient } from './content-client.js';
+import { revisions, wireClient, type WireClient } from '../../support/mcp.js';
 
 const work = defineOperation({
   description: 'Reports as it works.',

@@ -1,6 +1,6 @@
 import { content, defineApp, defineModule, defineOperation, definePrompt, defineResource } from 'gatehouse-mcp';
 import { testClient } from 'gatehouse-mcp/testing';
-import { revisions, wireClient } from './content-client.js';
+import { revisions, wireClient } from '../../support/mcp.js';
 
 const icons = [
   { src: 'https://example.test/light.png', mimeType: 'image/png', sizes: ['48x48'], theme: 'light' },

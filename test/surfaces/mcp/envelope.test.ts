@@ -1,5 +1,5 @@
 import { content, defineProblem, problems } from '../../../src/index.js';
-import { appOf, connect, eras, modern } from './wire.js';
+import { appOf, connect, eras, modern } from '../../support/apps.js';
 
 const nameTaken = defineProblem({
   slug: 'name-taken',

@@ -1,4 +1,4 @@
-import { appOf, connect, legacy, modern, modernMeta } from './wire.js';
+import { appOf, connect, legacy, modern, modernMeta } from '../../support/apps.js';
 
 const input = {
   type: 'object',

@@ -1,4 +1,4 @@
-import { appOf, connect, eras, legacy, modern, modernMeta } from './wire.js';
+import { appOf, connect, eras, legacy, modern, modernMeta } from '../../support/apps.js';
 
 let ran = 0;
 const app = appOf({ count: { run: () => ({ ran: ++ran }) }, guarded: { access: { scopes: ['more'] } } });

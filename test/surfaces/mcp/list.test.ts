@@ -1,4 +1,4 @@
-import { appOf, connect, eras, modern } from './wire.js';
+import { appOf, connect, eras, modern } from '../../support/apps.js';
 
 const schema = { type: 'object', properties: { id: { type: 'string' } } };
 const names = (result: any) => result.tools.map(({ name }: any) => name);

@@ -1,8 +1,8 @@
 import { problems } from '../../../src/index.js';
 import { testClient } from '../../../src/dev/testing/index.js';
-import { createRig, envelopeOf, eras, skip } from '../../runs/rig.js';
-import { accept } from './questions-client.js';
-import { appOf, connect, modernMeta } from './wire.js';
+import { createRig, envelopeOf, eras, skip } from '../../support/rig.js';
+import { accept } from '../../support/questions.js';
+import { appOf, connect, modernMeta } from '../../support/apps.js';
 
 const [old] = eras;
 const asks = { q: { form: { type: 'object', properties: { word: { type: 'string' } } } } };

@@ -1,6 +1,6 @@
 import { defineApp, defineModule, definePrompt, problems } from 'gatehouse-mcp';
 import { testClient } from 'gatehouse-mcp/testing';
-import { revisions, wireClient } from './content-client.js';
+import { revisions, wireClient } from '../../support/mcp.js';
 
 const open = { description: 'A prompt.', access: 'authenticated' } as const;
 const towns = { France: ['Paris', 'Pau'], Italy: ['Parma'] } as Record<string, string[]>;

@@ -2,7 +2,7 @@ import { jest } from '@jest/globals';
 import type { Limits } from 'gatehouse-mcp';
 import { testClient, type TestClient } from 'gatehouse-mcp/testing';
 import { questionApp } from './questions-app.js';
-import { accept, questionClient, type Round } from './questions-client.js';
+import { accept, questionClient, type Round } from '../../support/questions.js';
 
 const servers: TestClient[] = [];
 afterEach(async () => {

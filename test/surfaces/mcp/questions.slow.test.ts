@@ -1,6 +1,6 @@
 import { testClient } from 'gatehouse-mcp/testing';
 import { questionApp } from './questions-app.js';
-import { accept, questionClient } from './questions-client.js';
+import { accept, questionClient } from '../../support/questions.js';
 
 const { app, effects } = questionApp();
 const server = testClient(app);

@@ -1,5 +1,5 @@
 import { createDesk } from '../../features/approvals/desk.js';
-import { aws, envelopeOf, skip } from '../../runs/rig.js';
+import { aws, envelopeOf, skip } from '../../support/rig.js';
 
 const staff = { sub: 'olga', roles: ['operator'], scope: 'mcp:tools switches:manage' };
 

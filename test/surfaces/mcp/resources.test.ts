@@ -1,6 +1,6 @@
 import { defineApp, defineModule, defineResource, problems } from 'gatehouse-mcp';
 import { testClient } from 'gatehouse-mcp/testing';
-import { revisions, wireClient } from './content-client.js';
+import { revisions, wireClient } from '../../support/mcp.js';
 
 const open = { description: 'A resource.', access: 'authenticated' } as const;
 const echo = (input: unknown) => JSON.stringify(input);

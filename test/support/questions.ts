@@ -1,5 +1,5 @@
 import type { TestCaller } from 'gatehouse-mcp/testing';
-import { wireClient, type Revision, type WireClient } from './content-client.js';
+import { wireClient, type Revision, type WireClient } from './mcp.js';
 
 type Reply = Awaited<ReturnType<WireClient['send']>>;
 

@@ -4,10 +4,10 @@ import type { Services } from '../../src/core/ports.js';
 import type { App, Deployment, HttpRequest } from '../../src/index.js';
 import { startDynamoDb, type LocalDynamoDb } from '../../src/dev/local/dynamodb.js';
 import { createServer } from '../../src/app.js';
-import { until } from '../support/scratch.js';
-import { wireClient } from '../surfaces/mcp/content-client.js';
-import { everything } from '../surfaces/mcp/questions-client.js';
-import { startFaultProxy, type FaultProxy, type SeenRequest } from '../support/fault-proxy.js';
+import { until } from './scratch.js';
+import { wireClient } from './mcp.js';
+import { everything } from './questions.js';
+import { startFaultProxy, type FaultProxy, type SeenRequest } from './fault-proxy.js';
 
 export const eras = ['2025-11-25', '2026-07-28'] as const;
 

@@ -1,5 +1,5 @@
-import { defineApp, defineModule, defineOperation, type App, type HttpResponse } from '../../../src/index.js';
-import { testClient, type TestClientOptions, type TestIdentity } from '../../../src/dev/testing/index.js';
+import { defineApp, defineModule, defineOperation, type App, type HttpResponse } from '../../src/index.js';
+import { testClient, type TestClientOptions, type TestIdentity } from '../../src/dev/testing/index.js';
 
 export const modern = '2026-07-28';
 export const legacy = ['2025-03-26', '2025-06-18', '2025-11-25'] as const;
