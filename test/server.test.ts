@@ -5,7 +5,8 @@ import { buffer } from 'node:stream/consumers';
 import { jest } from '@jest/globals';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { createServer, type Telemetry } from 'gatehouse-mcp';
-import { appOf, modern, read } from './support/apps.js';
+import { appOf } from './support/apps.js';
+import { modern, read } from './support/mcp.js';
 import { skipToNextTimer, stopClock } from './support/clock.js';
 
 const app = appOf({

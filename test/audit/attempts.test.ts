@@ -1,7 +1,8 @@
 import { defineModule, definePrompt, defineResource, problems, type App } from '../../src/index.js';
 import { createServer } from '../../src/app.js';
 import { testClient, type TestIdentity } from '../../src/dev/testing/index.js';
-import { appOf, modern, modernMeta } from '../support/apps.js';
+import { appOf } from '../support/apps.js';
+import { modern, modernMeta } from '../support/mcp.js';
 import { briefly, createTrail, expectOcsf, idsIn } from './trail.js';
 
 const secret = 'hunter2-planted';

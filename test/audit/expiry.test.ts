@@ -1,6 +1,7 @@
 import { createDesk } from '../features/approvals/desk.js';
 import { accept } from '../support/questions.js';
-import { aws, eras, skip } from '../support/rig.js';
+import { aws, skip } from '../support/rig.js';
+import { eras } from '../support/mcp.js';
 import { briefly, createTrail, idsIn } from './trail.js';
 
 const form = { type: 'object', properties: { word: { type: 'string' } } };

@@ -2,7 +2,8 @@ import { setImmediate as tick } from 'node:timers/promises';
 import { problems } from '../../src/index.js';
 import { accept, questionClient } from '../support/questions.js';
 import { appOf } from '../support/apps.js';
-import { aws, createRig, eras, latch } from '../support/rig.js';
+import { aws, createRig, latch } from '../support/rig.js';
+import { eras } from '../support/mcp.js';
 import { briefly, createTrail, idsIn } from './trail.js';
 
 const secret = 'hunter2-planted';

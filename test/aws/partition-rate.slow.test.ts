@@ -1,5 +1,6 @@
 import { appOf } from '../support/apps.js';
-import { aws, createRig, envelopeOf } from '../support/rig.js';
+import { aws, createRig } from '../support/rig.js';
+import { envelopeOf } from '../support/mcp.js';
 import { partitionRate } from '../support/partition-rate.js';
 
 const large = 'x'.repeat(4_000_000);

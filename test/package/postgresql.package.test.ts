@@ -5,7 +5,8 @@ import pg from 'pg';
 import { defineApp, defineModule } from '../../src/index.js';
 import { until } from '../support/scratch.js';
 import { operation } from '../support/apps.js';
-import { aws, createRig, envelopeOf } from '../support/rig.js';
+import { aws, createRig } from '../support/rig.js';
+import { envelopeOf } from '../support/mcp.js';
 
 const page = readFileSync('docs/storage.md', 'utf8');
 const folder = resolve('dist/postgresql');

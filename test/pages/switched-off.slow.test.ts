@@ -4,7 +4,7 @@ import type { HttpRequest } from '../../src/index.js';
 import { startLocal } from '../../src/dev/local/service.js';
 import { createUserAgent } from '../auth/user-agent.js';
 import { removeScratch, scratch, until } from '../support/scratch.js';
-import { wireClient } from '../support/mcp.js';
+import { mcpClient } from '../support/mcp.js';
 
 const entry = join(scratch(), 'handler.ts');
 writeFileSync(
@@ -37,7 +37,7 @@ test("a task's page says that its tenant is switched off, and shows the question
   try {
     const capabilities = { elicitation: { url: {} }, extensions: { 'io.modelcontextprotocol/tasks': {} } };
     const request = as(await service.token({ sub: 'ada', tenant: 'acme' }));
-    const client = wireClient({ request }, '2026-07-28', capabilities);
+    const client = mcpClient({ request }, '2026-07-28', capabilities);
     const { taskId } = (await client.send('tools/call', { name: 't_ask' })).result;
     const asked = await until(
       async () => (await client.send('tasks/get', { taskId }, { 'mcp-name': taskId })).result.inputRequests,

@@ -1,5 +1,6 @@
 import type { TestIdentity } from '../../src/dev/testing/index.js';
-import { appOf, connect, eras, modern } from '../support/apps.js';
+import { appOf } from '../support/apps.js';
+import { connect, eras, modern } from '../support/mcp.js';
 
 let ran = 0;
 const app = appOf(
@@ -49,13 +50,13 @@ describe.each(eras)('on %s', (version) => {
 });
 
 test('an app can ask for all its scopes at first sign-in', async () => {
-  const { send } = connect(app, modern, {}, { deployment: { allScopesAtSignIn: true } });
-  const { json } = await send('GET', '/.well-known/oauth-protected-resource');
+  const { http } = connect(app, modern, {}, { deployment: { allScopesAtSignIn: true } });
+  const { json } = await http('GET', '/.well-known/oauth-protected-resource');
   expect(json.scopes_supported).toEqual(['mcp:tools', 'notes:write', 'notes:publish', 'notes:read']);
 });
 
 describe('Origin', () => {
-  const { call, send } = connect(app, modern, {}, { deployment: { allowedOrigins: ['http://localhost:6274'] } });
+  const { call, http } = connect(app, modern, {}, { deployment: { allowedOrigins: ['http://localhost:6274'] } });
 
   test.each([undefined, 'https://gatehouse.test', 'https://app.test', 'http://localhost:6274'])(
     '%s is served',
@@ -75,7 +76,7 @@ describe('Origin', () => {
     const { status, json, headers } = await call('t_open', {}, { origin, host: 'other.test' });
     expect([status, json.detail, ran]).toEqual([403, expect.stringContaining('allowedOrigins'), 0]);
     expect(headers).not.toHaveProperty('access-control-allow-origin');
-    expect((await send('GET', '/mcp', undefined, { origin })).status).toBe(403);
+    expect((await http('GET', '/mcp', undefined, { origin })).status).toBe(403);
   });
 });
 

@@ -1,4 +1,5 @@
-import { appOf, connect, eras, modern, modernMeta } from '../support/apps.js';
+import { appOf } from '../support/apps.js';
+import { connect, eras, modern, modernMeta } from '../support/mcp.js';
 
 const MiB = 1024 * 1024;
 const secret = 'hunter2';

@@ -2,7 +2,8 @@ import { once } from 'node:events';
 import { setImmediate as tick } from 'node:timers/promises';
 import { jest } from '@jest/globals';
 import type { CallContext } from '../../src/index.js';
-import { appOf, connect, eras } from '../support/apps.js';
+import { appOf } from '../support/apps.js';
+import { connect, eras } from '../support/mcp.js';
 import { skipToNextTimer, stopClock } from '../support/clock.js';
 
 const never = () => new Promise<never>(skipToNextTimer);

@@ -1,7 +1,8 @@
 // What middleware is told and can do at each door. That it can refuse at every one is a row of the gate's test.
 import { defineApp, defineModule, problems, type Middleware } from '../../src/index.js';
 import { operation } from '../support/apps.js';
-import { createRig, envelopeOf } from '../support/rig.js';
+import { createRig } from '../support/rig.js';
+import { envelopeOf } from '../support/mcp.js';
 import { appWith } from './gate/app.js';
 
 const skill = { uri: 'skill://letters/SKILL.md' };

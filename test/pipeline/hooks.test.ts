@@ -1,5 +1,6 @@
 import { defineApp, defineModule, problems, type Middleware } from '../../src/index.js';
-import { appOf, connect, modern, operation } from '../support/apps.js';
+import { appOf, operation } from '../support/apps.js';
+import { connect, modern } from '../support/mcp.js';
 
 const input = { type: 'object', properties: { size: { type: 'integer', default: 1 } } };
 const output = { type: 'object', properties: { size: { type: 'integer' } }, required: ['size'] };

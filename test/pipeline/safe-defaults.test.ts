@@ -1,7 +1,8 @@
 import { setImmediate as tick } from 'node:timers/promises';
 import { defineApp, defineModule, problems, type App, type Middleware } from '../../src/index.js';
 import { appOf, operation } from '../support/apps.js';
-import { createRig, envelopeOf, latch } from '../support/rig.js';
+import { createRig, latch } from '../support/rig.js';
+import { envelopeOf } from '../support/mcp.js';
 
 describe('a release waits for work that outlives the answer', () => {
   const impatient: Middleware = (_call, next) => (void next(), problems.conflict('Too slow.'));

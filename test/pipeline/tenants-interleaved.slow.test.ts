@@ -3,7 +3,7 @@
 import fc from 'fast-check';
 import { handleQueueEvent } from '../../src/aws/queue-event.js';
 import { createServer, defineApp, defineModule, type HttpRequest } from '../../src/index.js';
-import { wireClient } from '../support/mcp.js';
+import { mcpClient } from '../support/mcp.js';
 import { accept, everything } from '../support/questions.js';
 import { operation } from '../support/apps.js';
 import { memoryTable } from '../support/memory-table.js';
@@ -69,8 +69,8 @@ test('10,000 interleaved calls under five tenants, and nothing crosses', async (
     const claims = { iss: 'https://issuer.test', sub: 'ada', client_id: 'agent', scope: 'mcp:tools', org: tenant };
     const request = (given: HttpRequest) => server.handle(given, claims);
     const mcp = {
-      2025: wireClient({ request }, '2025-11-25', everything),
-      2026: wireClient({ request }, '2026-07-28', everything),
+      2025: mcpClient({ request }, '2025-11-25', everything),
+      2026: mcpClient({ request }, '2026-07-28', everything),
     };
     await mcp[2025].open();
     async function send(surface: string, name: string, given: object, key?: string) {

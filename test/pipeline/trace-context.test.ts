@@ -1,5 +1,6 @@
 import { testClient } from '../../src/dev/testing/index.js';
-import { appOf, connect, eras, modern, modernMeta } from '../support/apps.js';
+import { appOf } from '../support/apps.js';
+import { connect, eras, modern, modernMeta } from '../support/mcp.js';
 
 const [traceId, spanId] = ['4bf92f3577b34da6a3ce929d0e0e4736', '00f067aa0ba902b7'];
 const traceparent = `00-${traceId}-${spanId}-01`;
@@ -10,9 +11,9 @@ const app = appOf({ work: { run, rest: 'POST /work' } }, { rpc: true });
 
 describe.each(eras)('on %s', (version) => {
   async function linesFor(meta: object, headers: Record<string, string>) {
-    const { rpc, logs } = connect(app, version);
+    const { send, logs } = connect(app, version);
     const _meta = { ...(version === modern && modernMeta), ...meta };
-    expect((await rpc('tools/call', { name: 't_work', _meta }, headers)).envelope.success).toBe(true);
+    expect((await send('tools/call', { name: 't_work', _meta }, headers)).envelope.success).toBe(true);
     return logs;
   }
 
@@ -44,9 +45,9 @@ describe.each(eras)('on %s', (version) => {
 });
 
 test('JSON-RPC and REST read the header', async () => {
-  const { send, logs } = connect(app);
-  await send('POST', '/rpc', '{"jsonrpc":"2.0","id":1,"method":"t.work"}', { traceparent });
-  await send('POST', '/work', undefined, { traceparent });
+  const { http, logs } = connect(app);
+  await http('POST', '/rpc', '{"jsonrpc":"2.0","id":1,"method":"t.work"}', { traceparent });
+  await http('POST', '/work', undefined, { traceparent });
   expect(logs.filter(({ message }) => message === 'call')).toMatchObject([
     { surface: 'rpc', ...ids },
     { surface: 'rest', ...ids },

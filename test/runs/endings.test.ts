@@ -2,7 +2,8 @@ import { once } from 'node:events';
 import { defineApp, defineModule, problems, type Tracer } from '../../src/index.js';
 import { until } from '../support/scratch.js';
 import { appOf, operation } from '../support/apps.js';
-import { aws, createRig, envelopeOf, eras, skip } from '../support/rig.js';
+import { aws, createRig, skip } from '../support/rig.js';
+import { envelopeOf, eras } from '../support/mcp.js';
 
 describe('a release can use storage', () => {
   async function deploy(task?: 'required') {

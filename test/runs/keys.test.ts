@@ -2,7 +2,8 @@ import { z } from 'zod';
 import { problems, type Middleware } from '../../src/index.js';
 import { accept } from '../support/questions.js';
 import { appOf } from '../support/apps.js';
-import { aws, createRig, envelopeOf, latch, skip } from '../support/rig.js';
+import { aws, createRig, latch, skip } from '../support/rig.js';
+import { envelopeOf } from '../support/mcp.js';
 
 const key = { 'idempotency-key': 'order-7' };
 const asks = { sure: { form: { type: 'object', properties: {} } } };

@@ -6,7 +6,7 @@ import { json } from 'node:stream/consumers';
 import { testClient, type TestIdentity } from 'gatehouse-mcp/testing';
 import { eventsApp, secretOf } from '../features/events/app.js';
 import { until } from '../support/scratch.js';
-import { wireClient } from '../support/mcp.js';
+import { mcpClient } from '../support/mcp.js';
 import { operation } from '../support/apps.js';
 
 const workers = 4;
@@ -55,7 +55,7 @@ test("twelve webhooks that hang keep no worker from another tenant's task", asyn
   let timedOutFirst: number | undefined;
   const client = testClient(eventsApp({ tenant: 'org' }, { job }));
   const busy = client.as({ tenant: 'busy', roles: ['listener'] });
-  const mcp = wireClient(busy, '2026-07-28');
+  const mcp = mcpClient(busy, '2026-07-28');
   await mcp.open();
   for (let n = 0; n < 12; n++) {
     const url = `http://127.0.0.1:${(receiver.address() as AddressInfo).port}/${n}`;

@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 import { createAwsClient } from '../../src/aws/client/client.js';
 import { dynamoDb } from '../../src/aws/dynamodb.js';
 import { accept } from '../support/questions.js';
-import { aws, createRig, envelopeOf, skip } from '../support/rig.js';
+import { aws, createRig, skip } from '../support/rig.js';
+import { envelopeOf } from '../support/mcp.js';
 import { app, steps } from './samples-half-done-app.js';
 
 // Commit 2d2671c wrote this file, as docs/contributing/stored-format.md tells. Never rewrite it.

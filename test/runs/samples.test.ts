@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 import { createAwsClient } from '../../src/aws/client/client.js';
 import { dynamoDb } from '../../src/aws/dynamodb.js';
 import { accept } from '../support/questions.js';
-import { aws, createRig, envelopeOf, skip } from '../support/rig.js';
+import { aws, createRig, skip } from '../support/rig.js';
+import { envelopeOf } from '../support/mcp.js';
 import { app, ran } from './samples-app.js';
 
 // Deployed tables hold items like these. Never rewrite the file: a new format gets a new one beside it.

@@ -1,7 +1,8 @@
 import { problems } from '../../src/index.js';
 import { briefly, createTrail } from '../audit/trail.js';
 import { appOf } from '../support/apps.js';
-import { aws, createRig, eras, latch, skip } from '../support/rig.js';
+import { aws, createRig, latch, skip } from '../support/rig.js';
+import { eras } from '../support/mcp.js';
 
 const denied = { status: 400, body: { __type: 'AccessDeniedException' } };
 

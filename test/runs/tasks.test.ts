@@ -2,7 +2,8 @@ import { problems } from 'gatehouse-mcp';
 import { until } from '../support/scratch.js';
 import { accept } from '../support/questions.js';
 import { appOf } from '../support/apps.js';
-import { aws, createRig, envelopeOf, eras, skip, taskIdOf, untilHeld } from '../support/rig.js';
+import { aws, createRig, skip, taskIdOf, untilHeld } from '../support/rig.js';
+import { envelopeOf, eras } from '../support/mcp.js';
 
 const ran: string[] = [];
 let signal: AbortSignal | undefined;

@@ -3,7 +3,8 @@ import type { HttpRequest } from '../../src/index.js';
 import { createServer } from '../../src/app.js';
 import { accept, questionClient } from '../support/questions.js';
 import { appOf } from '../support/apps.js';
-import { aws, createRig, eras, skip } from '../support/rig.js';
+import { aws, createRig, skip } from '../support/rig.js';
+import { eras } from '../support/mcp.js';
 
 const asks = { sure: { form: { type: 'object', properties: { n: { type: 'number' } }, required: ['n'] } } };
 const text = { type: 'string' };

@@ -1,5 +1,6 @@
 import { formats } from '../../src/schema/formats.js';
-import { appOf, connect } from '../support/apps.js';
+import { appOf } from '../support/apps.js';
+import { connect } from '../support/mcp.js';
 
 const text = { type: 'string' };
 const filled = { type: 'string', minLength: 1 };

@@ -6,7 +6,8 @@ import { testClient } from 'gatehouse-mcp/testing';
 import { z } from 'zod';
 import { review } from '../../src/dev/bundle/checks/review.js';
 import { catalogOf } from '../../src/app.js';
-import { appOf, connect } from '../support/apps.js';
+import { appOf } from '../support/apps.js';
+import { connect } from '../support/mcp.js';
 
 const text = { type: 'string' };
 const ref = (name: string) => ({ $ref: `#/components/schemas/${name}` });
@@ -32,7 +33,7 @@ const shapes = z.discriminatedUnion('kind', [
 ]);
 const day = z.iso.date().transform((written) => new Date(written));
 const listed = async (definition: object) =>
-  (await connect(appOf({ take: definition })).rpc('tools/list')).result.tools[0].inputSchema;
+  (await connect(appOf({ take: definition })).send('tools/list')).result.tools[0].inputSchema;
 
 describe("an OpenAPI document's component", () => {
   it.each(['User', 'Account'])(
@@ -68,13 +69,13 @@ describe("an OpenAPI document's component", () => {
       input: component('Order'),
       run: () => '',
     });
-    const { rpc } = connect(
+    const { send } = connect(
       defineApp({ name: 'a', version: '1', modules: [defineModule({ name: 't', prompts: { order } })] }),
     );
-    const [{ name, arguments: all }] = (await rpc('prompts/list')).result.prompts;
+    const [{ name, arguments: all }] = (await send('prompts/list')).result.prompts;
     expect(all.map((one: any) => one.name)).toEqual(['id', 'name', 'password', 'size', 'box']);
     const asked = { ref: { type: 'ref/prompt', name }, argument: { name: 'size', value: '' } };
-    expect((await rpc('completion/complete', asked)).result.completion.values).toEqual(['small', 'large']);
+    expect((await send('completion/complete', asked)).result.completion.values).toEqual(['small', 'large']);
   });
 });
 

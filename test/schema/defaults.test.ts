@@ -1,4 +1,5 @@
-import { appOf, connect } from '../support/apps.js';
+import { appOf } from '../support/apps.js';
+import { connect } from '../support/mcp.js';
 
 const object = (properties: object, more: object = {}) => ({ type: 'object', properties, ...more });
 const preset = (value: unknown) => ({ default: value });

@@ -2,7 +2,8 @@ import fc from 'fast-check';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { toDraft2020 } from '../../src/schema/dialects.js';
 import { unicodePattern } from '../../src/schema/patterns.js';
-import { appOf, connect } from '../support/apps.js';
+import { appOf } from '../support/apps.js';
+import { connect } from '../support/mcp.js';
 
 const text = { type: 'string' };
 const number = { type: 'number' };
@@ -10,10 +11,10 @@ const draft7 = { $schema: 'http://json-schema.org/draft-07/schema#' };
 const object = (properties: object, more: object = {}) => ({ type: 'object', properties, ...more });
 
 function serve(input: object) {
-  const { call, rpc } = connect(appOf({ take: { input } }, { repairArguments: false }));
+  const { call, send } = connect(appOf({ take: { input } }, { repairArguments: false }));
   return {
     send: async (value: unknown) => (await call('t_take', value)).envelope,
-    listed: async () => (await rpc('tools/list')).result.tools[0].inputSchema,
+    listed: async () => (await send('tools/list')).result.tools[0].inputSchema,
   };
 }
 

@@ -3,7 +3,8 @@ import { defineApp, defineModule, defineOperation, definePrompt, defineResource 
 import { testClient } from 'gatehouse-mcp/testing';
 import { z } from 'zod';
 import * as mini from 'zod/mini';
-import { appOf, connect, eras } from '../support/apps.js';
+import { appOf } from '../support/apps.js';
+import { connect, eras } from '../support/mcp.js';
 
 const common = { description: 'For a test.', access: 'authenticated' } as const;
 const day = z.iso.date().transform((text) => new Date(text));
@@ -44,10 +45,10 @@ const app = defineApp({
 });
 
 describe.each(eras)('a zod schema on MCP %s', (era) => {
-  const { call, rpc, logs } = connect(app, era);
+  const { call, send, logs } = connect(app, era);
 
   it('is listed as JSON Schema', async () => {
-    const [{ inputSchema, outputSchema }] = (await rpc('tools/list')).result.tools;
+    const [{ inputSchema, outputSchema }] = (await send('tools/list')).result.tools;
     expect(inputSchema).toMatchObject({ type: 'object', required: ['from', 'to'], additionalProperties: false });
     expect(inputSchema.properties.note).toEqual({ anyOf: [{ type: 'string' }, { type: 'null' }] });
     expect(outputSchema.required).toEqual(['nights', 'currency']);
@@ -72,14 +73,14 @@ describe.each(eras)('a zod schema on MCP %s', (era) => {
 });
 
 test('a zod schema serves JSON-RPC, REST, prompts and resources', async () => {
-  const { send, rpc } = connect(app);
+  const { http, send } = connect(app);
   const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 't.book', params: dates });
-  expect((await send('POST', '/rpc', body, { 'content-type': 'application/json' })).result.nights).toBe(2);
-  expect((await send('GET', '/stays?from=2026-01-01&to=2026-01-03&guests=3')).json.nights).toBe(6);
-  const prompt = await rpc('prompts/get', { name: 't_plan', arguments: { ...dates, guests: '4' } });
+  expect((await http('POST', '/rpc', body, { 'content-type': 'application/json' })).result.nights).toBe(2);
+  expect((await http('GET', '/stays?from=2026-01-01&to=2026-01-03&guests=3')).json.nights).toBe(6);
+  const prompt = await send('prompts/get', { name: 't_plan', arguments: { ...dates, guests: '4' } });
   expect(prompt.result.messages[0].content.text).toBe('3 4');
   const uri = 'day://2026-01-02';
-  expect((await rpc('resources/read', { uri }, { 'mcp-name': uri })).result.contents[0].text).toMatch(/^2026-01-02T/);
+  expect((await send('resources/read', { uri }, { 'mcp-name': uri })).result.contents[0].text).toMatch(/^2026-01-02T/);
 });
 
 describe('in a run of several rounds', () => {
@@ -194,7 +195,7 @@ test('a caller cannot pass off a key of its own as input that is yet to be parse
 test('a union of objects and a named schema are objects at the root', async () => {
   const named = z.object({ kind: z.literal('a') }).meta({ id: 'Named' });
   const input = z.discriminatedUnion('kind', [named, z.object({ kind: z.literal('b') })]);
-  const [tool] = (await connect(appOf({ take: { input, output: named } })).rpc('tools/list')).result.tools;
+  const [tool] = (await connect(appOf({ take: { input, output: named } })).send('tools/list')).result.tools;
   expect([tool.inputSchema.type, tool.outputSchema.type]).toEqual(['object', 'object']);
   expect(JSON.stringify(tool)).not.toContain('$ref');
 });

@@ -1,4 +1,5 @@
-import { appOf, connect, eras, modern } from '../support/apps.js';
+import { appOf } from '../support/apps.js';
+import { connect, eras, modern } from '../support/mcp.js';
 
 const input = {
   type: 'object',
@@ -119,6 +120,6 @@ test('an app can turn repair off', async () => {
 });
 
 test('a REST body is not repaired', async () => {
-  const response = await connect(app).send('POST', '/echo', '{"repeat":"3"}', { 'content-type': 'application/json' });
+  const response = await connect(app).http('POST', '/echo', '{"repeat":"3"}', { 'content-type': 'application/json' });
   expect(response).toMatchObject({ status: 400, json: { errors: [{ pointer: '/repeat' }] } });
 });

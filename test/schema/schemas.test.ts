@@ -1,4 +1,5 @@
-import { appOf, connect } from '../support/apps.js';
+import { appOf } from '../support/apps.js';
+import { connect } from '../support/mcp.js';
 
 const text = { type: 'string' };
 const kind = (name: string, member: string) => ({

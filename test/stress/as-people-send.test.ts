@@ -1,4 +1,4 @@
-import { connect } from '../support/apps.js';
+import { connect } from '../support/mcp.js';
 import { callOf, endingOf, ways } from './events.js';
 import { app } from './parsing-app.js';
 
@@ -8,7 +8,7 @@ const input = { name: "Zoë's // NaN, }", count: 1200, tags: ['São Paulo'] };
 describe.each(ways)('on %s', (way) => {
   const { route = 'POST /mcp', headers, body = '' } = callOf(way, 'echo', JSON.stringify(input, null, 2));
   const send = (sent: string | Uint8Array, type = 'application/json') =>
-    client.send('POST', route.slice('POST '.length), sent, { ...headers, 'content-type': type });
+    client.http('POST', route.slice('POST '.length), sent, { ...headers, 'content-type': type });
 
   it.each<[string, string]>([
     ['a byte order mark and CRLF', `\uFEFF${body.replaceAll('\n', '\r\n')}\r\n`],
@@ -58,13 +58,13 @@ it.each<[string, number | undefined]>([
   ['0x10', undefined],
   ['.', undefined],
 ])('reads the text %j as the number %s, in a query and as an argument', async (text, number) => {
-  const { json } = await client.send('GET', `/things/a?ratio=${encodeURIComponent(text)}`);
+  const { json } = await client.http('GET', `/things/a?ratio=${encodeURIComponent(text)}`);
   const { envelope } = await client.call('stress_echo', { ratio: text });
   const expected = number ?? 'VALIDATION_FAILED';
   expect([json.ratio ?? json.code, envelope.data?.ratio ?? envelope.error.code]).toEqual([expected, expected]);
 });
 
 it('never reads an empty text as 0: a query is refused, and an argument is absent', async () => {
-  expect((await client.send('GET', '/things/a?ratio=')).json.code).toBe('VALIDATION_FAILED');
+  expect((await client.http('GET', '/things/a?ratio=')).json.code).toBe('VALIDATION_FAILED');
   expect((await client.call('stress_echo', { ratio: '' })).envelope.data).toEqual({});
 });

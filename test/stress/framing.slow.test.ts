@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { testClient } from 'gatehouse-mcp/testing';
-import { legacy, modern } from '../support/apps.js';
+import { legacy, modern } from '../support/mcp.js';
 import { damage, headerText, json, splice, spliced, text } from './arbitraries.js';
 import { patience, runs } from './effort.js';
 import { app } from './parsing-app.js';

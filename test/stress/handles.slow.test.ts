@@ -1,5 +1,6 @@
 import fc from 'fast-check';
-import { appOf, connect, modern, modernMeta } from '../support/apps.js';
+import { appOf } from '../support/apps.js';
+import { connect, modern, modernMeta } from '../support/mcp.js';
 import { damage, json, splice, spliced, text } from './arbitraries.js';
 import { patience, runs } from './effort.js';
 import { app } from './parsing-app.js';
@@ -22,7 +23,7 @@ describe('a cursor', () => {
             const names: string[] = [];
             let cursor: string | undefined;
             do {
-              const { result } = await client.rpc('tools/list', { cursor });
+              const { result } = await client.send('tools/list', { cursor });
               names.push(...result.tools.map(({ name }: any) => name));
               cursor = result.nextCursor;
             } while (cursor !== undefined);
@@ -38,14 +39,14 @@ describe('a cursor', () => {
     'that is damaged gives -32602, or a page of what the caller may see',
     async () => {
       const client = connect(app);
-      const { nextCursor } = (await client.rpc('tools/list')).result;
+      const { nextCursor } = (await client.send('tools/list')).result;
       const cursor = fc.oneof(
         json,
         splice.map((edit) => spliced(nextCursor, edit)),
       );
       await fc.assert(
         fc.asyncProperty(cursor, async (one) => {
-          const response = await client.rpc('tools/list', { cursor: one });
+          const response = await client.send('tools/list', { cursor: one });
           expectJsonRpc(response);
           if (response.error) expect(response.error.code).toBe(-32602);
           else expect(response.body).not.toContain('stress_kept');
@@ -60,7 +61,7 @@ describe('a cursor', () => {
 describe('a handle', () => {
   const client = connect(app, modern);
   const _meta = { ...modernMeta, 'io.modelcontextprotocol/clientCapabilities': capabilities };
-  const ask = (more = {}) => client.rpc('tools/call', { name: 'stress_ask', _meta, ...more });
+  const ask = (more = {}) => client.send('tools/call', { name: 'stress_ask', _meta, ...more });
 
   it(
     'is refused with any change, and still works afterwards',
@@ -113,10 +114,10 @@ describe('a handle', () => {
 describe('an event id', () => {
   const client = connect(app, '2025-11-25');
   const poll = (eventId: string) =>
-    client.send('GET', '/mcp', undefined, { accept: 'text/event-stream', 'last-event-id': eventId });
+    client.http('GET', '/mcp', undefined, { accept: 'text/event-stream', 'last-event-id': eventId });
 
   async function ask(id: string | number) {
-    const { headers } = await client.rpc('initialize', { protocolVersion: '2025-11-25', capabilities });
+    const { headers } = await client.send('initialize', { protocolVersion: '2025-11-25', capabilities });
     const call = { jsonrpc: '2.0', id, method: 'tools/call', params: { name: 'stress_ask' } };
     const response = await client.post(call, { 'mcp-session-id': headers['mcp-session-id'] });
     return { eventId: [...response.body.matchAll(/^id: ?(.+)$/gm)].at(-1)![1]!, question: messagesOf(response)[0] };

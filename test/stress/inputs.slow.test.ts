@@ -1,6 +1,6 @@
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import fc from 'fast-check';
-import { connect } from '../support/apps.js';
+import { connect } from '../support/mcp.js';
 import { copy, damage, headerText, splice, spliced, text, unicode } from './arbitraries.js';
 import { patience, runs } from './effort.js';
 import { app, fields } from './parsing-app.js';
@@ -81,7 +81,7 @@ describe('REST binding', () => {
           const pairs = Object.entries({ ...given, name }).flatMap(([key, value]) =>
             [value].flat().map((one): [string, string] => [Array.isArray(value) ? key + brackets : key, asText(one)]),
           );
-          const response = await client.send(
+          const response = await client.http(
             'GET',
             `/things/${encodeURIComponent(name)}?${new URLSearchParams(pairs)}`,
           );
@@ -99,7 +99,7 @@ describe('REST binding', () => {
       const query = fc.array(fc.tuple(key, fc.oneof(headerText, fc.json().map(encodeURIComponent))), { maxLength: 3 });
       return fc.assert(
         fc.asyncProperty(query, async (pairs) => {
-          const response = await client.send('GET', `/things/a?${pairs.map((pair) => pair.join('=')).join('&')}`);
+          const response = await client.http('GET', `/things/a?${pairs.map((pair) => pair.join('=')).join('&')}`);
           expectWellFormed(response);
           expect(response.status === 200 ? isValid(response.json) : response.status === 400).toBe(true);
         }),
@@ -112,7 +112,7 @@ describe('REST binding', () => {
 
 describe('a URI template', () => {
   const variablesOf = async (uri: string) =>
-    JSON.parse((await client.rpc('resources/read', { uri })).result.contents[0].text);
+    JSON.parse((await client.send('resources/read', { uri })).result.contents[0].text);
 
   it(
     'gives back the variables that it was expanded with',
@@ -145,7 +145,7 @@ describe('a URI template', () => {
     () =>
       fc.assert(
         fc.asyncProperty(splice, text, async (edit, tail) => {
-          const response = await client.rpc('resources/read', {
+          const response = await client.send('resources/read', {
             uri: spliced('stress://files/a/b%20c?version=1', edit) + tail,
           });
           expectJsonRpc(response);

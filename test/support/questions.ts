@@ -1,7 +1,6 @@
-import type { TestCaller } from 'gatehouse-mcp/testing';
-import { wireClient, type Revision, type WireClient } from './mcp.js';
+import { envelopeOf, mcpClient, type Caller, type Revision, type McpClient } from './mcp.js';
 
-type Reply = Awaited<ReturnType<WireClient['send']>>;
+type Reply = Awaited<ReturnType<McpClient['send']>>;
 
 /** Where a call stands: it has questions, a result, or an error. */
 export interface Round {
@@ -13,7 +12,7 @@ export interface Round {
   readonly data: any;
   readonly problem: any;
   /** Answers the questions in their order, leaving out those with `undefined`. */
-  answer(answers: unknown[], changes?: { by?: WireClient; handle?: string; params?: object }): Promise<Round>;
+  answer(answers: unknown[], changes?: { by?: McpClient; handle?: string; params?: object }): Promise<Round>;
 }
 
 export const everything = { elicitation: { form: {}, url: {} }, sampling: { tools: {} }, roots: {} };
@@ -21,12 +20,8 @@ export const everything = { elicitation: { form: {}, url: {} }, sampling: { tool
 export const accept = (content?: object) => ({ action: 'accept', content });
 
 /** Follows a call round by round, in the way of either era. */
-export async function questionClient(
-  caller: Pick<TestCaller, 'request'>,
-  revision: Revision,
-  capabilities: object = everything,
-) {
-  const client = wireClient(caller, revision, capabilities);
+export async function questionClient(caller: Caller, revision: Revision, capabilities: object = everything) {
+  const client = mcpClient(caller, revision, capabilities);
   await client.open();
 
   function roundOf(reply: Reply, method: string, params: object): Round {
@@ -35,7 +30,7 @@ export async function questionClient(
       ...Object.entries<any>(inputRequests).map(([id, request]) => ({ id, ...request })),
       ...reply.messages.filter((message) => message.method && 'id' in message),
     ];
-    const { data, error: problem } = content ? JSON.parse(content[0].text) : ({} as any);
+    const { data, error: problem } = content ? envelopeOf(reply) : ({} as any);
     const own = requestState ?? reply.eventId;
     async function answer(answers: unknown[], { by = client, handle = own, params: changed = {} } = {}) {
       const given = questions

@@ -1,17 +1,12 @@
+import { createServer, type App, type Deployment, type HttpRequest, type Services } from 'gatehouse-mcp';
 import { handleQueueEvent } from '../../src/aws/queue-event.js';
 import { storageServices } from '../../src/aws/services.js';
-import type { Services } from '../../src/core/ports.js';
-import type { App, Deployment, HttpRequest } from '../../src/index.js';
 import { startDynamoDb, type LocalDynamoDb } from '../../src/dev/local/dynamodb.js';
-import { createServer } from '../../src/app.js';
 import { until } from './scratch.js';
-import { wireClient } from './mcp.js';
+import { envelopeOf, mcpClient, type Era } from './mcp.js';
 import { everything } from './questions.js';
 import { startFaultProxy, type FaultProxy, type SeenRequest } from './fault-proxy.js';
-
-export const eras = ['2025-11-25', '2026-07-28'] as const;
-
-export type Era = (typeof eras)[number];
+import { recording } from './telemetry.js';
 
 export interface Message {
   readonly messageId: string;
@@ -74,8 +69,7 @@ let people = 0;
 
 /** An app whose queue delivers only when the test says so. */
 export function createRig(app: App, services: Services = {}, deployment: Partial<Deployment> = {}) {
-  const logs: Record<string, any>[] = [];
-  const metrics: Record<string, any>[] = [];
+  const { telemetry, logs, metrics } = recording();
   const server = createServer(
     app,
     { origin: 'https://gatehouse.test', ...deployment },
@@ -88,11 +82,7 @@ export function createRig(app: App, services: Services = {}, deployment: Partial
         GATEHOUSE_QUEUE_URL: `${aws.sqs.url}/000000000000/tasks`,
         GATEHOUSE_SECRET_KEY_ID: 'secret',
       }),
-      telemetry: {
-        span: (_name, work) => work(() => undefined),
-        log: (level, message, fields) => logs.push({ ...fields, level, message }),
-        measure: (values, dimensions) => metrics.push({ ...values, ...dimensions }),
-      },
+      telemetry,
       ...services,
     },
   );
@@ -127,7 +117,7 @@ export function createRig(app: App, services: Services = {}, deployment: Partial
       ...claims,
     };
     const request = (given: HttpRequest) => server.handle(given, all);
-    const client = wireClient({ request }, era, declared);
+    const client = mcpClient({ request }, era, declared);
     await client.open();
     const ask = (method: string, taskId: string, more?: object) =>
       client.send(`tasks/${method}`, { taskId, ...more }, era === '2026-07-28' ? { 'mcp-name': taskId } : {});
@@ -167,8 +157,6 @@ export async function afterWaiting<T>(calling: Promise<T>): Promise<T> {
 }
 
 export const taskIdOf = ({ result }: { result: any }): string | undefined => (result?.task ?? result)?.taskId;
-
-export const envelopeOf = ({ result }: { result: any }) => JSON.parse(result.content[0].text);
 
 /** A promise that the test resolves. */
 export function latch() {

@@ -1,6 +1,7 @@
 import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
 import { content, problems } from '../../src/index.js';
-import { appOf, connect, modernMeta } from '../support/apps.js';
+import { appOf } from '../support/apps.js';
+import { connect, modernMeta } from '../support/mcp.js';
 
 const half = 'a😀'.slice(0, 2);
 const input = { type: 'object', properties: { n: { type: 'number' } } };
@@ -17,7 +18,7 @@ const app = appOf(
   { rpc: true },
 );
 const json = { 'content-type': 'application/json' };
-const { send, post, rpc } = connect(app, '2025-11-25');
+const { http, post, send } = connect(app, '2025-11-25');
 
 const message = (method: string, params: string) => `{"jsonrpc":"2.0","id":1,"method":"${method}","params":${params}}`;
 const modern = (name: string) => ({
@@ -43,7 +44,7 @@ const surfaces: [string, (name: string, input: string) => Request][] = [
 describe.each(surfaces)('on %s', (surface, requestFor) => {
   async function call(name: string, given = '{}') {
     const [path, body, headers] = requestFor(name, given);
-    const response = await send('POST', path, body, { ...json, ...headers });
+    const response = await http('POST', path, body, { ...json, ...headers });
     const data = surface === 'REST' ? response.json : surface === 'JSON-RPC' ? response.result : response.envelope.data;
     return { body: response.body, data };
   }
@@ -90,21 +91,21 @@ describe.each(surfaces)('on %s', (surface, requestFor) => {
     const [path, body, headers] = requestFor('echo', '{"n":1}');
     const bytes = compress(body);
     for (const type of [{ 'content-type': 'application/octet-stream' }, garbled(bytes)]) {
-      const response = await send('POST', path, bytes, { ...headers, ...type, ...encoding });
+      const response = await http('POST', path, bytes, { ...headers, ...type, ...encoding });
       expect(response).toMatchObject({ status: 400, body: expect.stringContaining('it is compressed') });
     }
   });
 });
 
 test('a number in a query or in repaired text is refused however it is spelt', async () => {
-  expect((await send('POST', '/echo?n=9007199254740993.0')).status).toBe(400);
-  const response = await rpc('tools/call', { name: 't_echo', arguments: { n: '9.007199254740993e15' } });
+  expect((await http('POST', '/echo?n=9007199254740993.0')).status).toBe(400);
+  const response = await send('tools/call', { name: 't_echo', arguments: { n: '9.007199254740993e15' } });
   expect(response.envelope.error.errors).toMatchObject([{ pointer: '/n' }]);
 });
 
 test('a list, a content block and a notification in a stream hold no half of a pair', async () => {
-  expect((await rpc('tools/list')).result.tools.at(-1).description).toBe('a\uFFFD');
-  const { body } = await rpc('tools/call', { name: 't_blocks', _meta: { progressToken: 1 } });
+  expect((await send('tools/list')).result.tools.at(-1).description).toBe('a\uFFFD');
+  const { body } = await send('tools/call', { name: 't_blocks', _meta: { progressToken: 1 } });
   const [progress, answer] = body.match(/(?<=^data: ).+/gm)!.map((line) => JSON.parse(line));
   expect([progress.params.message, answer.result.content[0].text]).toEqual(['a\uFFFD', 'a\uFFFD']);
 });

@@ -4,8 +4,8 @@ import { catalogOf } from '../../../src/app.js';
 import { manifestOf } from '../../../src/manifest.js';
 import { defineModule, defineResource, defineView, problems, type App } from '../../../src/index.js';
 import { testClient } from '../../../src/dev/testing/index.js';
-import { wireClient } from '../../support/mcp.js';
-import { appOf, connect, eras, operation } from '../../support/apps.js';
+import { connect, eras, mcpClient } from '../../support/mcp.js';
+import { appOf, operation } from '../../support/apps.js';
 
 const ready = { includeRequestIds: false, openaiAppsChallenge: 'token', limits: { resultCharacters: 60_000 } };
 const reads = { title: 'Read', readOnlyHint: true, destructiveHint: false, openWorldHint: false };
@@ -65,7 +65,7 @@ describe.each(eras)('on %s', (era) => {
 
   async function answers(settings: Partial<App>) {
     const app = appOf({}, { modules, includeErrorDetails: true, ...settings });
-    const { send } = wireClient(testClient(app).as({ scopes: [] }), era);
+    const { send } = mcpClient(testClient(app).as({ scopes: [] }), era);
     const calls = Object.keys(operations).map((key) => send('tools/call', { name: `t_${key}` }));
     return Promise.all([...calls, send('resources/read', { uri: 'a://gone' })]);
   }
@@ -84,13 +84,13 @@ describe.each(eras)('on %s', (era) => {
 test('the domain challenge is the bare token, on an open route that only such an app has', async () => {
   const path = '/.well-known/openai-apps-challenge';
   const app = appOf({}, { openaiAppsChallenge: 'abc-123' });
-  expect(await connect(app).send('GET', path)).toMatchObject({
+  expect(await connect(app).http('GET', path)).toMatchObject({
     status: 200,
     body: 'abc-123',
     headers: { 'content-type': 'text/plain' },
   });
   expect(manifestOf(app).routes).toContainEqual({ method: 'GET', path, open: true });
-  expect((await connect(appOf({})).send('GET', path)).status).toBe(404);
+  expect((await connect(appOf({})).http('GET', path)).status).toBe(404);
   expect(() => appOf({}, { openaiAppsChallenge: 'abc\n' })).toThrow(/Give the token alone/);
 });
 

@@ -5,7 +5,8 @@ import { defineApp, defineModule } from 'gatehouse-mcp';
 import { connectionSettings } from '../../../src/aws/connections.js';
 import { client, startProvider } from '../../features/connections/providers.js';
 import { accept, questionClient } from '../../support/questions.js';
-import { aws, createRig, envelopeOf, eras } from '../../support/rig.js';
+import { aws, createRig } from '../../support/rig.js';
+import { envelopeOf, eras } from '../../support/mcp.js';
 import { signedInBrowser } from '../../support/signed-in-browser.js';
 import { documentOf, json, text, write } from './imported.js';
 

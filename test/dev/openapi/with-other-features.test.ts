@@ -1,7 +1,8 @@
 // Imported operations, edited as docs/importing.md suggests.
 import { callApi, defineApp, defineConnection, defineModule, type ApiEndpoint } from 'gatehouse-mcp';
 import { operation } from '../../support/apps.js';
-import { createRig, envelopeOf, eras } from '../../support/rig.js';
+import { createRig } from '../../support/rig.js';
+import { envelopeOf, eras } from '../../support/mcp.js';
 
 const crm = defineConnection({
   name: 'crm',

@@ -4,7 +4,8 @@ import { defineApp, defineModule, definePrompt, type AuditRecord } from '../../.
 import { until } from '../../support/scratch.js';
 import { accept } from '../../support/questions.js';
 import { operation } from '../../support/apps.js';
-import { afterWaiting, aws, envelopeOf, eras, latch, skip, type Era } from '../../support/rig.js';
+import { afterWaiting, aws, latch, skip } from '../../support/rig.js';
+import { envelopeOf, eras, type Era } from '../../support/mcp.js';
 import { createDesk, review } from './desk.js';
 
 const onlyTasks = { extensions: { 'io.modelcontextprotocol/tasks': {} } };

@@ -1,6 +1,7 @@
 import { defineApp, defineModule, type App } from '../../../src/index.js';
 import { operation } from '../../support/apps.js';
-import { createRig, type Era } from '../../support/rig.js';
+import { createRig } from '../../support/rig.js';
+import type { Era } from '../../support/mcp.js';
 
 const input = {
   type: 'object',

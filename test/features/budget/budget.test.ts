@@ -4,9 +4,10 @@ import { Ajv2020 } from 'ajv/dist/2020.js';
 import { manifestOf } from '../../../src/manifest.js';
 import { readable } from '../../../src/dev/cli/dev-output.js';
 import { content, defineView, type App } from '../../../src/index.js';
-import { aws, createRig, envelopeOf, eras, skip } from '../../support/rig.js';
+import { aws, createRig, skip } from '../../support/rig.js';
+import { connect, envelopeOf, eras } from '../../support/mcp.js';
 import { accept } from '../../support/questions.js';
-import { appOf, connect } from '../../support/apps.js';
+import { appOf } from '../../support/apps.js';
 import { call, readWhole, rowsOf } from './reader.js';
 
 const budget = 3000;
@@ -159,7 +160,7 @@ test('a tool that is only for views sends all of its result, with no warning', a
 
 test('an app with views lists read_result and the notice too', async () => {
   const view = defineView({ name: 'plain', file: 'test/features/views/plain.html' });
-  const { result } = await connect(appOf({ big: { view, output: rowsOutput } }, { limits })).rpc('tools/list');
+  const { result } = await connect(appOf({ big: { view, output: rowsOutput } }, { limits })).send('tools/list');
   expect(result.tools).toMatchObject([
     {
       _meta: { ui: { resourceUri: expect.any(String) } },

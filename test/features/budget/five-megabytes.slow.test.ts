@@ -1,4 +1,5 @@
-import { createRig, envelopeOf } from '../../support/rig.js';
+import { createRig } from '../../support/rig.js';
+import { envelopeOf } from '../../support/mcp.js';
 import { appOf } from '../../support/apps.js';
 import { call, readWhole, rowsOf } from './reader.js';
 

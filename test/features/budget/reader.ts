@@ -1,6 +1,6 @@
-import type { wireClient } from '../../support/mcp.js';
+import type { mcpClient } from '../../support/mcp.js';
 
-type Client = Pick<ReturnType<typeof wireClient>, 'send'>;
+type Client = Pick<ReturnType<typeof mcpClient>, 'send'>;
 
 /** Rows of about 100 characters each. */
 export const rowsOf = (count: number) =>

@@ -7,7 +7,8 @@ import { personOf } from '../../../src/core/caller.js';
 import { findConsentQuestion } from '../../../src/runs/questions/page-question.js';
 import { accept, questionClient } from '../../support/questions.js';
 import { appOf } from '../../support/apps.js';
-import { createRig, envelopeOf, eras } from '../../support/rig.js';
+import { createRig } from '../../support/rig.js';
+import { envelopeOf, eras } from '../../support/mcp.js';
 import { startMock } from './mock.js';
 
 const api = await startMock(({ headers }) => new Response(headers.authorization?.slice(-3)));

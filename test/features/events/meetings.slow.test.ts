@@ -7,7 +7,7 @@ import { Webhook } from 'standardwebhooks';
 import { defineProblem, type AuditRecord, type Context } from '../../../src/index.js';
 import { append, logIdOf } from '../../../src/features/events/log.js';
 import { testClient } from '../../../src/dev/testing/index.js';
-import { wireClient } from '../../support/mcp.js';
+import { mcpClient } from '../../support/mcp.js';
 import { operation } from '../../support/apps.js';
 import { aws, latch } from '../../support/rig.js';
 import { eventsApp, other, secretOf, ticked } from './app.js';
@@ -99,7 +99,7 @@ test("testClient posts to a receiver on loopback, only its own tenant's events, 
     const [acme, globex]: any[] = ['acme', 'globex'].map((tenant) => client.as({ tenant, roles: ['listener'] }));
     const url = `http://127.0.0.1:${(receiver.address() as AddressInfo).port}/private-path`;
     const delivery = { mode: 'webhook', url, secret: secretOf('a') };
-    const { result } = await wireClient(acme, '2026-07-28').send('events/subscribe', { name: 't.ticked', delivery });
+    const { result } = await mcpClient(acme, '2026-07-28').send('events/subscribe', { name: 't.ticked', delivery });
     expect(result.truncated).toBe(false);
     await acme.call('t.tick', { n: 1 });
     await globex.call('t.tick', { n: 2 });

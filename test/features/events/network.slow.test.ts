@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { network } from '../../../src/features/events/webhooks/network.js';
-import { connect, modern } from '../../support/apps.js';
+import { connect, modern } from '../../support/mcp.js';
 import { eventsApp, secretOf } from './app.js';
 
 const seen: string[] = [];
@@ -27,9 +27,9 @@ test.each([
   ['http', '/silent', 'timeout'],
   ['https', '/plain', 'tls_error'],
 ])('a receiver at %s %s fails its challenge as %s', async (scheme, path, reason) => {
-  const { rpc } = connect(eventsApp(), modern, { roles: ['listener'] });
+  const { send } = connect(eventsApp(), modern, { roles: ['listener'] });
   const delivery = { mode: 'webhook', url: `${scheme}://127.0.0.1:${port()}${path}`, secret: secretOf('a') };
-  expect((await rpc('events/subscribe', { name: 't.ticked', delivery })).error.data.reason).toBe(reason);
+  expect((await send('events/subscribe', { name: 't.ticked', delivery })).error.data.reason).toBe(reason);
   expect(seen).not.toContain('127.0.0.1/elsewhere');
 });
 

@@ -2,8 +2,9 @@ import { z } from 'zod';
 import { defineApp, defineEvent, defineModule, type Middleware } from '../../../src/index.js';
 import { testClient } from '../../../src/dev/testing/index.js';
 import { accept } from '../../support/questions.js';
-import { appOf, connect, operation } from '../../support/apps.js';
-import { aws, createRig, envelopeOf, skip } from '../../support/rig.js';
+import { appOf, operation } from '../../support/apps.js';
+import { connect, envelopeOf } from '../../support/mcp.js';
+import { aws, createRig, skip } from '../../support/rig.js';
 import { eventsApp, ticked } from './app.js';
 import { eventsRig, numbersIn } from './rig.js';
 
@@ -26,9 +27,9 @@ test('an app with events declares the extension and lists them, and another know
     payloadSchema: ticked.definition.payload,
   });
   const plain = connect(appOf({ echo: {} }));
-  expect(JSON.stringify((await plain.rpc('server/discover')).result)).not.toContain('events');
-  expect((await plain.rpc('events/list')).error.code).toBe(-32601);
-  expect((await connect(eventsApp(), '2025-11-25').rpc('events/list')).error.code).toBe(-32601);
+  expect(JSON.stringify((await plain.send('server/discover')).result)).not.toContain('events');
+  expect((await plain.send('events/list')).error.code).toBe(-32601);
+  expect((await connect(eventsApp(), '2025-11-25').send('events/list')).error.code).toBe(-32601);
 });
 
 test('a first poll starts from now, and later ones give each matching event once, in order', async () => {
@@ -288,11 +289,11 @@ test("zod's transforms reach matches, and its output is what is emitted", async 
   });
   const say = operation({ input: { type: 'object' }, run: (input, { emit }) => emit(said, input) });
   const app = defineApp({ name: 'z', version: '1', modules: [{ name: 't', events: { said }, operations: { say } }] });
-  const { rpc, call } = connect(app);
+  const { send, call } = connect(app);
   const params = { name: 't.said', arguments: { words: 'a,b' } };
-  const { cursor } = (await rpc('events/poll', params)).result;
+  const { cursor } = (await send('events/poll', params)).result;
   for (const word of ['b', 'c']) await call('t_say', { word, extra: 1 });
-  const { events } = (await rpc('events/poll', { ...params, cursor })).result;
+  const { events } = (await send('events/poll', { ...params, cursor })).result;
   expect(events.map(({ data }: any) => data)).toEqual([{ word: 'b', loud: false }]);
 });
 

@@ -1,7 +1,7 @@
 import { manifestOf } from '../../../src/manifest.js';
 import { defineApp, defineResource, problems, type Middleware, type Outcome } from '../../../src/index.js';
-import { wireClient } from '../../support/mcp.js';
-import { appOf, connect } from '../../support/apps.js';
+import { connect, mcpClient } from '../../support/mcp.js';
+import { appOf } from '../../support/apps.js';
 import { aws, skip } from '../../support/rig.js';
 import { eventsApp } from './app.js';
 import { eventsRig } from './rig.js';
@@ -65,7 +65,7 @@ test('a subscription is refused with its cause', async () => {
   await client.watch('test://notes/1');
   expect((await client.watch('test://notes/1')).result).toEqual({});
   expect((await client.watch('test://notes/2')).error.message).toContain('limits.subscriptions');
-  const stranger = wireClient(client, '2025-11-25');
+  const stranger = mcpClient(client, '2025-11-25');
   expect((await stranger.send('resources/subscribe', { uri: 'test://notes/1' })).error.message).toContain(
     'Mcp-Session-Id',
   );
@@ -76,7 +76,7 @@ test('a subscription is refused with its cause', async () => {
 test('only 2025-11-25 is offered subscriptions, and only by an app that has such a resource', async () => {
   const client = await session();
   const offered = async (revision: '2025-06-18' | '2025-11-25' | '2026-07-28') => {
-    const { result, headers } = await wireClient(client, revision).open();
+    const { result, headers } = await mcpClient(client, revision).open();
     const stream = await client.request({ method: 'GET', url: '/mcp', headers });
     return [result.capabilities.resources, stream.status];
   };
@@ -84,7 +84,7 @@ test('only 2025-11-25 is offered subscriptions, and only by an app that has such
   expect(await offered('2025-06-18')).toEqual([{}, 405]);
   expect(await offered('2026-07-28')).toEqual([{}, 405]);
   const plain = connect(appOf({ echo: {} }), '2025-11-25');
-  expect((await plain.rpc('resources/subscribe', { uri: 'test://a' })).error.code).toBe(-32601);
+  expect((await plain.send('resources/subscribe', { uri: 'test://a' })).error.code).toBe(-32601);
 });
 
 test('resource subscriptions need a table and no queue', () => {

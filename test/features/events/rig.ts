@@ -1,6 +1,7 @@
 import type { Network } from '../../../src/core/ports.js';
 import type { App } from '../../../src/index.js';
-import { createRig, type Era } from '../../support/rig.js';
+import { createRig } from '../../support/rig.js';
+import type { Era } from '../../support/mcp.js';
 import { eventsApp, secretOf } from './app.js';
 
 type Posted = Omit<Parameters<Network['post']>[0], 'signal'> & { json: any };

@@ -3,7 +3,7 @@ import type { Network, Queue, Table } from '../../../src/core/ports.js';
 import { positionIn } from '../../../src/features/events/cursor.js';
 import { eventAddedBy } from '../../../src/features/events/log.js';
 import { createServer } from '../../../src/app.js';
-import { wireClient } from '../../support/mcp.js';
+import { mcpClient } from '../../support/mcp.js';
 import { memoryTable } from '../../support/memory-table.js';
 import { eventsApp, secretOf } from './app.js';
 import { createSimulation } from './simulation.js';
@@ -111,7 +111,7 @@ export async function playSchedule(seed: number) {
     },
   );
   const clientOf = (sub: string, org: string) =>
-    wireClient(
+    mcpClient(
       { request: (given) => server.handle(given, { sub, org, scope: 'mcp:tools', roles: ['listener'] }) },
       '2026-07-28',
     );

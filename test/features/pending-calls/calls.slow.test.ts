@@ -1,6 +1,7 @@
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { problems } from '../../../src/index.js';
-import { afterWaiting, aws, createRig, envelopeOf, skip, untilHeld } from '../../support/rig.js';
+import { afterWaiting, aws, createRig, skip, untilHeld } from '../../support/rig.js';
+import { envelopeOf } from '../../support/mcp.js';
 import { appOf } from '../../support/apps.js';
 import { createShop, dataOf, output } from './shop.js';
 

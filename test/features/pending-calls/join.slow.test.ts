@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { problems } from '../../../src/index.js';
-import { afterWaiting, aws, envelopeOf, skip, untilHeld } from '../../support/rig.js';
+import { afterWaiting, aws, skip, untilHeld } from '../../support/rig.js';
+import { envelopeOf } from '../../support/mcp.js';
 import { appOf } from '../../support/apps.js';
 import { createShop, dataOf, sure } from './shop.js';
 

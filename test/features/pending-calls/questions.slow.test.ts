@@ -1,5 +1,6 @@
 import { completeQuestion } from '../../../src/runs/questions/page-question.js';
-import { afterWaiting, aws, envelopeOf, skip, untilHeld } from '../../support/rig.js';
+import { afterWaiting, aws, skip, untilHeld } from '../../support/rig.js';
+import { envelopeOf } from '../../support/mcp.js';
 import { accept } from '../../support/questions.js';
 import { createShop, dataOf, sure } from './shop.js';
 

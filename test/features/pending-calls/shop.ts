@@ -1,6 +1,6 @@
 import type { App } from '../../../src/index.js';
-import { createRig, envelopeOf, type Era } from '../../support/rig.js';
-import type { Revision } from '../../support/mcp.js';
+import { createRig } from '../../support/rig.js';
+import { envelopeOf, type Era, type Revision } from '../../support/mcp.js';
 import { appOf } from '../../support/apps.js';
 
 const input = {

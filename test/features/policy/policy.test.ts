@@ -1,6 +1,7 @@
 import { defineApp, defineModule, problems, type App, type Policy } from '../../../src/index.js';
 import { operation } from '../../support/apps.js';
-import { aws, createRig, envelopeOf, eras, skip } from '../../support/rig.js';
+import { aws, createRig, skip } from '../../support/rig.js';
+import { envelopeOf, eras } from '../../support/mcp.js';
 
 const done: string[] = [];
 beforeEach(() => void (done.length = 0));

@@ -6,7 +6,7 @@ import { defineApp, defineModule, defineResource, type App, type Module } from '
 import { readSkills } from '../../../src/features/skills/read-skills.js';
 import { testClient, type TestClientOptions, type TestIdentity } from '../../../src/dev/testing/index.js';
 import { project } from '../../dev/bundle/project.js';
-import { revisions, wireClient, type Revision } from '../../support/mcp.js';
+import { revisions, mcpClient, type Revision } from '../../support/mcp.js';
 import { appOf, operation } from '../../support/apps.js';
 
 const manifest = (lines = '', name = 'letters') =>
@@ -16,7 +16,7 @@ const uri = 'skill://letters/SKILL.md';
 const appWith = (modules: Module[], settings: Partial<App> = {}) =>
   defineApp({ name: 'test', version: '1', modules, ...settings });
 const clientOf = (app: App, identity?: TestIdentity, options?: TestClientOptions, revision: Revision = '2026-07-28') =>
-  wireClient(testClient(app, options).as(identity), revision);
+  mcpClient(testClient(app, options).as(identity), revision);
 
 let skills: string[];
 beforeAll(async () => {

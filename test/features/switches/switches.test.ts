@@ -2,7 +2,8 @@ import { manifestOf } from '../../../src/manifest.js';
 import { createServer, defineApp, defineModule, type App } from '../../../src/index.js';
 import { testClient } from '../../../src/dev/testing/index.js';
 import { operation } from '../../support/apps.js';
-import { aws, createRig, eras, skip } from '../../support/rig.js';
+import { aws, createRig, skip } from '../../support/rig.js';
+import { eras } from '../../support/mcp.js';
 
 const done: string[] = [];
 let duringFirstStep = (): Promise<unknown> => Promise.resolve();

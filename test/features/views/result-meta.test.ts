@@ -1,7 +1,8 @@
 import { content } from '../../../src/index.js';
 import { accept } from '../../support/questions.js';
 import { appOf } from '../../support/apps.js';
-import { createRig, eras } from '../../support/rig.js';
+import { createRig } from '../../support/rig.js';
+import { eras } from '../../support/mcp.js';
 
 const _meta = { 'example.com/rows': [1, 2] };
 let runs = 0;

@@ -1,6 +1,7 @@
 import { content, defineApp, defineModule, definePrompt, defineResource, defineView } from '../../../src/index.js';
 import { testClient } from '../../../src/dev/testing/index.js';
-import { appOf, connect, eras, modern, modernMeta, operation } from '../../support/apps.js';
+import { appOf, operation } from '../../support/apps.js';
+import { connect, eras, modern, modernMeta } from '../../support/mcp.js';
 
 const file = 'test/features/views/plain.html';
 const view = defineView({
@@ -24,14 +25,14 @@ const uriOf = async (given = app): Promise<string> =>
 
 describe.each(eras)('on %s', (era) => {
   const read = (uri: string, identity: object = clerk) =>
-    connect(app, era, identity).rpc('resources/read', { uri }, { 'mcp-name': uri });
+    connect(app, era, identity).send('resources/read', { uri }, { 'mcp-name': uri });
 
   async function toolsFor(capabilities: object) {
     const client = connect(app, era, clerk);
     const _meta = { ...modernMeta, 'io.modelcontextprotocol/clientCapabilities': capabilities };
-    if (era === modern) return (await client.rpc('tools/list', { _meta })).result.tools as any[];
-    const { headers } = await client.rpc('initialize', { protocolVersion: era, capabilities });
-    return (await client.rpc('tools/list', {}, { 'mcp-session-id': headers['mcp-session-id'] })).result.tools as any[];
+    if (era === modern) return (await client.send('tools/list', { _meta })).result.tools as any[];
+    const { headers } = await client.send('initialize', { protocolVersion: era, capabilities });
+    return (await client.send('tools/list', {}, { 'mcp-session-id': headers['mcp-session-id'] })).result.tools as any[];
   }
 
   test('a tool names its view beside its own _meta, and the view is read with what it declares', async () => {
@@ -64,7 +65,7 @@ describe.each(eras)('on %s', (era) => {
   });
 
   test('the server says that it has resources', async () => {
-    const { result } = await connect(app, era).rpc(era === modern ? 'server/discover' : 'initialize');
+    const { result } = await connect(app, era).send(era === modern ? 'server/discover' : 'initialize');
     expect(result.capabilities.resources).toEqual({});
   });
 
@@ -83,13 +84,13 @@ describe.each(eras)('on %s', (era) => {
 });
 
 test('a 2025 client that sends no session id, and so may have Apps, is shown every tool', async () => {
-  const { result } = await connect(app, '2025-11-25').rpc('tools/list', {}, { 'mcp-session-id': undefined });
+  const { result } = await connect(app, '2025-11-25').send('tools/list', {}, { 'mcp-session-id': undefined });
   expect(result.tools.map(({ name }: any) => name)).toEqual(['t_refresh']);
 });
 
 test("another build's address gives this build's view, which must not be cached", async () => {
   const read = async (uri: string) =>
-    (await connect(app, modern, clerk).rpc('resources/read', { uri }, { 'mcp-name': uri })).result;
+    (await connect(app, modern, clerk).send('resources/read', { uri }, { 'mcp-name': uri })).result;
   const [current, stale] = [await read(await uriOf()), await read('ui://view/plain/0123456789abcdef.html')];
   expect([current.ttlMs, stale.ttlMs]).toEqual([86_400_000, 0]);
   expect(stale.contents[0].text).toBe(current.contents[0].text);
@@ -117,7 +118,7 @@ test("an author's own ui:// resource is still served, and definitions carry thei
   const own = defineApp({ name: 'test', version: '1', modules: [module] });
   const client = connect(own);
   for (const list of ['tools', 'resources', 'prompts'])
-    expect((await client.rpc(`${list}/list`)).result[list][0]._meta).toEqual({ a: 1 });
+    expect((await client.send(`${list}/list`)).result[list][0]._meta).toEqual({ a: 1 });
   expect(await testClient(own).as().readResource('ui://view/own/0.html')).toMatchObject([{ _meta: { a: 1 } }]);
   expect((await client.call('t_tool')).result.isError).toBe(true);
   expect(JSON.stringify(client.logs)).toContain('_meta must be an object');

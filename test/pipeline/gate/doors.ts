@@ -2,9 +2,9 @@ import { paths } from '../../../src/catalog/catalog.js';
 import { isProblem } from '../../../src/core/problem.js';
 import { completeQuestion } from '../../../src/runs/questions/page-question.js';
 import { until } from '../../support/scratch.js';
-import { wireClient } from '../../support/mcp.js';
+import { envelopeOf, eras, mcpClient, type Era } from '../../support/mcp.js';
 import { accept } from '../../support/questions.js';
-import { afterWaiting, aws, envelopeOf, eras, type createRig, type Era } from '../../support/rig.js';
+import { afterWaiting, aws, type createRig } from '../../support/rig.js';
 import { handled } from './app.js';
 
 type Rig = ReturnType<typeof createRig>;
@@ -255,7 +255,7 @@ const only2026: Door[] = [
     ...{ name: 'repeat that joins a pending call', era: modern, belongsTo: owned },
     async knock({ rig, owner, visitor, watch }) {
       const withoutTasks = ({ request }: Client) =>
-        wireClient({ request }, modern, {}).send('tools/call', { name: 't_job', arguments: {} });
+        mcpClient({ request }, modern, {}).send('tools/call', { name: 't_job', arguments: {} });
       await afterWaiting(withoutTasks(owner));
       await rig.drain();
       await watch();

@@ -1,4 +1,4 @@
-import { envelopeOf, eras } from '../../support/rig.js';
+import { envelopeOf, eras } from '../../support/mcp.js';
 import { approved, deploy, paid, sleeping } from './versions.js';
 
 const key = { 'idempotency-key': 'once' };

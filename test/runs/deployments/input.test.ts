@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { accept } from '../../support/questions.js';
-import { envelopeOf, skip } from '../../support/rig.js';
+import { envelopeOf } from '../../support/mcp.js';
+import { skip } from '../../support/rig.js';
 import { approved, deploy, paid, schema, sleeping } from './versions.js';
 
 const integer = { type: 'integer' };

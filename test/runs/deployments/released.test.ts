@@ -7,7 +7,8 @@ import { dynamoDb } from '../../../src/aws/dynamodb.js';
 import { startMock } from '../../features/connections/mock.js';
 import { secretOf } from '../../features/events/app.js';
 import { accept } from '../../support/questions.js';
-import { aws, createRig, envelopeOf, skip } from '../../support/rig.js';
+import { aws, createRig, skip } from '../../support/rig.js';
+import { envelopeOf } from '../../support/mcp.js';
 import { appOf, input, paid } from './format-1-app.js';
 import { currency, inCents, operations, servicesOf, ticked } from './format-2-app.js';
 

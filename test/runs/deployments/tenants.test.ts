@@ -1,5 +1,6 @@
 import { accept } from '../../support/questions.js';
-import { afterWaiting, envelopeOf, eras } from '../../support/rig.js';
+import { afterWaiting } from '../../support/rig.js';
+import { envelopeOf, eras } from '../../support/mcp.js';
 import { approved, deploy, paid, schema, sleeping } from './versions.js';
 
 const key = { 'idempotency-key': 'once' };

@@ -1,6 +1,7 @@
 import { defineApp, defineModule, type App } from '../../../src/index.js';
 import { operation } from '../../support/apps.js';
-import { aws, createRig, type Era } from '../../support/rig.js';
+import { aws, createRig } from '../../support/rig.js';
+import type { Era } from '../../support/mcp.js';
 
 /** The input of each payment that was made. */
 export const paid: unknown[] = [];

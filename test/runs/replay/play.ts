@@ -1,7 +1,8 @@
 import { defineApp, defineModule, type App } from '../../../src/index.js';
 import { accept } from '../../support/questions.js';
 import { operation } from '../../support/apps.js';
-import { createRig, envelopeOf } from '../../support/rig.js';
+import { createRig } from '../../support/rig.js';
+import { envelopeOf } from '../../support/mcp.js';
 
 const asks = { sure: { form: { type: 'object', properties: {} } } };
 

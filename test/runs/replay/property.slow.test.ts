@@ -3,7 +3,8 @@ import type { Services } from '../../../src/core/ports.js';
 import { accept } from '../../support/questions.js';
 import { appOf } from '../../support/apps.js';
 import { memoryTable } from '../../support/memory-table.js';
-import { createRig, envelopeOf, skip, type Message } from '../../support/rig.js';
+import { createRig, skip, type Message } from '../../support/rig.js';
+import { envelopeOf } from '../../support/mcp.js';
 import { interpret, programs, uninterrupted, type Arrival, type Leaf, type Program } from './programs.js';
 
 const schedules = Number(process.env.GATEHOUSE_SCHEDULES ?? 300);

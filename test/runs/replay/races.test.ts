@@ -2,7 +2,8 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { until } from '../../support/scratch.js';
 import { accept } from '../../support/questions.js';
 import { appOf } from '../../support/apps.js';
-import { aws, createRig, envelopeOf, latch, skip } from '../../support/rig.js';
+import { aws, createRig, latch, skip } from '../../support/rig.js';
+import { envelopeOf } from '../../support/mcp.js';
 
 const form = { type: 'object', properties: {} };
 const asks = { ann: { form }, bob: { form } };

@@ -3,7 +3,8 @@ import { problems, type Limits } from '../../../src/index.js';
 import { until } from '../../support/scratch.js';
 import { accept } from '../../support/questions.js';
 import { appOf } from '../../support/apps.js';
-import { aws, createRig, envelopeOf, latch } from '../../support/rig.js';
+import { aws, createRig, latch } from '../../support/rig.js';
+import { envelopeOf } from '../../support/mcp.js';
 import { confirm, kinds, play as playAs, thenAsk } from './play.js';
 
 const { asks } = kinds.call;

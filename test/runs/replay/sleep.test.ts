@@ -2,7 +2,8 @@ import { problems } from '../../../src/index.js';
 import { accept } from '../../support/questions.js';
 import { appOf } from '../../support/apps.js';
 import { memoryTable } from '../../support/memory-table.js';
-import { aws, createRig, envelopeOf, skip, type Message } from '../../support/rig.js';
+import { aws, createRig, skip, type Message } from '../../support/rig.js';
+import { envelopeOf } from '../../support/mcp.js';
 
 const asks = { sure: { form: { type: 'object', properties: {} } } };
 const confirm = (context: any) => context.ask.form('sure', { message: 'Sure?' });

@@ -1,7 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { createDesk, review } from '../../features/approvals/desk.js';
 import { accept } from '../../support/questions.js';
-import { aws, envelopeOf, skip, type Era } from '../../support/rig.js';
+import { aws, skip } from '../../support/rig.js';
+import { envelopeOf, type Era } from '../../support/mcp.js';
 
 const asks = { ...review, sure: { form: { type: 'object', properties: {} } } };
 const approval = (context: any, message = 'Pay?') => context.ask.approval('review', { message });

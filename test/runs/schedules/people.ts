@@ -1,5 +1,5 @@
 // Callers and approvers, who use only the service's routes, and send a request again when they are told that it failed.
-import { wireClient } from '../../support/mcp.js';
+import { mcpClient } from '../../support/mcp.js';
 import { world } from './bank.js';
 import { elapsed, sleep } from './clock.js';
 import type { Cloud } from './cloud.js';
@@ -38,7 +38,7 @@ export function createCaller(cloud: Cloud, job: Job, random: () => number) {
   const claims = { ...claimsOf(name, tenant), scope: 'mcp:tools' };
   const capabilities = client === 'pending' ? {} : { extensions: { 'io.modelcontextprotocol/tasks': {} } };
   const caller = { request: (given: any) => cloud.handle(given, claims) };
-  const { send } = wireClient(caller, '2026-07-28', capabilities);
+  const { send } = mcpClient(caller, '2026-07-28', capabilities);
   const told: Told = { failedCalls: [], repeats: 0 };
   let calls = 0;
   let lastDeath = 0;
@@ -113,7 +113,7 @@ export function createCaller(cloud: Cloud, job: Job, random: () => number) {
     /** Lists the caller's tasks, which queues any that has stood still. */
     list: () =>
       told.failedCalls.length > 0 &&
-      eventually(async () => (await wireClient(caller, '2025-11-25').send('tasks/list')).result),
+      eventually(async () => (await mcpClient(caller, '2025-11-25').send('tasks/list')).result),
     async read() {
       if (told.end || !told.id || client === 'pending') return;
       const { status, result } = await eventually(async () => (await task('get')).result);

@@ -1,7 +1,8 @@
 import { createTable } from '../../../src/aws/dynamodb.js';
 import type { Item, Services } from '../../../src/core/ports.js';
 import { appOf } from '../../support/apps.js';
-import { aws, createRig, envelopeOf, skip, type Message } from '../../support/rig.js';
+import { aws, createRig, skip, type Message } from '../../support/rig.js';
+import { envelopeOf } from '../../support/mcp.js';
 
 /** A process that stops before and after each write, and inside each step, until it is told to go on. */
 interface Actor {

@@ -1,4 +1,5 @@
-import { appOf, connect, eras, legacy, modern } from '../../support/apps.js';
+import { appOf } from '../../support/apps.js';
+import { connect, eras, legacy, modern } from '../../support/mcp.js';
 
 const app = appOf({ ping: { run: () => ({ status: 'ok' }) } }, { allowedOrigins: ['https://app.test'] });
 const ping = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 't_ping' } });
@@ -18,13 +19,13 @@ describe.each(eras)('a client of %s', (version) => {
   });
 
   test('can list on a new instance with nothing before it', async () => {
-    expect((await connect(app, version).rpc('tools/list')).result.tools).toMatchObject([{ name: 't_ping' }]);
+    expect((await connect(app, version).send('tools/list')).result.tools).toMatchObject([{ name: 't_ping' }]);
   });
 });
 
 test('a request that names no version is served as 2025-03-26', async () => {
-  const { send, logs } = connect(app);
-  expect((await send('POST', '/mcp', ping)).envelope.success).toBe(true);
+  const { http, logs } = connect(app);
+  expect((await http('POST', '/mcp', ping)).envelope.success).toBe(true);
   expect(logs).toMatchObject([{ protocol_version: '2025-03-26' }]);
 });
 
@@ -33,20 +34,20 @@ test('a byte order mark before the JSON is ignored', async () => {
 });
 
 test('a closing slash or a query changes nothing, but a further segment is not found', async () => {
-  const { send } = connect(app);
+  const { http } = connect(app);
   for (const url of ['/mcp/', '/mcp?tenant=1', '/mcp/?x'])
-    expect((await send('POST', url, ping)).envelope.success).toBe(true);
-  expect((await send('GET', '/mcp/')).status).toBe(405);
-  expect((await send('POST', '/mcp/sse', ping)).status).toBe(404);
-  expect((await connect(app, modern, { claims: { scope: 'other' } }).send('POST', '/mcp/', ping)).status).toBe(403);
+    expect((await http('POST', url, ping)).envelope.success).toBe(true);
+  expect((await http('GET', '/mcp/')).status).toBe(405);
+  expect((await http('POST', '/mcp/sse', ping)).status).toBe(404);
+  expect((await connect(app, modern, { claims: { scope: 'other' } }).http('POST', '/mcp/', ping)).status).toBe(403);
 });
 
 test('the path is a setting, which the resource metadata follows', async () => {
-  const { send, call } = connect(appOf({ ping: {} }, { path: '/v1/agents' }));
+  const { http, call } = connect(appOf({ ping: {} }, { path: '/v1/agents' }));
   expect((await call('t_ping')).envelope.success).toBe(true);
-  expect((await send('POST', '/mcp', ping)).status).toBe(404);
+  expect((await http('POST', '/mcp', ping)).status).toBe(404);
   for (const suffix of ['', '/v1/agents']) {
-    expect((await send('GET', `/.well-known/oauth-protected-resource${suffix}`)).json).toMatchObject({
+    expect((await http('GET', `/.well-known/oauth-protected-resource${suffix}`)).json).toMatchObject({
       resource: 'https://gatehouse.test/v1/agents',
       authorization_servers: ['https://issuer.test'],
       scopes_supported: ['mcp:tools'],
@@ -55,29 +56,29 @@ test('the path is a setting, which the resource metadata follows', async () => {
 });
 
 test.each(legacy)('%s gets empty lists from a server that has only tools', async (version) => {
-  const { rpc } = connect(app, version);
-  expect((await rpc('resources/list')).result).toEqual({ resources: [] });
-  expect((await rpc('resources/templates/list')).result).toEqual({ resourceTemplates: [] });
-  expect((await rpc('prompts/list')).result).toEqual({ prompts: [] });
+  const { send } = connect(app, version);
+  expect((await send('resources/list')).result).toEqual({ resources: [] });
+  expect((await send('resources/templates/list')).result).toEqual({ resourceTemplates: [] });
+  expect((await send('prompts/list')).result).toEqual({ prompts: [] });
 });
 
 test('subscriptions/listen agrees to nothing and ends at once', async () => {
-  const { rpc } = connect(app);
+  const { send } = connect(app);
   const wanted = { notifications: { toolsListChanged: true } };
-  const { body } = await rpc('subscriptions/listen', wanted);
+  const { body } = await send('subscriptions/listen', wanted);
   const [first, last] = body.match(/(?<=^data:).+$/gm)!.map((data) => JSON.parse(data));
   expect([first.method, first.params.notifications]).toEqual(['notifications/subscriptions/acknowledged', {}]);
   expect(last).toMatchObject({ id: 1, result: { resultType: 'complete' } });
-  expect((await rpc('subscriptions/listen', wanted, { accept: 'application/json' })).result.resultType).toBe(
+  expect((await send('subscriptions/listen', wanted, { accept: 'application/json' })).result.resultType).toBe(
     'complete',
   );
 });
 
 test("a browser's preflight allows the token and the Mcp-* headers, and the answer exposes the challenge", async () => {
-  const { send, call } = connect(app);
+  const { http, call } = connect(app);
   const origin = 'https://app.test';
   const asked = ['authorization', 'content-type', 'mcp-protocol-version', 'mcp-method', 'mcp-name', 'mcp-session-id'];
-  const { status, headers } = await send('OPTIONS', '/mcp', undefined, {
+  const { status, headers } = await http('OPTIONS', '/mcp', undefined, {
     origin,
     'access-control-request-method': 'POST',
     'access-control-request-headers': asked.join(', '),

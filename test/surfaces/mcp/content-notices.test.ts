@@ -1,6 +1,6 @@
 import { defineApp, defineModule, defineOperation } from 'gatehouse-mcp';
 import { testClient } from 'gatehouse-mcp/testing';
-import { revisions, wireClient, type WireClient } from '../../support/mcp.js';
+import { revisions, mcpClient, type McpClient } from '../../support/mcp.js';
 
 const work = defineOperation({
   description: 'Reports as it works.',
@@ -24,7 +24,7 @@ const server = testClient(
 );
 afterAll(() => server.close());
 
-async function heard(client: WireClient, _meta?: object, headers?: Record<string, string>) {
+async function heard(client: McpClient, _meta?: object, headers?: Record<string, string>) {
   const { messages, result } = await client.send('tools/call', { name: 'jobs_work', _meta }, headers);
   expect(result.isError).toBe(false);
   return messages.slice(0, -1).map(({ method, params }) => [method, params]);
@@ -33,7 +33,7 @@ async function heard(client: WireClient, _meta?: object, headers?: Record<string
 const warning = ['notifications/message', { level: 'warning', data: { disk: 'low' } }];
 
 describe.each(revisions)('a client of %s', (revision) => {
-  const client = wireClient(server.as(), revision);
+  const client = mcpClient(server.as(), revision);
 
   test('that asked for nothing gets only the result', async () => expect(await heard(client)).toEqual([]));
 
@@ -50,7 +50,7 @@ describe.each(revisions)('a client of %s', (revision) => {
 });
 
 test('on 2026 each request names the level that it wants', async () => {
-  const client = wireClient(server.as(), '2026-07-28');
+  const client = mcpClient(server.as(), '2026-07-28');
   const at = (level: string) => heard(client, { 'io.modelcontextprotocol/logLevel': level });
   expect(await at('debug')).toEqual([['notifications/message', { level: 'debug', data: 'starting' }], warning]);
   expect(await at('warning')).toEqual([warning]);
@@ -58,7 +58,7 @@ test('on 2026 each request names the level that it wants', async () => {
 });
 
 test('on 2025 the level belongs to the session that set it', async () => {
-  const [client, other] = [wireClient(server.as(), '2025-11-25'), wireClient(server.as(), '2025-11-25')];
+  const [client, other] = [mcpClient(server.as(), '2025-11-25'), mcpClient(server.as(), '2025-11-25')];
   await Promise.all([client.open(), other.open()]);
   expect((await client.send('logging/setLevel', { level: 'loud' })).error.code).toBe(-32602);
   expect((await client.send('logging/setLevel', { level: 'info' })).result).toEqual({});

@@ -1,6 +1,6 @@
 import { content, defineApp, defineModule, defineOperation, definePrompt, defineResource } from 'gatehouse-mcp';
 import { testClient } from 'gatehouse-mcp/testing';
-import { revisions, wireClient } from '../../support/mcp.js';
+import { revisions, mcpClient } from '../../support/mcp.js';
 
 const icons = [
   { src: 'https://example.test/light.png', mimeType: 'image/png', sizes: ['48x48'], theme: 'light' },
@@ -50,7 +50,7 @@ const server = testClient(
 afterAll(() => server.close());
 
 describe.each(revisions)('a client of %s', (revision) => {
-  const client = wireClient(server.as(), revision);
+  const client = mcpClient(server.as(), revision);
   const call = async (name: string) => (await client.send('tools/call', { name })).result;
   const since = <T>(first: string, value: T) => (revision >= first ? value : undefined);
   const known = { ...annotations, lastModified: since('2025-06-18', annotations.lastModified) };

@@ -1,5 +1,6 @@
 import { content, defineProblem, problems } from '../../../src/index.js';
-import { appOf, connect, eras, modern } from '../../support/apps.js';
+import { appOf } from '../../support/apps.js';
+import { connect, eras, modern } from '../../support/mcp.js';
 
 const nameTaken = defineProblem({
   slug: 'name-taken',
@@ -95,13 +96,13 @@ describe.each(eras)('on %s', (version) => {
   });
 
   test('includeErrorDetails structures the error, so a 2025 client is told no output schema', async () => {
-    const { call, rpc } = connect(appOf(operations, { includeErrorDetails: true }), version);
+    const { call, send } = connect(appOf(operations, { includeErrorDetails: true }), version);
     expect((await call('t_returned')).result.structuredContent).toEqual({
       code: -32002,
       message: problem.detail,
       data: problem,
     });
-    expect((await rpc('tools/list')).result.tools[0].outputSchema).toEqual(version === modern ? output : undefined);
+    expect((await send('tools/list')).result.tools[0].outputSchema).toEqual(version === modern ? output : undefined);
   });
 });
 

@@ -1,4 +1,5 @@
-import { appOf, connect, legacy, modern, modernMeta } from '../../support/apps.js';
+import { appOf } from '../../support/apps.js';
+import { connect, legacy, modern, modernMeta } from '../../support/mcp.js';
 
 const input = {
   type: 'object',
@@ -19,10 +20,10 @@ const hello = (protocolVersion: unknown) => ({
 });
 
 describe.each(legacy)('%s', (version) => {
-  const { rpc, call } = connect(app, version);
+  const { send, call } = connect(app, version);
 
   test('initialize agrees to it, and advertises nothing that needs a held request', async () => {
-    const { result } = await rpc('initialize', hello(version), { 'mcp-protocol-version': undefined });
+    const { result } = await send('initialize', hello(version), { 'mcp-protocol-version': undefined });
     expect(result).toEqual({
       protocolVersion: version,
       capabilities: { tools: {} },
@@ -31,15 +32,15 @@ describe.each(legacy)('%s', (version) => {
     });
   });
 
-  test('ping has an empty result', async () => expect((await rpc('ping')).result).toEqual({}));
+  test('ping has an empty result', async () => expect((await send('ping')).result).toEqual({}));
 
   test('a result has nothing of 2026', async () => {
-    expect(Object.keys((await rpc('tools/list')).result)).toEqual(['tools']);
+    expect(Object.keys((await send('tools/list')).result)).toEqual(['tools']);
     expect((await call('t_ping')).result).not.toHaveProperty('resultType');
   });
 
   test('a session id stands in for the version header, on another instance', async () => {
-    const session = (await rpc('initialize', hello(version))).headers['mcp-session-id'];
+    const session = (await send('initialize', hello(version))).headers['mcp-session-id'];
     const other = connect(app);
     const message = { jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 't_ping' } };
     await other.post(message, { 'mcp-protocol-version': undefined, 'mcp-session-id': session });
@@ -52,17 +53,17 @@ describe.each(legacy)('%s', (version) => {
 });
 
 describe('before 2026', () => {
-  const { rpc } = connect(app, '2025-11-25');
+  const { send } = connect(app, '2025-11-25');
 
   test.each(['2024-11-05', '2099-01-01', modern, 7, undefined])(
     'initialize answers %j with 2025-11-25',
     async (offer) => {
-      expect((await rpc('initialize', hello(offer))).result.protocolVersion).toBe('2025-11-25');
+      expect((await send('initialize', hello(offer))).result.protocolVersion).toBe('2025-11-25');
     },
   );
 
   test('an unknown version header is a 400 that lists the known ones', async () => {
-    const response = await rpc('ping', {}, { 'mcp-protocol-version': '2024-01-01' });
+    const response = await send('ping', {}, { 'mcp-protocol-version': '2024-01-01' });
     expect(response).toMatchObject({
       status: 400,
       error: { code: -32022, data: { supported, requested: '2024-01-01' } },
@@ -70,18 +71,18 @@ describe('before 2026', () => {
   });
 
   test('a version header that is sent twice counts once', async () => {
-    expect((await rpc('ping', {}, { 'mcp-protocol-version': '2025-11-25, 2025-11-25' })).result).toEqual({});
+    expect((await send('ping', {}, { 'mcp-protocol-version': '2025-11-25, 2025-11-25' })).result).toEqual({});
   });
 });
 
 describe(modern, () => {
-  const { rpc, call } = connect(app);
+  const { send, call } = connect(app);
   const metaWith = (name: string, value: unknown) => ({
     _meta: { ...modernMeta, [`io.modelcontextprotocol/${name}`]: value },
   });
 
   test('server/discover gives the versions, capabilities and identity', async () => {
-    expect((await rpc('server/discover')).result).toEqual({
+    expect((await send('server/discover')).result).toEqual({
       resultType: 'complete',
       supportedVersions: supported,
       capabilities: { tools: {}, logging: {} },
@@ -102,7 +103,7 @@ describe(modern, () => {
   });
 
   test.each(['ping', 'initialize', 'logging/setLevel'])('%s is gone', async (method) => {
-    expect(await rpc(method)).toMatchObject({ status: 404, error: { code: -32601 } });
+    expect(await send(method)).toMatchObject({ status: 404, error: { code: -32601 } });
   });
 
   test.each([
@@ -132,7 +133,7 @@ describe(modern, () => {
   });
 
   test('an unknown version is -32022', async () => {
-    const response = await rpc('tools/list', metaWith('protocolVersion', '2099-01-01'), {
+    const response = await send('tools/list', metaWith('protocolVersion', '2099-01-01'), {
       'mcp-protocol-version': '2099-01-01',
     });
     expect(response).toMatchObject({
@@ -148,7 +149,7 @@ describe(modern, () => {
     ['clientCapabilities', []],
     ['logLevel', 'loud'],
   ])('_meta whose %s is %j is a 400 that names it', async (name, value) => {
-    const response = await rpc('tools/list', metaWith(name, value));
+    const response = await send('tools/list', metaWith(name, value));
     expect(response).toMatchObject({ status: 400, error: { code: -32602, message: expect.stringContaining(name) } });
   });
 });

@@ -1,4 +1,5 @@
-import { appOf, connect, eras, legacy, modern, modernMeta } from '../../support/apps.js';
+import { appOf } from '../../support/apps.js';
+import { connect, eras, legacy, modern, modernMeta } from '../../support/mcp.js';
 
 let ran = 0;
 const app = appOf({ count: { run: () => ({ ran: ++ran }) }, guarded: { access: { scopes: ['more'] } } });
@@ -6,7 +7,7 @@ const count = { jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 't_
 const initialized = { jsonrpc: '2.0', method: 'notifications/initialized' };
 
 describe.each(eras)('on %s', (version) => {
-  const { post, rpc, call, send } = connect(app, version);
+  const { post, send, call, http } = connect(app, version);
 
   test.each(['', ' ', '{', '{"a":secret}', '{"jsonrpc":"2.0"} x', "{'id':1}", 'NaN'])(
     '%j is not JSON',
@@ -60,7 +61,7 @@ describe.each(eras)('on %s', (version) => {
   });
 
   test.each(['tools/dance', 'constructor', '__proto__', 'tasks/get'])('the method %s is unknown', async (method) => {
-    expect(await rpc(method)).toMatchObject({ status: version === modern ? 404 : 200, error: { code: -32601 } });
+    expect(await send(method)).toMatchObject({ status: version === modern ? 404 : 200, error: { code: -32601 } });
   });
 
   test.each(['t_absent', 't.count', 'constructor', '__proto__'])('the tool %s is unknown', async (name) => {
@@ -71,16 +72,16 @@ describe.each(eras)('on %s', (version) => {
   });
 
   test.each([{}, { name: 7 }, { name: null }])('a call with the params %j names no tool', async (params) => {
-    expect(await rpc('tools/call', params)).toMatchObject({ status: 200, error: { code: -32602 } });
+    expect(await send('tools/call', params)).toMatchObject({ status: 200, error: { code: -32602 } });
   });
 
   test.each(['GET', 'DELETE', 'HEAD'])('%s gets 405 with Allow', async (method) => {
     const headers = { accept: 'text/event-stream', 'mcp-protocol-version': version };
-    expect(await send(method, '/mcp', undefined, headers)).toMatchObject({ status: 405, headers: { allow: 'POST' } });
+    expect(await http(method, '/mcp', undefined, headers)).toMatchObject({ status: 405, headers: { allow: 'POST' } });
   });
 
   test('a GET with an event id, where nothing can be resumed, gets 405', async () => {
-    expect((await send('GET', '/mcp', undefined, { 'last-event-id': 'x' })).status).toBe(405);
+    expect((await http('GET', '/mcp', undefined, { 'last-event-id': 'x' })).status).toBe(405);
   });
 });
 

@@ -1,8 +1,9 @@
 import { problems } from '../../../src/index.js';
 import { testClient } from '../../../src/dev/testing/index.js';
-import { createRig, envelopeOf, eras, skip } from '../../support/rig.js';
+import { createRig, skip } from '../../support/rig.js';
+import { connect, envelopeOf, eras, modernMeta } from '../../support/mcp.js';
 import { accept } from '../../support/questions.js';
-import { appOf, connect, modernMeta } from '../../support/apps.js';
+import { appOf } from '../../support/apps.js';
 
 const [old] = eras;
 const asks = { q: { form: { type: 'object', properties: { word: { type: 'string' } } } } };
@@ -154,7 +155,7 @@ test.each(eras)('on %s, a client that accepts only an event stream gets one', as
 
 test('a 2026 request that names 2025-11-25 is told to start with initialize', async () => {
   const _meta = { ...modernMeta, 'io.modelcontextprotocol/protocolVersion': old };
-  const { status, error } = await connect(appOf({ echo: {} }), old).rpc('tools/list', { _meta });
+  const { status, error } = await connect(appOf({ echo: {} }), old).send('tools/list', { _meta });
   expect([status, error.code]).toEqual([400, -32022]);
   expect(error.message).toContain('2025-11-25 starts with initialize');
 });

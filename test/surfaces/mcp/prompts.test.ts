@@ -1,6 +1,6 @@
 import { defineApp, defineModule, definePrompt, problems } from 'gatehouse-mcp';
 import { testClient } from 'gatehouse-mcp/testing';
-import { revisions, wireClient } from '../../support/mcp.js';
+import { revisions, mcpClient } from '../../support/mcp.js';
 
 const open = { description: 'A prompt.', access: 'authenticated' } as const;
 const towns = { France: ['Paris', 'Pau'], Italy: ['Parma'] } as Record<string, string[]>;
@@ -48,7 +48,7 @@ const server = testClient(
 afterAll(() => server.close());
 
 describe.each(revisions)('on %s', (revision) => {
-  const client = wireClient(server.as(), revision);
+  const client = mcpClient(server.as(), revision);
   const get = (name: string, given?: unknown) => client.send('prompts/get', { name, arguments: given });
   const complete = (prompt: string, name: string, value: unknown, others = {}) =>
     client.send('completion/complete', {

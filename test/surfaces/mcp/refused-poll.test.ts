@@ -1,5 +1,6 @@
 import { createDesk } from '../../features/approvals/desk.js';
-import { aws, envelopeOf, skip } from '../../support/rig.js';
+import { aws, skip } from '../../support/rig.js';
+import { envelopeOf } from '../../support/mcp.js';
 
 const staff = { sub: 'olga', roles: ['operator'], scope: 'mcp:tools switches:manage' };
 

@@ -1,6 +1,6 @@
 import { defineApp, defineModule, defineResource, problems } from 'gatehouse-mcp';
 import { testClient } from 'gatehouse-mcp/testing';
-import { revisions, wireClient } from '../../support/mcp.js';
+import { revisions, mcpClient } from '../../support/mcp.js';
 
 const open = { description: 'A resource.', access: 'authenticated' } as const;
 const echo = (input: unknown) => JSON.stringify(input);
@@ -49,7 +49,7 @@ const server = testClient(app);
 afterAll(() => server.close());
 
 describe.each(revisions)('on %s', (revision) => {
-  const client = wireClient(server.as({ scopes: [] }), revision);
+  const client = mcpClient(server.as({ scopes: [] }), revision);
   const read = (uri: unknown) => client.send('resources/read', { uri });
   const notFound = revision === '2026-07-28' ? -32602 : -32002;
 
@@ -78,7 +78,7 @@ describe.each(revisions)('on %s', (revision) => {
       ['docs://pages/{name}', 'file:///{+path}{?rev,lang}'],
       ['docs://years/{year}'],
     ]);
-    const staff = wireClient(server.as({ roles: ['staff'] }), revision);
+    const staff = mcpClient(server.as({ roles: ['staff'] }), revision);
     expect((await pages('resources/list', 'resources', staff)).flat()).toContain('docs://staff');
     expect((await client.send('resources/list', { cursor: 'made-up' })).error.code).toBe(-32602);
   });
@@ -158,7 +158,7 @@ test.each([
 ])('%s gives its handler %j', async (uri, input) => expect(await inputAt(uri)).toEqual(input));
 
 test('a URI that is not text is refused', async () => {
-  expect((await wireClient(server.as(), '2025-11-25').send('resources/read', { uri: 5 })).error.code).toBe(-32602);
+  expect((await mcpClient(server.as(), '2025-11-25').send('resources/read', { uri: 5 })).error.code).toBe(-32602);
 });
 
 test('a read is counted under its definition, never under the URI', async () => {
