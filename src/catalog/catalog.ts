@@ -4,13 +4,16 @@ import type { Module } from '../core/module.js';
 import { objectOf } from '../json/values.js';
 import { readSchema } from '../schema/built.js';
 import { checkSettings } from './app-settings.js';
-import { checkAuditedParts } from './audit-settings.js';
 import { isDurable, operationEntry, promptEntry, resourceEntry } from './entry.js';
 import type { AnyEntry, OperationEntry, Place, PlaceableEvent, PromptEntry, ResourceEntry } from './entry.js';
 import { renamesOf } from './former-names.js';
 import type { CatalogHooks, Feature, Need, StaffApi } from './hooks.js';
 import { asksUser } from './pending-calls.js';
+import { checkAgainstInput } from './schema-checks.js';
 import { about } from './settings.js';
+
+/** The build defines it, which leaves out of a bundle the checks that only the build makes. */
+declare const GATEHOUSE_BUNDLE: true | undefined;
 
 /** Paths of Gatehouse's own routes. */
 export const paths = {
@@ -169,7 +172,7 @@ function needsOf(app: App, entries: readonly AnyEntry[]): Catalog['needs'] {
 export function createCatalog(app: App, features: readonly Feature[]): Catalog {
   checkSettings(app);
   const entries = app.modules.flatMap((module) => entriesOf(app, module));
-  entries.forEach(checkAuditedParts);
+  if (typeof GATEHOUSE_BUNDLE === 'undefined') entries.forEach(checkAgainstInput);
   const hooks = features.flatMap((feature) => feature(app, entries) ?? []);
   const added = hooks.flatMap(({ needs = [] }) => needs.map((need) => [need, true] as const));
   const catalog = index(app, entries, { needs: { ...needsOf(app, entries), ...Object.fromEntries(added) }, hooks });

@@ -13,13 +13,12 @@ import type { Prompt } from '../core/prompt.js';
 import type { Resource } from '../core/resource.js';
 import { noInput } from '../core/schema.js';
 import { objectOf } from '../json/values.js';
-import { readSchema } from '../schema/built.js';
+import { isBundle, readSchema } from '../schema/built.js';
 import { protocolSchemas } from '../schema/protocol-schemas.js';
 import type { SchemaRole } from '../schema/read-schema.js';
 import { checkDefinition } from './definition-settings.js';
 import { readQuestions } from './read-questions.js';
 import { restBindingOf, type RestBinding } from './rest-route.js';
-import { checkObjectRoot } from './schema-checks.js';
 import { parseUriTemplate, type UriTemplate } from './uri-template.js';
 
 /** A definition in its place in an app, in the one form that the pipeline runs. */
@@ -102,6 +101,14 @@ export function outerMiddleware(app: App, module: Module): Middleware[] {
   return [...(app.middleware ?? []), ...(module.middleware ?? [])];
 }
 
+/**
+ * Throws unless a schema has `type: 'object'`. `opening` starts the message. A bundle does not check, as a schema that
+ * its build did not see is not translated there.
+ */
+export function checkObjectRoot(schema: object | undefined, opening: string): asserts schema is object {
+  if (!isBundle && objectOf(schema).type !== 'object') throw new Error(`${opening} type: 'object' at the root.`);
+}
+
 /** An input schema as JSON Schema 2020-12. `id` is its entry's. */
 function readInput(id: string, declared: object, role: SchemaRole): object {
   const input = readSchema(declared, role, `${id} input`);
@@ -172,7 +179,7 @@ export function operationEntry(place: Place, { definition }: Operation): Operati
     connections,
     task: taskOptions,
     joinsRepeats: taskOptions?.mode === 'optional' && definition.annotations?.readOnlyHint !== true,
-    rest: rest === undefined ? undefined : restBindingOf(rest, input),
+    rest: rest === undefined ? undefined : restBindingOf(rest),
     // Node 20 is slow to add members after a spread, which an app of many tools pays for at start-up.
     ...common,
   };

@@ -1,5 +1,4 @@
 import type { Operation } from '../core/operation.js';
-import { checkPathParameters } from './schema-checks.js';
 
 /** An operation's REST route. */
 export interface RestBinding {
@@ -16,7 +15,7 @@ export function parameterOf(segment: string): string | undefined {
 }
 
 /** Reads an operation's `rest`. */
-export function restBindingOf(rest: NonNullable<Operation['definition']['rest']>, input: object): RestBinding {
+export function restBindingOf(rest: NonNullable<Operation['definition']['rest']>): RestBinding {
   const { route, status } = typeof rest === 'string' ? { route: rest, status: 200 } : rest;
   const [, method, path] = /^(GET|POST|PUT|PATCH|DELETE) ((?:\/(?:[\w.-]+|\{\w+\}))+)$/.exec(route) ?? [];
   if (method === undefined || path === undefined) {
@@ -27,6 +26,5 @@ export function restBindingOf(rest: NonNullable<Operation['definition']['rest']>
   if (!Number.isInteger(status) || status < 200 || status > 299)
     throw new Error(`rest.status is ${status}. Give 200 to 299.`);
   const parameters = path.split('/').flatMap((segment) => parameterOf(segment) ?? []);
-  checkPathParameters(parameters, input);
   return { method, path, parameters, status };
 }

@@ -3,16 +3,24 @@ import { failed, type Failed, type Outcome } from '../core/outcome.js';
 import { isProblem } from '../core/problem.js';
 import { problems } from '../core/problems.js';
 import { isArray, objectOf } from '../json/values.js';
-import { shapeOf } from '../schema/shape.js';
 import type { Execution } from './context/execution.js';
 import { inputForAuthor } from './input/validate.js';
 
-/** The failure that a handler means by returning a problem, an error, or an error result of the official SDK. */
-function failureIn(result: unknown, output?: object): Failed | undefined {
-  if (isProblem(result) || Object.prototype.toString.call(result) === '[object Error]') return failed(result);
+function isErrorResult(result: unknown): result is { readonly content: readonly unknown[] } {
   const { isError, content } = objectOf(result);
-  if (isError !== true || !isArray(content) || (output && shapeOf(output).declares('isError'))) return undefined;
-  const texts = content.map((block) => objectOf(block).text).filter((text) => typeof text === 'string');
+  return isError === true && isArray(content);
+}
+
+/** Whether an output schema has a member `isError`, so that what looks like an error result is data. */
+async function declaresIsError(output: object | undefined): Promise<boolean> {
+  return output !== undefined && (await import('../schema/shape.js')).shapeOf(output).declares('isError');
+}
+
+/** The failure that a handler means by returning a problem, an error, or an error result of the official SDK. */
+function failureIn(result: unknown): Failed | undefined {
+  if (isProblem(result) || Object.prototype.toString.call(result) === '[object Error]') return failed(result);
+  if (!isErrorResult(result)) return undefined;
+  const texts = result.content.map((block) => objectOf(block).text).filter((text) => typeof text === 'string');
   return failed(problems.businessRule(texts.join('\n') || 'The operation reported an error.'));
 }
 
@@ -28,7 +36,7 @@ export async function runHandler(
   const stopped = failureIn(prepared) ?? between?.();
   if (stopped) return stopped;
   const result = await entry.run(input, context, prepared);
-  const failure = failureIn(result, entry.output);
+  const failure = isErrorResult(result) && (await declaresIsError(entry.output)) ? undefined : failureIn(result);
   if (failure) return failure;
   return isContent(result)
     ? { kind: 'ok', data: result.data, content: result.blocks, _meta: result._meta }

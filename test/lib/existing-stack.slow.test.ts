@@ -83,7 +83,10 @@ test('in a VPC, one rule lets both functions reach a database', () => {
 test.each<[Settings, RegExp]>([
   [(stack) => ({ httpApi: importedApi(stack) }), /Set origin to where clients reach it/],
   [(stack) => ({ httpApi: importedApi(stack), throttle: {} }), /Set it on the stage/],
-  [(stack) => ({ httpApi: importedApi(stack), domain: {} as any }), /Map the name yourself/],
+  [
+    (stack) => ({ httpApi: importedApi(stack), domain: { name: 'mcp.example.com', certificate: {} as any } }),
+    /Map the name yourself/,
+  ],
   [(stack) => ({ cognito: { userPool: importedPool(stack), serveIssuerMetadata: true } }), /Set cognito.loginUrl/],
   [(stack) => ({ cognito: { userPool: importedPool(stack), mfa: 'required' } }), /where the pool is made/],
   [(stack) => ({ cognito: { userPool: importedPool(stack), loginUrl: 'auth.example' } }), /not an HTTPS origin/],

@@ -5,7 +5,7 @@ import type { readSchema, SchemaRole } from '../../schema/read-schema.js';
 import type { EventEntry, Place, PlaceableEvent } from '../../catalog/entry.js';
 import { auditedParts, description } from '../../catalog/definition-settings.js';
 import { callback, checkedLater, settings } from '../../catalog/settings.js';
-import { checkObjectRoot } from '../../catalog/schema-checks.js';
+import { checkObjectRoot } from '../../catalog/entry.js';
 
 function checkEvent(definition: EventType['definition']): void {
   const table = { description, access: checkedLater, input: checkedLater, payload: checkedLater, matches: callback };
