@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { afterWaiting, aws, envelopeOf, skip, untilHeld } from '../../runs/rig.js';
+import { afterWaiting, aws, skip, untilHeld } from '../../support/rig.js';
+import { envelopeOf } from '../../support/mcp.js';
 import type { SeenRequest } from '../../support/fault-proxy.js';
 import { createShop, dataOf } from './shop.js';
 
