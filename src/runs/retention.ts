@@ -1,23 +1,29 @@
 import { failed, type Failed } from '../core/outcome.js';
 import { faults } from '../core/problems.js';
 import type { RunStore } from './run-store.js';
-import type { Run } from './run.js';
+import { hasWorked, type Run } from './run.js';
 
-// The table drops an expired task and tells nobody. So that its end has an audit record, a task that is still waiting
-// is woken just before then, and ended.
+// The table drops an expired task and tells nobody. So a task whose end matters is ended just before then: with `audit`,
+// so that its end has a record, and while it is `unheard`, so that a repeat joins it and does not do its steps again.
 
 /** The longest that a worker is given to come. A short-lived task gives it a twentieth of its life. */
 const marginMs = 60_000;
 
-/** When a task that still waits is ended. Infinity in an app without `audit`, and for a run that is no task. */
-export function waitEndOf({ runtime }: RunStore, { stage, createdAt, expiresAt }: Run): number {
-  if (!runtime.catalog.app.audit || stage !== 'worker') return Infinity;
-  return expiresAt - Math.ceil(Math.min(marginMs, (expiresAt - createdAt) / 20));
+/** The time that is kept back to end a task. Undefined for one that may just expire, and for a run that is no task. */
+function marginOf({ runtime }: RunStore, run: Run, mayHaveWorked: boolean): number | undefined {
+  const endMatters = Boolean(runtime.catalog.app.audit) || (run.unheard === true && mayHaveWorked);
+  if (!endMatters || run.stage !== 'worker') return undefined;
+  return Math.ceil(Math.min(marginMs, (run.expiresAt - run.createdAt) / 20));
 }
 
-/** When a task that is still at work is ended: halfway from `waitEndOf` to its expiry. */
+/** When a task that still waits is woken and ended. Infinity if it is not. */
+export function waitEndOf(store: RunStore, run: Run): number {
+  return run.expiresAt - (marginOf(store, run, hasWorked(run)) ?? -Infinity);
+}
+
+/** When a task that is still at work is ended: halfway through the margin. Infinity if it is not. */
 export function workEndOf(store: RunStore, run: Run): number {
-  return (waitEndOf(store, run) + run.expiresAt) / 2;
+  return run.expiresAt - (marginOf(store, run, true) ?? -Infinity) / 2;
 }
 
 /** The failure of a task that has lasted as long as it is kept. */

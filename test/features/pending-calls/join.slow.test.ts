@@ -63,6 +63,23 @@ test('an hour after the end, a repeat does the work again', async () => {
   expect((await pending(agent.ship())).id).not.toBe(id);
 });
 
+test('a repeat of a task whose time ran out after a step is told so, and does not do the step again', async () => {
+  const done: string[] = [];
+  async function run(_input: unknown, { ask, step }: any) {
+    await step('charge', () => done.push('charge'));
+    return ask.form('sure', { message: 'Ship it?' });
+  }
+  const shop = createShop({ task: { mode: 'optional', retentionSeconds: 600 }, asks: { sure }, run });
+  const agent = await shop.agent();
+  await pending(agent.ship());
+  await shop.drain();
+  skip(601);
+  expect([envelopeOf(await agent.ship()).error, done]).toMatchObject([
+    { detail: expect.stringMatching(/time ran out.*Steps done: "charge"/) },
+    ['charge'],
+  ]);
+});
+
 test('the tool lists idempotencyKey; a new key does the work again, and the same key does not', async () => {
   const shop = createShop();
   const agent = await shop.agent();
