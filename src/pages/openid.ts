@@ -1,9 +1,10 @@
-import { createHash, randomBytes } from 'node:crypto';
+import * as oauth from 'oauth4webapi';
+import { codeFlowUrl } from '../auth/authorization-url.js';
 import { discover, verifyBearer, verifyJwt } from '../auth/verify.js';
 import { paths } from '../catalog/catalog.js';
 import type { Claims } from '../core/claims.js';
 import { isSecureUrl } from '../core/urls.js';
-import { clip, objectOf, quote } from '../json/values.js';
+import { clip, quote } from '../json/values.js';
 import type { Attempt, Session } from './cookie.js';
 
 /** The page as a public OAuth client. */
@@ -33,13 +34,12 @@ interface Refused {
   readonly refusal: string;
 }
 
-const random = (): string => randomBytes(32).toString('base64url');
-const sha256 = (text: string): Buffer => createHash('sha256').update(text).digest();
-
-async function endpoint(issuer: string, name: string, signal: AbortSignal): Promise<URL> {
-  const url = (await discover(issuer, signal)).document[name];
-  if (!isSecureUrl(url)) throw new Error(`The issuer's ${name} must be an HTTPS URL, not ${quote(url)}.`);
-  return new URL(url);
+/** The issuer's discovery document. Throws unless the endpoints of the code flow are secure. */
+async function serverOf(issuer: string, signal: AbortSignal): Promise<oauth.AuthorizationServer> {
+  const { document } = await discover(issuer, signal);
+  const insecure = ['authorization_endpoint', 'token_endpoint'].find((name) => !isSecureUrl(document[name]));
+  if (insecure) throw new Error(`The issuer's ${insecure} must be an HTTPS URL, not ${quote(document[insecure])}.`);
+  return document as oauth.AuthorizationServer;
 }
 
 /** Starts the code flow. `afresh` has the issuer ask who is there, even if it remembers someone. */
@@ -48,34 +48,30 @@ export async function beginCodeFlow(
   { state, afresh }: { readonly state: string; readonly afresh: boolean },
   signal: AbortSignal,
 ): Promise<{ readonly location: string; readonly attempt: Attempt }> {
-  const attempt: Attempt = { nonce: random(), verifier: random() };
-  const url = await endpoint(issuer, 'authorization_endpoint', signal);
+  const attempt: Attempt = { nonce: oauth.generateRandomNonce(), verifier: oauth.generateRandomCodeVerifier() };
+  const { authorization_endpoint: endpoint = '' } = await serverOf(issuer, signal);
   const parameters = {
-    response_type: 'code',
     client_id: clientId,
     redirect_uri: origin + paths.pageCallback,
     scope: accessToken ? `openid ${accessToken.scope}` : 'openid',
     ...(accessToken && { resource: accessToken.resource }),
     state,
     nonce: attempt.nonce,
-    code_challenge: sha256(attempt.verifier).toString('base64url'),
-    code_challenge_method: 'S256',
     ...(afresh && { prompt: 'login' }),
   };
-  for (const [name, value] of Object.entries(parameters)) url.searchParams.set(name, value);
-  return { location: url.href, attempt };
+  return { location: await codeFlowUrl(endpoint, parameters, attempt.verifier), attempt };
 }
 
 /** Verifies the access token as the gateway would. Its subject is the one that counts: an ID token's can differ by client. */
 async function withAccessToken(
   { issuer, clientId, accessToken }: PageClient,
   session: Session,
-  token: unknown,
+  token: string,
   signal: AbortSignal,
 ): Promise<SignedIn | Refused> {
   if (!accessToken) return { session };
   const { audiences, scope } = accessToken;
-  const claims = await verifyBearer({ issuer, verify: { audiences } }, String(token), signal);
+  const claims = await verifyBearer({ issuer, verify: { audiences } }, token, signal);
   if (typeof claims?.sub !== 'string' || claims.sub === '') {
     const wanted = `a JWT access token with a subject and the audience ${audiences.join(' or ')}`;
     return { refusal: `The issuer did not give ${wanted}. Let the client "${clientId}" ask for the scope ${scope}.` };
@@ -83,41 +79,64 @@ async function withAccessToken(
   return { claims, session: { ...session, subject: claims.sub, tokenExpiresAt: Number(claims.exp) * 1000 } };
 }
 
-/** Redeems the code and verifies the tokens. Throws if the issuer is unreachable. */
+/** The way back from the issuer, and the attempt that its `state` has led to. */
+interface Callback {
+  readonly attempt: Attempt;
+  readonly query: URLSearchParams;
+}
+
+/** Redeems the code. The library checks the redirect, and all of the ID token but its signature. */
+async function redeem(
+  { origin, issuer, clientId, accessToken }: PageClient,
+  { attempt, query }: Callback,
+  signal: AbortSignal,
+): Promise<oauth.TokenEndpointResponse> {
+  const [server, client] = [await serverOf(issuer, signal), { client_id: clientId }];
+  const code = oauth.validateAuthResponse(server, client, query, query.get('state') ?? undefined);
+  const redirectUri = origin + paths.pageCallback;
+  const response = await oauth.authorizationCodeGrantRequest(
+    server,
+    client,
+    oauth.None(),
+    code,
+    redirectUri,
+    attempt.verifier,
+    {
+      signal,
+      additionalParameters: accessToken && { resource: accessToken.resource },
+      // eslint-disable-next-line @typescript-eslint/no-deprecated -- `serverOf` has refused HTTP except on loopback.
+      [oauth.allowInsecureRequests]: true,
+    },
+  );
+  return oauth.processAuthorizationCodeResponse(server, client, response, { expectedNonce: attempt.nonce });
+}
+
+/** What the library refuses, it throws with one of its own codes. Anything else is an outage, and is thrown on. */
+function refusalOf(thrown: unknown, clientId: string): Refused {
+  const { code, message, error } = thrown as Error & { code?: unknown; error?: string };
+  if (!String(code).startsWith('OAUTH_')) throw thrown;
+  const cause = error === undefined ? message : `${message}, ${quote(error)}`;
+  return { refusal: `The issuer's answer was refused: ${cause}. "${clientId}" must be a public client with openid.` };
+}
+
+/** Finishes a sign-in, and verifies its tokens. Throws if the issuer is unreachable. */
 export async function finishCodeFlow(
   client: PageClient,
-  { attempt, query }: { readonly attempt: Attempt; readonly query: URLSearchParams },
+  callback: Callback,
   signal: AbortSignal,
 ): Promise<SignedIn | Refused> {
-  const { origin, issuer, clientId, tenantOf, accessToken } = client;
-  const code = query.get('code');
-  if (code === null) return { refusal: `The issuer sent no code, and the error ${quote(query.get('error'))}.` };
-  if ((query.get('iss') ?? issuer) !== issuer) return { refusal: 'The redirect names another issuer.' };
-  const response = await fetch(await endpoint(issuer, 'token_endpoint', signal), {
-    method: 'POST',
-    redirect: 'error',
-    signal,
-    body: new URLSearchParams({
-      grant_type: 'authorization_code',
-      code,
-      client_id: clientId,
-      redirect_uri: origin + paths.pageCallback,
-      code_verifier: attempt.verifier,
-      ...(accessToken && { resource: accessToken.resource }),
-    }),
-  });
-  const { id_token: token, access_token: access, error } = objectOf(await response.json().catch(() => undefined));
-  if (typeof token !== 'string') {
-    const answer = `HTTP ${response.status}, error ${quote(error)}`;
-    return { refusal: `The issuer gave no ID token (${answer}). "${clientId}" must be a public client with openid.` };
+  const { issuer, clientId, tenantOf } = client;
+  let tokens: oauth.TokenEndpointResponse;
+  try {
+    tokens = await redeem(client, callback, signal);
+  } catch (error) {
+    return refusalOf(error, clientId);
   }
-  // OpenID Connect Core, section 3.1.3.7.
-  const claims = await verifyJwt(issuer, token, signal);
+  const claims = await verifyJwt(issuer, tokens.id_token ?? '', signal);
   if (!claims?.sub) return { refusal: "The ID token's signature, issuer, subject or time is wrong." };
-  const ours = [claims.aud].flat().includes(clientId) && (claims.azp ?? clientId) === clientId;
-  if (!ours || claims.nonce !== attempt.nonce) return { refusal: 'The ID token is for another client or sign-in.' };
+  if ((claims.azp ?? clientId) !== clientId) return { refusal: 'The ID token is for another client.' };
   const names = [claims.email, claims.preferred_username, claims['cognito:username'], claims.name];
   const name = names.find((each): each is string => typeof each === 'string' && each !== '') ?? claims.sub;
   const session = { issuer, subject: claims.sub, tenant: tenantOf?.(claims), name: clip(name), signedInAt: Date.now() };
-  return withAccessToken(client, session, access, signal);
+  return withAccessToken(client, session, tokens.access_token, signal);
 }

@@ -18,7 +18,11 @@ const issuer: string = `${cognito.url}/${pool}`;
 afterAll(() => cognito.close());
 
 const sign = (claims: object) =>
-  new SignJWT({ ...claims }).setProtectedHeader({ alg: 'RS256', kid: 'key' }).setExpirationTime('1h').sign(privateKey);
+  new SignJWT({ ...claims })
+    .setProtectedHeader({ alg: 'RS256', kid: 'key' })
+    .setIssuedAt()
+    .setExpirationTime('1h')
+    .sign(privateKey);
 
 /** The claims of someone from a provider. Every provider here says that their email is the same. */
 const from = (provider: string, id: string, ...groups: string[]) => ({
@@ -81,6 +85,7 @@ function setUp(settings: Partial<App> = {}, more = {}) {
       const { username, ...others } = claims;
       const shared = { ...others, scope: undefined, client_id: undefined };
       codes.set(state!, {
+        token_type: 'Bearer',
         id_token: await sign({ ...shared, 'cognito:username': username, token_use: 'id', aud: 'page', nonce }),
         access_token: await sign({ ...claims, client_id: 'page', aud: `${deployment.origin}/mcp` }),
       });

@@ -179,6 +179,6 @@ describe('the way back from the issuer', () => {
   test('is refused if the ID token is from another sign-in, and the log says why', async () => {
     const { agent, callback } = await begin((url) => changed(url, 'nonce', 'other'));
     expect(await agent.open(callback)).toMatchObject(refused);
-    expect(service.output.join()).toContain('The ID token is for another client or sign-in.');
+    expect(service.output.join()).toMatch(/answer was refused: unexpected ID Token .*nonce/);
   });
 });

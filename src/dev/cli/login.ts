@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { Command } from 'commander';
 import * as oauth from 'oauth4webapi';
+import { codeFlowUrl } from '../../auth/authorization-url.js';
 import { staffRedirect } from '../../auth/staff-redirect.js';
 import { switchesApi } from '../../features/switches/feature.js';
 import { examples, notEmpty, repeated, serviceUrl } from './options.js';
@@ -39,7 +40,7 @@ async function discover(resource: URL): Promise<{ issuer: oauth.AuthorizationSer
 }
 
 /** Shows the link, and waits for the browser to come back from the sign-in that has this `state`. */
-async function awaitRedirect(link: URL, state: string): Promise<URL> {
+async function awaitRedirect(link: string, state: string): Promise<URL> {
   const { hostname, port } = new URL(staffRedirect);
   const server = createServer();
   const redirected = new Promise<URL>((resolve) => {
@@ -53,7 +54,7 @@ async function awaitRedirect(link: URL, state: string): Promise<URL> {
     });
   });
   await once(server.listen(Number(port), hostname), 'listening');
-  console.error(`Open this link and sign in:\n${link.href}`);
+  console.error(`Open this link and sign in:\n${link}`);
   return redirected.finally(() => server.close().closeAllConnections());
 }
 
@@ -73,18 +74,14 @@ async function signIn(resource: URL, { clientId, scope = [switchesApi.scope] }: 
   const scopes = [baseScope, ...scope.map((name) => (name.startsWith(prefix) ? name : prefix + name))];
   const client = { client_id: clientId };
   const [state, verifier] = [oauth.generateRandomState(), oauth.generateRandomCodeVerifier()];
-  const link = new URL(issuer.authorization_endpoint ?? '');
   const parameters = {
     ...client,
-    response_type: 'code',
     redirect_uri: staffRedirect,
     scope: scopes.join(' '),
     resource: resource.href,
     state,
-    code_challenge: await oauth.calculatePKCECodeChallenge(verifier),
-    code_challenge_method: 'S256',
   };
-  for (const [name, value] of Object.entries(parameters)) link.searchParams.set(name, value);
+  const link = await codeFlowUrl(issuer.authorization_endpoint ?? '', parameters, verifier);
   const code = oauth.validateAuthResponse(issuer, client, await awaitRedirect(link, state), state);
   const options = { ...optionsFor(resource), additionalParameters: { resource: resource.href } };
   const response = await oauth.authorizationCodeGrantRequest(

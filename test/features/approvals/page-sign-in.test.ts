@@ -25,6 +25,7 @@ afterAll(() => server.close());
 const origin = 'https://gatehouse.test';
 const sign = (claims: object) =>
   new SignJWT({ iss: issuer, exp: Math.floor(Date.now() / 1000) + 3600, ...claims })
+    .setIssuedAt()
     .setProtectedHeader({ alg: 'RS256', kid: 'key' })
     .sign(privateKey);
 
@@ -51,6 +52,7 @@ async function waiting(refund?: object) {
     const [nonce, state] = [asked.get('nonce')!, asked.get('state')!];
     const usual = { aud: 'api://desk', sub: 'lead', azp: 'page', scp: 'mcp:tools', roles: ['lead'], org: desk.org };
     tokens.set(nonce, {
+      token_type: 'Bearer',
       id_token: await sign({ aud: 'page', sub: 'only-for-this-client', email: 'someone@example.com', nonce }),
       access_token: typeof access === 'string' ? access : await sign({ ...usual, ...access }),
     });

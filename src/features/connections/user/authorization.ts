@@ -1,5 +1,6 @@
 // What a person's browser sets off at the provider: the code flow, and revocation.
 import * as oauth from 'oauth4webapi';
+import { codeFlowUrl } from '../../../auth/authorization-url.js';
 import { paths } from '../../../catalog/catalog.js';
 import { endpointOf, providerOf, providerTimeoutMs, scopeParameter } from '../oauth/provider.js';
 import type { Refusal } from '../oauth/refusal.js';
@@ -22,21 +23,14 @@ export async function authorizationUrlOf(
   signal: AbortSignal,
 ): Promise<string> {
   const { auth } = target;
-  const url = endpointOf(target, auth.authorizationUrl);
   const parameters = {
     ...auth.authorizationParameters,
     ...scopeParameter(auth, auth.scopeParameter),
-    response_type: 'code',
     client_id: (await clientOf(target, signal)).clientId,
     redirect_uri: redirectUriOf(target),
     state,
-    ...(auth.pkce !== false && {
-      code_challenge: await oauth.calculatePKCECodeChallenge(verifier),
-      code_challenge_method: 'S256',
-    }),
   };
-  for (const [name, value] of Object.entries(parameters)) url.searchParams.set(name, value);
-  return url.href;
+  return codeFlowUrl(endpointOf(target, auth.authorizationUrl), parameters, auth.pkce === false ? undefined : verifier);
 }
 
 /** Trades the code that a person came back with for their tokens. */
