@@ -91,7 +91,10 @@ export function requestOf(
     ...(_meta && { 'mcp-protocol-version': version, 'mcp-method': method }),
     ...(_meta && typeof name === 'string' && { 'mcp-name': headerValue(name) }),
   };
-  return { headers, body: JSON.stringify({ jsonrpc: '2.0', id, method, params: { ...params, _meta } }) };
+  return {
+    headers,
+    body: JSON.stringify({ jsonrpc: '2.0', id, method, params: { ...params, ...(_meta && { _meta }) } }),
+  };
 }
 
 async function responsesTo(asking: JsonObject, { answer, onQuestions }: ExchangeOptions): Promise<JsonObject> {
