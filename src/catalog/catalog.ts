@@ -12,9 +12,6 @@ import { asksUser } from './pending-calls.js';
 import { checkAgainstInput } from './schema-checks.js';
 import { about } from './settings.js';
 
-/** The build defines it, which leaves out of a bundle the checks that only the build makes. */
-declare const GATEHOUSE_BUNDLE: true | undefined;
-
 /** Paths of Gatehouse's own routes. */
 export const paths = {
   health: '/health',
@@ -172,7 +169,7 @@ function needsOf(app: App, entries: readonly AnyEntry[]): Catalog['needs'] {
 export function createCatalog(app: App, features: readonly Feature[]): Catalog {
   checkSettings(app);
   const entries = app.modules.flatMap((module) => entriesOf(app, module));
-  if (typeof GATEHOUSE_BUNDLE === 'undefined') entries.forEach(checkAgainstInput);
+  entries.forEach(checkAgainstInput);
   const hooks = features.flatMap((feature) => feature(app, entries) ?? []);
   const added = hooks.flatMap(({ needs = [] }) => needs.map((need) => [need, true] as const));
   const catalog = index(app, entries, { needs: { ...needsOf(app, entries), ...Object.fromEntries(added) }, hooks });

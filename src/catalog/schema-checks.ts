@@ -1,13 +1,13 @@
-// The build makes these checks, and a bundle does not. There, a schema that the build did not see is not
-// translated, and would fail them and stop the function: one of another app in the same files, for example.
+// In a bundle `declares` is always true: the build has made these checks, and a schema that it did not see is not
+// translated there, so it would fail them and stop the function.
 import { quote } from '../json/values.js';
-import { shapeOf } from '../schema/shape.js';
+import { declares } from '../schema/built.js';
 import type { AnyEntry } from './entry.js';
 import { about } from './settings.js';
 
 /** Throws unless each parameter of a REST path is a distinct property of the input. */
 function checkPathParameters(parameters: readonly string[], input: object): void {
-  const stray = parameters.find((name, index) => !shapeOf(input).declares(name) || parameters.indexOf(name) < index);
+  const stray = parameters.find((name, index) => !declares(input, name) || parameters.indexOf(name) < index);
   if (stray) throw new Error(`the path parameter {${stray}} must appear once, and be a property of the input schema.`);
 }
 
@@ -21,7 +21,7 @@ function checkAuditedParts(entry: AnyEntry): void {
   for (const pointer of audit) {
     const name = (pointer.split('/')[1] ?? '').replaceAll('~1', '/').replaceAll('~0', '~');
     const isVariable = entry.kind === 'resource' && entry.template.variables.includes(name);
-    if (!isVariable && !shapeOf(entry.input ?? {}).declares(name))
+    if (!isVariable && !declares(entry.input ?? {}, name))
       throw new Error(`audit names ${pointer}, but the input has no property ${quote(name)}.`);
   }
 }

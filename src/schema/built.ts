@@ -3,6 +3,7 @@
 import type { Checks } from './checks.js';
 
 export { readSchema } from './read-schema.js';
+export { declares } from './shape.js';
 export { likelyMeant } from './spelling.js';
 
 /** Whether this is a bundle, whose schemas the build has checked. */

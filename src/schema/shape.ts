@@ -59,6 +59,11 @@ export function shapeOf(schema: object): Shape {
   return shapeAt(schema, [schema]);
 }
 
+/** Whether an object schema has a property. `built.ts` gives it to the checks that a bundle leaves to its build. */
+export function declares(schema: object, name: string): boolean {
+  return shapeOf(schema).declares(name);
+}
+
 /** The `properties` of an object schema and of those that it refers to or combines. A name's first schema counts. */
 export function membersOf(schema: object): Record<string, JsonObject> {
   const entries = branches(schema, [schema]).flatMap((branch) => Object.entries(propertiesOf(branch)));

@@ -24,6 +24,7 @@ export function builtModule(
   const members = Object.entries(assets).map(([name, { source }]) => `${name}: ${source}`);
   const contents = `${statements.map(({ source }) => source).join('\n')}
     export const isBundle = true;
+    export const declares = () => true;
     export const likelyMeant = () => undefined;
     export const assets = { ${members.join(',\n')} };`;
   const chunks = new Map([...statements, ...Object.values(assets)].flatMap((part) => [...(part.chunks ?? [])]));
