@@ -7,7 +7,7 @@ import type { Module } from './core/module.js';
 import type { Services } from './core/ports.js';
 import { features } from './features/index.js';
 import { serve, type Server } from './server.js';
-import { cached } from './storage/cache.js';
+import { cached } from './core/cache.js';
 
 const wholeCatalogOf = cached((app: App) => createCatalog(app, features));
 

@@ -1,5 +1,5 @@
 import type { ErrorObject } from 'ajv';
-import { cached } from '../storage/cache.js';
+import { cached } from '../core/cache.js';
 import { enoughErrors, type Check, type CheckContext, type Checks } from './checks.js';
 import { hasLibrary } from './origins.js';
 import { checksFor } from './built.js';

@@ -1,7 +1,7 @@
 import type { ConnectionAuth } from '../../core/connection.js';
 import { objectOf, tryParse } from '../../json/values.js';
 import type { Runtime } from '../../pipeline/runtime.js';
-import { cached } from '../../storage/cache.js';
+import { cached } from '../../core/cache.js';
 import { notSetUp, type Target } from './target.js';
 
 /** How long an instance keeps a secret, and so how soon a new value is in use everywhere. */

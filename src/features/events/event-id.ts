@@ -5,7 +5,7 @@ import type { Table } from '../../core/ports.js';
 import { digest, randomId } from '../../json/identifiers.js';
 import { sameInEachTry } from '../../pipeline/context/tries.js';
 import type { CallerInvocation } from '../../pipeline/runtime.js';
-import { cached } from '../../storage/cache.js';
+import { cached } from '../../core/cache.js';
 import { items } from '../../storage/items.js';
 import type { Emission } from './emission.js';
 

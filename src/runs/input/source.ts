@@ -4,7 +4,7 @@ import { objectOf } from '../../json/values.js';
 import type { Call } from '../../pipeline/call.js';
 import type { Validation } from '../../pipeline/input/validate.js';
 import { withoutAnnotations } from '../../schema/annotations.js';
-import { cached } from '../../storage/cache.js';
+import { cached } from '../../core/cache.js';
 import { keepValue, type ChunkGroup, type Kept } from '../../storage/chunks.js';
 import { declaredIn } from './declared.js';
 

@@ -2,7 +2,7 @@
 import type { ClientAuth, ExchangeAuth, OAuth } from '../../../core/connection.js';
 import { digest } from '../../../json/identifiers.js';
 import type { CallerInvocation, Runtime } from '../../../pipeline/runtime.js';
-import { cached } from '../../../storage/cache.js';
+import { cached } from '../../../core/cache.js';
 import { bearer, type CredentialSource } from '../credential.js';
 import { connectionProblems } from '../problems.js';
 import { notSetUp, type Target } from '../target.js';

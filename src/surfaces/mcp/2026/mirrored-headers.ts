@@ -1,6 +1,6 @@
 import { objectOf, own, quote } from '../../../json/values.js';
 import { headerParametersOf } from '../../../schema/header-parameters.js';
-import { cached } from '../../../storage/cache.js';
+import { cached } from '../../../core/cache.js';
 import { RpcError } from '../../../wire/rpc-error.js';
 import type { Message } from '../request.js';
 import { mcpCodes } from '../versions.js';

@@ -2,7 +2,7 @@ import type { Entry } from '../../../catalog/entry.js';
 import type { App } from '../../../core/app.js';
 import { escapedSize, fits } from '../../../json/size.js';
 import { isShown } from '../../../pipeline/gate.js';
-import { cached } from '../../../storage/cache.js';
+import { cached } from '../../../core/cache.js';
 import { jsonText, type HttpResponse } from '../../../wire/http.js';
 import { invalidParams } from '../../../wire/rpc-error.js';
 import type { McpRequest } from '../request.js';
