@@ -1,3 +1,4 @@
+import type { IWidget } from 'aws-cdk-lib/aws-cloudwatch';
 import { Grant, PolicyStatement, type IRole } from 'aws-cdk-lib/aws-iam';
 import { ViaServicePrincipal } from 'aws-cdk-lib/aws-kms';
 import { CfnSecret, type ISecret } from 'aws-cdk-lib/aws-secretsmanager';
@@ -10,6 +11,8 @@ import { objectOf, own } from '../src/json/values.js';
 import { acknowledgeRotationByOwner } from './acknowledgements.js';
 import { addOutput } from './outputs.js';
 import type { McpServiceProps } from './props.js';
+import type { MonitoredService } from './monitoring/metrics.js';
+import { graph, section } from './monitoring/widgets.js';
 
 /** `my-crm` as `ConnectionMyCrm`. A digit cannot show where a hyphen was, so an X does. */
 function idOf(name: string): string {
@@ -101,4 +104,15 @@ export function createConnectionSecrets(
       );
   }
   return environment;
+}
+
+/** The requests to other systems, with a line for each connection. */
+export function connectionWidgets({ manifest, appMetrics }: MonitoredService): IWidget[] {
+  if (manifest.connections.length === 0) return [];
+  return section(
+    'Connections',
+    graph('Connection calls', 'requests', appMetrics.top('mcp.connection.calls.count')),
+    graph('Connection failures', 'requests', appMetrics.top('mcp.connection.calls.count', { success: 'false' })),
+    graph('Connection p99', 'ms', appMetrics.top('mcp.connection.duration_ms', { success: 'true' }, 'p99')),
+  );
 }

@@ -12,15 +12,13 @@ import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Duration } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
 import type { Manifest } from '../../src/manifest.js';
-import { approvalsApi } from '../../src/features/approvals/feature.js';
 import type { McpServiceProps } from '../props.js';
 import { stagedNameOf } from '../stage.js';
 import { workerTimeout, type TaskQueues } from '../storage.js';
-import { gatewayMetric, minute, queuesOnlyWebhooks, type MonitoredService } from './metrics.js';
+import { gatewayMetric, minute, period, queuesOnlyWebhooks, type MonitoredService, type Rules } from './metrics.js';
+import { approvalRules } from '../approvals.js';
+import { eventRules } from '../events.js';
 
-type Rules = Record<string, Partial<AlarmProps> & Pick<AlarmProps, 'metric' | 'threshold'> & { meaning: string }>;
-
-const period = Duration.minutes(5);
 // A single failure should wake nobody, so these alarms need failures in two minutes out of five.
 const repeatedly = { threshold: 1, evaluationPeriods: 5, datapointsToAlarm: 2 };
 
@@ -115,16 +113,6 @@ function auditRules({ appMetrics }: MonitoredService): Rules {
   };
 }
 
-function approvalRules({ appMetrics }: MonitoredService): Rules {
-  return {
-    ApproversNotNotified: {
-      metric: appMetrics.sum('mcp.approvals.unnotified.count', {}),
-      threshold: 1,
-      meaning: 'An approval waits, and its notify kept failing. Look for "approvers not notified" in the log.',
-    },
-  };
-}
-
 function firewallRules(blocked: Metric): Rules {
   return {
     FirewallBlocks: {
@@ -139,19 +127,6 @@ function firewallRules(blocked: Metric): Rules {
   };
 }
 
-function eventRules({ appMetrics }: MonitoredService): Rules {
-  return {
-    WebhookGaps: {
-      metric: appMetrics.sum('mcp.events.gaps.count', {}).with({ period }),
-      // A receiver that goes away without unsubscribing makes one gap, which should wake nobody.
-      threshold: 1,
-      evaluationPeriods: 12,
-      datapointsToAlarm: 2,
-      meaning: 'Subscribers keep missing events. See "Failing callbacks" on the dashboard.',
-    },
-  };
-}
-
 /** Creates the alarms. docs/operating.md says what to do about each. */
 export function createAlarms(service: Construct, props: McpServiceProps, monitored: MonitoredService): Alarm[] {
   const { alarmTopic, latencyThreshold = Duration.seconds(5) } = props;
@@ -162,8 +137,8 @@ export function createAlarms(service: Construct, props: McpServiceProps, monitor
   const rules = {
     ...requestRules(monitored, latencyThreshold),
     ...(queues && worker && queueRules(queues, worker, monitored.manifest)),
-    ...(monitored.manifest.needs.events && eventRules(monitored)),
-    ...(monitored.manifest.staffScopes.includes(approvalsApi.scope) && approvalRules(monitored)),
+    ...eventRules(monitored),
+    ...approvalRules(monitored),
     ...(monitored.manifest.needs.audit && auditRules(monitored)),
     ...(blocked && firewallRules(blocked)),
   };

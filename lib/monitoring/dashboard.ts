@@ -5,8 +5,8 @@ import type { Construct } from 'constructs';
 import { addOutput } from '../outputs.js';
 import { auditWidgets } from './audit-widgets.js';
 import { callWidgets, clientWidgets } from './call-widgets.js';
-import { connectionWidgets } from './connection-widgets.js';
-import { eventWidgets } from './event-widgets.js';
+import { connectionWidgets } from '../connections.js';
+import { eventWidgets } from '../events.js';
 import { gatewayMetric, minute, queuesOnlyWebhooks, type MonitoredService } from './metrics.js';
 import { graph, logTable, section } from './widgets.js';
 

@@ -1,4 +1,4 @@
-import { Metric, SearchExpression, type IMetric } from 'aws-cdk-lib/aws-cloudwatch';
+import { Metric, SearchExpression, type AlarmProps, type IMetric } from 'aws-cdk-lib/aws-cloudwatch';
 import { Duration } from 'aws-cdk-lib/core';
 import type { Manifest } from '../../src/manifest.js';
 import { metrics, type MetricName } from '../../src/core/metrics.js';
@@ -8,6 +8,15 @@ import type { Storage } from '../storage.js';
 
 /** The period of every graph. */
 export const minute = Duration.minutes(1);
+
+/** The period of an alarm, unless it needs failures in several minutes. */
+export const period = Duration.minutes(5);
+
+/** Alarms, by their construct ids. `meaning` is an alarm's description. */
+export type Rules = Record<
+  string,
+  Partial<AlarmProps> & Pick<AlarmProps, 'metric' | 'threshold'> & { meaning: string }
+>;
 
 type Dimensions<Name extends MetricName> = Readonly<Record<(typeof metrics)[Name][number], string>>;
 

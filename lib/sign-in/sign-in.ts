@@ -1,5 +1,5 @@
 import type { Manifest } from '../../src/manifest.js';
-import { approvalsApi } from '../../src/features/approvals/feature.js';
+import { refuseApprovingMachine } from '../approvals.js';
 import type { Deployment } from '../../src/core/deployment.js';
 import type { McpServiceProps } from '../props.js';
 
@@ -25,8 +25,7 @@ export function machineClientsOf({ machineClients = {} }: McpServiceProps, manif
     const { scopes = [], roles, tenant } = client;
     if (tenant !== undefined && manifest.tenantClaim === undefined)
       throw new Error(`machineClients.${name} has a tenant, but the app has none. Set tenant in defineApp.`);
-    if (scopes.includes(approvalsApi.scope) && manifest.staffScopes.includes(approvalsApi.scope))
-      throw new Error(`machineClients.${name} has the scope ${approvalsApi.scope}, but only a person can approve.`);
+    refuseApprovingMachine(name, scopes, manifest);
     const named = [...manifest.scopes, ...manifest.staffScopes];
     const unknown = scopes.find((scope) => !named.includes(scope));
     if (unknown !== undefined) {

@@ -41,7 +41,7 @@ export function checkSecondPerson({ caller, runtime }: CallerInvocation, asker?:
 /** The question of an approval that can still be decided. */
 export function openQuestionOf(run: Run, { key, expiresAt }: Approval): OpenQuestion | undefined {
   const question = run.questions.find((one) => one.key === key);
-  // One that has lost a race is closed already, though it takes the next round to withdraw it.
+  // An approval that has lost a race is closed already, though it takes the next round to withdraw it.
   return hasLapsed(run) || Math.min(expiresAt, question?.race?.closesAt ?? Infinity) <= Date.now()
     ? undefined
     : question;
@@ -54,7 +54,7 @@ export async function loadApproval(invocation: CallerInvocation, id: string): Pr
   const store = await openRuns(invocation.runtime, named.owner, signalOf(invocation));
   const run = await loadRun(store, named.id);
   const approval = run?.approvals?.find(({ key }) => approvalId(run, key) === id);
-  // One that was asked for before the app had tenants belongs to the tenant that its run has since been given.
+  // An approval from before the app had tenants belongs to the tenant that its run has since been given.
   return run && approval && (approval.tenant ?? run.tenant) === invocation.caller.tenant
     ? { id, store, run, approval }
     : undefined;

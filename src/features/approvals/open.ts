@@ -7,7 +7,7 @@ import { approvalId } from './id.js';
 import type { Approval, ApprovalRequest } from '../../runs/questions/approval.js';
 import { inboxOf } from './inbox.js';
 
-/** They are in the run's one item, and stay there. */
+/** A run's approvals, open or closed, all stay in its one item, which holds 400 KB. */
 const mostApprovals = 100;
 
 /** An approver is shown all of the message and the input, never a part of them. */

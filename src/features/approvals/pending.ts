@@ -13,7 +13,7 @@ export interface PendingApprovals {
   readonly next?: string;
 }
 
-/** Each can have 100 kB, and all must fit in one response. */
+/** Approvals on a page. One can be 100 kB, so 20 stay under Lambda's 6 MB. */
 const pageSize = 20;
 
 /** The most items of a tenant's inbox that one request looks through. */

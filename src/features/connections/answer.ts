@@ -19,21 +19,21 @@ export interface Arrival extends Answer {
 }
 
 /** What `callApi` needs to know of a response besides its status, headers and body. It is plain data, for a journal. */
-export interface Facts extends Pick<Response, 'url' | 'redirected'>, Partial<Pick<Arrival, 'redirectedAsGet'>> {
+export interface ResponseFacts extends Pick<Response, 'url' | 'redirected'>, Partial<Pick<Arrival, 'redirectedAsGet'>> {
   /** The verdict of the connection's `isFailure`. */
   readonly isFailure?: boolean;
 }
 
 /** What a connection's `fetch` gives. */
-export type ConnectionResponse = Response & Facts;
+export type ConnectionResponse = Response & ResponseFacts;
 
 /** The facts of a response. */
-export function factsOf({ url, redirected, redirectedAsGet, isFailure }: ConnectionResponse): Facts {
+export function factsOf({ url, redirected, redirectedAsGet, isFailure }: ConnectionResponse): ResponseFacts {
   return { url: redirected ? url : '', redirected, redirectedAsGet, isFailure };
 }
 
 /** Gives a response that was made here its facts. */
-export function withFacts(response: Response, facts: Facts): ConnectionResponse {
+export function withFacts(response: Response, facts: ResponseFacts): ConnectionResponse {
   for (const [name, value] of Object.entries(facts) as [string, unknown][])
     Object.defineProperty(response, name, { value });
   return response;

@@ -11,7 +11,7 @@ const headerName = /^[\w!#$%&'*+.^`|~-]+$/;
 /** A host, or `*.` and a domain of two labels or more. */
 const hostPattern = /^(\*\.[a-z0-9-]+\.)?[a-z0-9-]+(\.[a-z0-9-]+)*(:\d+)?$/;
 
-// These three do not repeat the value, which may hold a password.
+// The errors of the next three checks leave out the value, which may hold a password.
 const baseUrl: Check = (url, place) => {
   if (!isSecureUrl(url) || /[?#]/.test(url))
     throw new Error(`${place} must be HTTPS, or HTTP on loopback, with no user, query or fragment.`);

@@ -96,7 +96,8 @@ function redirected(outgoing: Outgoing, status: number): Outgoing {
 /** Whether following a redirect could lose a write, or make it where it was not meant. */
 function endangersWrite(method: string, status: number, from: URL, to: URL): boolean {
   const changesSlash = from.pathname === `${to.pathname}/` || to.pathname === `${from.pathname}/`;
-  // These say that the POST was not taken. The GET that would follow could succeed, and hide that.
+  // A 301, or a 302 that only changes a slash, says that the POST was not taken.
+  // The GET that would follow could succeed, and hide that.
   if (method === 'POST') return status === 301 || (status === 302 && changesSlash);
   // Many servers answer a write that they took with a 302 to its parent, which a repeated DELETE would delete.
   return status === 302 && !changesSlash && ['PUT', 'PATCH', 'DELETE'].includes(method);

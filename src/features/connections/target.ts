@@ -8,7 +8,7 @@ import { connectionProblems } from './problems.js';
 export interface Target {
   readonly runtime: Runtime;
   readonly connection: Connection;
-  /** Its name for people. */
+  /** The connection's name, as people see it. */
   readonly title: string;
   readonly settings: ConnectionSettings;
   readonly baseUrl: URL;

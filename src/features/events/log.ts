@@ -25,7 +25,7 @@ export interface Position {
 /** What is added to a log. */
 export interface NewEvent {
   readonly id: string;
-  /** Its definition's id: `event:refunds.refunded`, or `resource:refunds.record` for a change of that resource. */
+  /** The id of the event's definition: `event:refunds.refunded`, or `resource:refunds.record` for a change of that resource. */
   readonly entry: string;
   readonly tenant?: string;
   readonly payload: unknown;

@@ -328,10 +328,7 @@ describe('an app', () => {
   const task = 'optional';
 
   test('has the routes, the scope and the role only if it asks for approval, and never offers the scope to MCP', () => {
-    const [withIt, without] = [
-      manifestOf(appOf({ task, asks: review })),
-      manifestOf(appOf({ rest: 'GET /_approvals' })),
-    ];
+    const [withIt, without] = [manifestOf(appOf({ task, asks: review })), manifestOf(appOf({}))];
     expect(withIt).toMatchObject({ scopes: ['mcp:tools'], staffScopes: ['approvals:decide'], roles: ['lead'] });
     expect(withIt.routes).toContainEqual({ method: 'POST', path: '/_approvals/{id}', open: false });
     expect(without).toMatchObject({ staffScopes: [], needs: { page: false } });
@@ -344,7 +341,7 @@ describe('an app', () => {
     [{ task, asks: { q: { approval: { roles: ['lead'], seconds: 0 } } } }, /seconds is 0/],
     [{ task, asks: { q: { ...review.review, form: {} } } }, /asks.q has the unknown key "form"/],
     [{ task, asks: review, access: { scopes: ['approvals:decide'] } }, /only for \/_approvals/],
-    [{ task, asks: review, rest: 'GET /_approvals' }, /serves \/_approvals itself/],
+    [{ task, asks: review, rest: 'GET /_approvals' }, /serves all paths that start with \/_ itself/],
   ])('is refused with %j', (definition, message) => {
     expect(() => appOf(definition)).toThrow(message);
   });

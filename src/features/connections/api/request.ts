@@ -9,7 +9,7 @@ function pathOf(template: string, all: readonly Argument[]): string {
     const argument = all.find((one) => one.in === 'path' && one.name === name);
     if (!argument) throw new Error(`The path ${template} has {${name}}, which is not among its parameters.`);
     const text = argument.value == null ? '' : inlineText(argument, argument.allowReserved ? encodeReserved : encode);
-    // Each of these would lead to another of the API's paths, at once or in a server that decodes the slash.
+    // Such a value would lead to another of the API's paths, at once or in a server that decodes the slash.
     if (/^$|^\/|(^|\/|%5C)\.\.?($|\/|%5C)/.test(text.replaceAll('%2F', '/')))
       throw unsendable(argument, 'Must not be empty, start with "/", or have "." or ".." as a segment.');
     return text;

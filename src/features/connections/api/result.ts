@@ -11,19 +11,19 @@ import { pageProblemOf, refusalOf, reportsFailure } from './refusal.js';
 /** What an API answered. */
 export interface ApiResult {
   readonly status: number;
-  /** Its JSON or its text. An empty answer has none. */
+  /** The answer's JSON or text. An empty answer has none. */
   readonly body?: unknown;
-  /** Its bytes, if JSON was asked for and it sent neither that nor text. */
+  /** The answer's bytes, if JSON was asked for and the API sent neither that nor text. */
   readonly base64?: string;
   /** The media type of those bytes. */
   readonly mediaType?: string;
-  /** Those of the endpoint's `answerHeaders` that it has, in lower case. */
+  /** The answer's headers that the endpoint lists in `answerHeaders`, in lower case. */
   readonly headers?: Readonly<Record<string, string>>;
   /** Where a write was redirected to, if this is that address's answer to a GET. */
   readonly redirectedTo?: string;
-  /** Its `Location` header: what was created, or a redirect that leaves the connection's base URL. */
+  /** The `Location` header: what was created, or a redirect that leaves the connection's base URL. */
   readonly location?: string;
-  /** The arguments to change for the next page, from its `Link` header. One that is null is to be left out. */
+  /** The arguments to change for the next page, from the `Link` header. One that is null is to be left out. */
   readonly nextPage?: Readonly<Record<string, unknown>>;
   /** The link to the next page, if the operation's arguments cannot express it. */
   readonly nextUrl?: string;

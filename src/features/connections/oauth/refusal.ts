@@ -2,7 +2,7 @@ import { isObject, type JsonObject } from '../../../json/values.js';
 
 /** A token endpoint's "no". Its own description is left out, as that can quote a token. */
 export interface Refusal {
-  /** Its error code, or else its status. */
+  /** The provider's error code, or else the HTTP status. */
   readonly error: string;
   /**
    * What is wrong: the code or token that was presented, the client's id or secret, the way that the client is

@@ -12,7 +12,7 @@ interface State {
   readonly nonce: string;
 }
 
-/** It outlasts any session, so that someone who comes back late is still shown the way to their link. */
+/** OAuth's `state` outlasts any session, so that someone who comes back late is still shown the way to their link. */
 const stateSeconds = 86_400;
 
 const verifierOf = (sealer: Sealer, nonce: string): string => sealer.sign('consent verifier', nonce);

@@ -49,7 +49,7 @@ export function subscribeToEvent(request: McpRequest): Promise<HttpResponse> {
   const { mode } = objectOf(request.params.delivery);
   if (typeof mode !== 'string') throw invalidParams('params.delivery needs mode: "webhook", a url and a secret.');
   if (mode !== 'webhook' || !deliveryModesOf(request).includes(mode)) throw unsupportedMode(request, mode);
-  const wish = {
+  const asked = {
     ...startOf(request),
     sent: argumentsOf(request),
     url: callbackUrlOf(request),
@@ -62,7 +62,7 @@ export function subscribeToEvent(request: McpRequest): Promise<HttpResponse> {
     request,
     entry,
     async (listener) => {
-      const subscribed = await subscribe(listener, wish);
+      const subscribed = await subscribe(listener, asked);
       if ('failure' in subscribed) {
         errorData.reason = failureReasons[subscribed.failure];
         return subscriptionProblems.callbackFailed(
@@ -86,7 +86,7 @@ export function subscribeToEvent(request: McpRequest): Promise<HttpResponse> {
 export function unsubscribeFromEvent(request: McpRequest): Promise<HttpResponse> {
   const entry = eventOf(request);
   const target = { sent: argumentsOf(request), url: callbackUrlOf(request) };
-  // It only stops work, as a cancel does, so middleware is not asked.
+  // Unsubscribing only stops work, as a cancel does, so middleware is not asked.
   return serveEventCall(request, { ...entry, middleware: [] }, (listener) =>
     unsubscribe(listener, target).then(() => ({})),
   );

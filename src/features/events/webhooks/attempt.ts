@@ -18,7 +18,7 @@ const pausesSeconds = [5, 20, 80, 320];
 const gone = 410;
 /** Malformed, too large, unprocessable: the receiver objects to this very event, so another attempt would end the same. */
 const lastingRefusals = [400, 413, 422];
-/** These are about the receiver and not the message: its credentials, its routes during a deployment, or its load. */
+/** Statuses that may pass, as they are about the receiver's credentials, routes or load, and not the message. */
 const passingRefusals = [401, 403, 404, 408, 425, 429];
 
 const messageId = (kind: string, { salt }: Subscription, { sequence }: Position): string =>

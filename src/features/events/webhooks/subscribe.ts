@@ -21,14 +21,14 @@ import {
 import { verify } from './verify.js';
 
 /** What tells one of a caller's subscriptions to an event from another. */
-export interface Target {
+export interface SubscriptionIdentity {
   readonly url: string;
   /** The input as it was sent, before any default is filled in. */
   readonly sent: unknown;
 }
 
 /** What a subscriber asks for. The position counts only if the subscription is new or has expired. */
-export interface Wish extends Target, Pick<Poll, 'after' | 'notBefore'> {
+export interface SubscribeRequest extends SubscriptionIdentity, Pick<Poll, 'after' | 'notBefore'> {
   /** In base64. */
   readonly secret: string;
   readonly lifetimeMs: number | undefined;
@@ -50,15 +50,15 @@ const inputBytes = 4096;
 /** The pages of old events that are skipped one by one, before the rest of the log is skipped whole. */
 const mostPagesSkipped = 10;
 
-function idOf({ invocation, entry }: Listener, { url, sent }: Target): string {
+function idOf({ invocation, entry }: Listener, { url, sent }: SubscriptionIdentity): string {
   return `sub_${digest([ownerOf(invocation.caller), entry.id, url, sent])}`;
 }
 
 type Start = Pick<Subscription, 'position' | 'gap'>;
 
 /** Where a new subscription starts: at its first event that is still kept and not too old. */
-async function startOf(listener: Listener, log: Log, wish: Wish): Promise<Start> {
-  const { after, notBefore } = wish;
+async function startOf(listener: Listener, log: Log, asked: SubscribeRequest): Promise<Start> {
+  const { after, notBefore } = asked;
   if (!after) return { position: await endOf(log) };
   const startAt = (position: Position, gap: boolean): Start => ({ position, gap: gap ? { end: position } : undefined });
   let [position, gap]: [Position, boolean] = [after, false];
@@ -77,14 +77,14 @@ function rotated(stored: Secrets | undefined, current: string): Secrets {
 }
 
 /** A refresh resumes delivery. An answer can be lost, so a gap stays until the client shows a cursor from after the news. */
-function resumed({ gap, isSuspended, ...rest }: Subscription, { after }: Wish): Subscription {
+function resumed({ gap, isSuspended, ...rest }: Subscription, { after }: SubscribeRequest): Subscription {
   const knows = gap && after?.epoch === gap.end.epoch && after.sequence >= gap.end.sequence && !after.isAfterGap;
   // The lease's successor may have been dropped by a worker to whose clock the subscription had expired.
   const lease = rest.lease && { ...rest.lease, successor: undefined };
   return { ...rest, lease, gap: knows ? undefined : gap, attempts: isSuspended ? 0 : rest.attempts };
 }
 
-function checkWish({ invocation }: Listener, { url, sent }: Wish): void {
+function checkRequest({ invocation }: Listener, { url, sent }: SubscribeRequest): void {
   const fault = faultOfCallback(invocation.runtime, url);
   if (fault !== undefined) throw problems.validationFailed(`The callback's URL is refused. ${fault}`);
   if (Buffer.byteLength(JSON.stringify(sent)) > inputBytes)
@@ -92,13 +92,13 @@ function checkWish({ invocation }: Listener, { url, sent }: Wish): void {
 }
 
 /** Makes a subscription or refreshes it, and calls a worker to it. A callback is verified once for each owner. */
-export async function subscribe(listener: Listener, wish: Wish): Promise<Subscribed> {
+export async function subscribe(listener: Listener, asked: SubscribeRequest): Promise<Subscribed> {
   const { invocation, entry } = listener;
   const { runtime, caller } = invocation;
-  const { url, secret, format, lifetimeMs = lifetimesMs.usual } = wish;
+  const { url, secret, format, lifetimeMs = lifetimesMs.usual } = asked;
   const { subscriptions: most } = runtime.catalog.limits;
-  checkWish(listener, wish);
-  const id = idOf(listener, wish);
+  checkRequest(listener, asked);
+  const id = idOf(listener, asked);
   const log = await logOf(invocation);
   const listed = await listedFor(log.table, caller);
   requireRoom(listed, id, most);
@@ -115,9 +115,9 @@ export async function subscribe(listener: Listener, wish: Wish): Promise<Subscri
   const subscription = (await subscriptionsOf(log).update(subscriptionKey(entry.id, id), async (stored) => {
     before = stored;
     const secrets = sealSecrets(key, id, rotated(stored && unsealSecrets(key, stored), secret));
-    const renewed = { id, url, input: wish.sent, caller, secrets, expiresAt };
-    if (stored) return { ...resumed(stored, wish), ...renewed };
-    return { ...renewed, ...(await startOf(listener, log, wish)), salt: randomId(), attempts: 0 };
+    const renewed = { id, url, input: asked.sent, caller, secrets, expiresAt };
+    if (stored) return { ...resumed(stored, asked), ...renewed };
+    return { ...renewed, ...(await startOf(listener, log, asked)), salt: randomId(), attempts: 0 };
   })) as Subscription;
   // An event may have come while this was saved. The second lets the subscriber learn the id before a delivery.
   await queueMessage(invocation, caller, { events: log.id, entry: entry.id, subscription: id }, 1);
@@ -125,7 +125,7 @@ export async function subscribe(listener: Listener, wish: Wish): Promise<Subscri
 }
 
 /** Ends a subscription. Throws the problem if the caller has no such one. */
-export async function unsubscribe(listener: Listener, target: Target): Promise<void> {
+export async function unsubscribe(listener: Listener, target: SubscriptionIdentity): Promise<void> {
   const { invocation, entry } = listener;
   const id = idOf(listener, target);
   const log = await logOf(invocation);

@@ -12,9 +12,9 @@ export interface Subscription {
   readonly input: unknown;
   /** Who subscribed, as their token described them at the last refresh. */
   readonly caller: CallerRecord;
-  /** Its `Secrets`, sealed. */
+  /** The signing `Secrets`, sealed. */
   readonly secrets: string;
-  /** Drawn when it is made. The ids of its messages follow from it. */
+  /** Drawn when the subscription is made. The ids of its messages follow from this. */
   readonly salt: string;
   readonly expiresAt: number;
   /** Every event up to here has been delivered, did not match, or is part of a gap. */

@@ -1,6 +1,6 @@
 import type { IWidget } from 'aws-cdk-lib/aws-cloudwatch';
-import type { MonitoredService } from './metrics.js';
-import { graph, logTable, section } from './widgets.js';
+import { period, type MonitoredService, type Rules } from './monitoring/metrics.js';
+import { graph, logTable, section } from './monitoring/widgets.js';
 
 /** What is emitted, and how its webhooks fare. */
 export function eventWidgets({ manifest, appMetrics, functions }: MonitoredService): IWidget[] {
@@ -21,4 +21,19 @@ export function eventWidgets({ manifest, appMetrics, functions }: MonitoredServi
       'limit 50',
     ),
   );
+}
+
+/** The alarm for subscribers who miss events. */
+export function eventRules({ manifest, appMetrics }: MonitoredService): Rules {
+  if (!manifest.needs.events) return {};
+  return {
+    WebhookGaps: {
+      metric: appMetrics.sum('mcp.events.gaps.count', {}).with({ period }),
+      // A receiver that goes away without unsubscribing makes one gap, which should wake nobody.
+      threshold: 1,
+      evaluationPeriods: 12,
+      datapointsToAlarm: 2,
+      meaning: 'Subscribers keep missing events. See "Failing callbacks" on the dashboard.',
+    },
+  };
 }
