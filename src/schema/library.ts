@@ -6,12 +6,13 @@ import { enoughErrors } from './checks.js';
 import { originOf, standardOf } from './origins.js';
 import { shapeOf, type Shape } from './shape.js';
 
-type Verdict = { readonly value: unknown; readonly issues?: undefined } | { readonly issues: readonly StandardIssue[] };
+type LibraryResult =
+  { readonly value: unknown; readonly issues?: undefined } | { readonly issues: readonly StandardIssue[] };
 
 /** A library's result, or its reasons for refusing the value. */
 export type Parsed = { readonly value: unknown } | { readonly errors: readonly FieldError[] };
 
-async function verdictOn(value: unknown, schema: object): Promise<Verdict> {
+async function libraryResultOf(value: unknown, schema: object): Promise<LibraryResult> {
   return (await standardOf(originOf(schema)?.declared)?.validate?.(value)) ?? { value };
 }
 
@@ -20,7 +21,7 @@ const stepsOf = ({ path = [] }: StandardIssue): string[] =>
 
 /** What the schema's library makes of a caller's value, with its defaults and transforms, or why it refuses it. */
 export async function parseWithLibrary(value: unknown, schema: object): Promise<Parsed> {
-  const verdict = await verdictOn(value, schema);
+  const verdict = await libraryResultOf(value, schema);
   if (!verdict.issues) return { value: verdict.value };
   const errors = Array.from(verdict.issues)
     .slice(0, enoughErrors)
@@ -42,8 +43,8 @@ function declaredPath(issue: StandardIssue, schema: object): string {
 /** What the schema's library makes of a handler's result. Throws if it refuses both that and its JSON, in which a date is text. */
 export async function parseResultWithLibrary(result: unknown, schema: object): Promise<unknown> {
   // The result goes first, as a member that the library drops need have no JSON.
-  const first = await verdictOn(result, schema);
-  const verdict = first.issues ? await verdictOn(throughJson(result), schema) : first;
+  const first = await libraryResultOf(result, schema);
+  const verdict = first.issues ? await libraryResultOf(throughJson(result), schema) : first;
   if (!verdict.issues) return verdict.value;
   // A library's messages may quote the value, and the log must hold nothing of a result.
   const places = Array.from(verdict.issues.slice(0, 3), (issue) => declaredPath(issue, schema));

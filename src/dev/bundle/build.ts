@@ -13,7 +13,7 @@ import { ownPackageFallback } from './own-modules.js';
 import { moduleLocations } from './packages/locations.js';
 import { placeOfFile } from './packages/places.js';
 import { projectOf } from './packages/project.js';
-import { shipmentOf, type Target } from './packages/shipment.js';
+import { shipmentOf, type BuildTarget } from './packages/shipment.js';
 import { unbundledPackages } from './packages/unbundled.js';
 import { plainCallChunk, importPlainCall } from './plain-call-chunk.js';
 import { precompiledValidators } from './precompile.js';
@@ -27,7 +27,7 @@ export interface BuildOptions {
   readonly entry: string;
   readonly outdir: string;
   /** The machine that native packages are for. By default, this one. */
-  readonly target?: Target;
+  readonly target?: BuildTarget;
 }
 
 /** A finished build. */

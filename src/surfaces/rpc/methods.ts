@@ -12,7 +12,7 @@ import { responseTo, type Request, type MessageSlot } from '../../wire/json-rpc.
 import { bareData, taskDetailsOf } from '../../wire/result.js';
 import { rpcCodes, RpcError } from '../../wire/rpc-error.js';
 
-interface Message extends Request, MessageSlot, Pick<RoutedRequest, 'headers'> {
+interface RpcMessage extends Request, MessageSlot, Pick<RoutedRequest, 'headers'> {
   readonly invocation: CallerInvocation;
 }
 
@@ -27,7 +27,7 @@ export interface Reply {
 const isMethod = (entry: AnyEntry | undefined): entry is OperationEntry =>
   entry?.kind === 'operation' && entry.surfaces.includes('rpc');
 
-async function callOperation(message: Message, entry: OperationEntry): Promise<Reply> {
+async function callOperation(message: RpcMessage, entry: OperationEntry): Promise<Reply> {
   const { invocation, id, params, headers, position, room } = message;
   const call: Call = {
     invocation,
@@ -51,7 +51,7 @@ async function callOperation(message: Message, entry: OperationEntry): Promise<R
   return { value: ended.kind === 'ok' ? bareData(ended) : ended.problem, challenge: challengeFor(invocation, ended) };
 }
 
-async function callTaskMethod({ invocation, method, params }: Message): Promise<Reply> {
+async function callTaskMethod({ invocation, method, params }: RpcMessage): Promise<Reply> {
   const { taskId } = objectOf(params);
   if (typeof taskId !== 'string') {
     audit(invocation, { verdict: 'invalid' });
@@ -65,7 +65,7 @@ async function callTaskMethod({ invocation, method, params }: Message): Promise<
 }
 
 /** Runs the method that a message names. Throws an `RpcError` if there is none. */
-export async function callMethod(message: Message): Promise<Reply> {
+export async function callMethod(message: RpcMessage): Promise<Reply> {
   const { invocation, method } = message;
   const { catalog } = invocation.runtime;
   const entry = catalog.entries.get(method);

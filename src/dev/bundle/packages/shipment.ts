@@ -12,7 +12,7 @@ import { oversizeMessage } from './size.js';
 import { asInstalled, layOut, type Placed } from './tree.js';
 
 /** The machine that a bundle's native packages are for: this one, or Linux on arm64. */
-export type Target = 'local' | 'lambda';
+export type BuildTarget = 'local' | 'lambda';
 
 /** What the bundler made and met. */
 interface Bundling {
@@ -69,7 +69,7 @@ function rootsOf(project: Project, installed: Bundling['installed'], sought: rea
 }
 
 async function packagesFor(
-  target: Target,
+  target: BuildTarget,
   roots: readonly Placed[],
   project: Project,
   outdir: string,
@@ -80,7 +80,7 @@ async function packagesFor(
 }
 
 /** Lists the packages and assets that a bundle needs. For Lambda, it throws if they are over the size limit. */
-export async function shipmentOf(project: Project, bundling: Bundling, target: Target): Promise<Shipment> {
+export async function shipmentOf(project: Project, bundling: Bundling, target: BuildTarget): Promise<Shipment> {
   const { outdir, outputFiles, installed } = bundling;
   const sought = soughtOnDisk(project, bundling);
   const roots = rootsOf(project, installed, sought.packages);

@@ -2,11 +2,11 @@ import { isArray, objectOf } from '../../../json/values.js';
 import { clientInfo } from '../../client/mcp.js';
 import { challengeName } from './challenge.js';
 import { stepNamed, type Finding } from './report.js';
-import { challengeParameter, type Probe, type Reply } from './probe.js';
+import { challengeParameter, type Probe, type ProbeReply } from './probe.js';
 
 const [older, newer] = ['2025-11-25', '2026-07-28'];
 
-function fixFor(reply: Reply): string {
+function fixFor(reply: ProbeReply): string {
   const { status, json } = reply;
   if (status === 401) return "See the token's lines. If they pass, its signature is wrong: get a new token.";
   // A 403 that signing in again would not mend, such as for a tenant or a switch, has no challenge and says what to do.
@@ -16,7 +16,7 @@ function fixFor(reply: Reply): string {
   return "Read the function's log.";
 }
 
-function listing(version: string, reply: Reply): Finding {
+function listing(version: string, reply: ProbeReply): Finding {
   const step = stepNamed(`list ${version}`);
   const { tools, nextCursor } = objectOf(reply.json.result);
   if (reply.status !== 200 || !isArray(tools)) return step.fail(`No list of tools: ${reply.summary}.`, fixFor(reply));
@@ -24,7 +24,7 @@ function listing(version: string, reply: Reply): Finding {
   return step.pass(`${tools.length}${nextCursor ? ' or more' : ''} ${tools.length === 1 ? 'tool' : 'tools'}.`);
 }
 
-async function listOlder(probe: Probe, authorization: string): Promise<Reply> {
+async function listOlder(probe: Probe, authorization: string): Promise<ProbeReply> {
   const start = await probe.call(
     'initialize',
     { protocolVersion: older, capabilities: {}, clientInfo },

@@ -1,10 +1,10 @@
 import { quote } from '../../../json/values.js';
 import { stepNamed, type Finding, type Found } from './report.js';
-import { challengeParameter, renamedChallenge, type Probe, type Reply } from './probe.js';
+import { challengeParameter, renamedChallenge, type Probe, type ProbeReply } from './probe.js';
 
 const step = stepNamed('challenge');
 
-function notA401({ status, summary, headers }: Reply): Finding {
+function notA401({ status, summary, headers }: ProbeReply): Finding {
   const cause = `A request without a token got ${summary}, not 401.`;
   if (status === 0) return step.fail(cause, 'Check the host and port, and that the service is running.');
   if (status < 300) return step.fail(cause, 'Nothing here asks for sign-in. Check that this is the MCP URL.');
@@ -17,7 +17,7 @@ function notA401({ status, summary, headers }: Reply): Finding {
 }
 
 /** Reports whether the gateway renamed the `WWW-Authenticate` header that the function sent. */
-export function challengeName({ headers }: Reply): Finding {
+export function challengeName({ headers }: ProbeReply): Finding {
   const named = stepNamed('challenge name');
   return headers['www-authenticate'] === undefined && headers[renamedChallenge] !== undefined
     ? named.warn(
@@ -27,7 +27,7 @@ export function challengeName({ headers }: Reply): Finding {
     : named.fact("The function's WWW-Authenticate keeps its name.");
 }
 
-function badToken(reply: Reply): Finding[] {
+function badToken(reply: ProbeReply): Finding[] {
   const refusal = stepNamed('bad token');
   if (reply.status !== 401) {
     const fix = 'Clients renew a token only after a 401. Put the JWT authorizer on the route, or set verifyInFunction.';

@@ -1,11 +1,12 @@
 import { stepNamed, type Finding } from './report.js';
-import type { Probe, Reply } from './probe.js';
+import type { Probe, ProbeReply } from './probe.js';
 
 const step = stepNamed('CORS');
 const needed = ['authorization', 'content-type', 'mcp-method', 'mcp-name', 'mcp-protocol-version', 'mcp-session-id'];
 
-const listed = ({ headers }: Reply, name: string): string[] => headers[name]?.toLowerCase().match(/[^\s,]+/g) ?? [];
-const admits = ({ headers }: Reply, origin: string): boolean =>
+const listed = ({ headers }: ProbeReply, name: string): string[] =>
+  headers[name]?.toLowerCase().match(/[^\s,]+/g) ?? [];
+const admits = ({ headers }: ProbeReply, origin: string): boolean =>
   [origin, '*'].includes(headers['access-control-allow-origin'] ?? '');
 
 /** Sends a browser's preflight. Without an origin to try, it can only see whether an authorizer is in the way. */

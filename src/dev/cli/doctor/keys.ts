@@ -1,6 +1,6 @@
 import { isSecureUrl } from '../../../core/urls.js';
 import { isArray, objectOf, quote, type JsonObject } from '../../../json/values.js';
-import { stringsOf, type Probe, type Reply } from './probe.js';
+import { stringsOf, type Probe, type ProbeReply } from './probe.js';
 import { stepNamed, type Finding } from './report.js';
 
 /** What the gateway's authorizer gives an issuer's discovery document, and again its keys. */
@@ -12,7 +12,7 @@ const cognitoKeys = '/.well-known/jwks.json';
 /** A pool's issuer URL ends in its id, such as `eu-west-1_Example`. */
 const poolIssuer = /\/[a-z]+(-[a-z]+)+-\d+_[A-Za-z0-9]+$/;
 
-function speed({ durationMs: documentMs }: Reply, { durationMs: keysMs }: Reply): Finding {
+function speed({ durationMs: documentMs }: ProbeReply, { durationMs: keysMs }: ProbeReply): Finding {
   const step = stepNamed('issuer speed');
   const detail = `From here, its document came in ${documentMs} ms and its keys in ${keysMs} ms. The gateway allows ${allowedMs} ms for each.`;
   return Math.max(documentMs, keysMs) > allowedMs
@@ -20,7 +20,7 @@ function speed({ durationMs: documentMs }: Reply, { durationMs: keysMs }: Reply)
     : step.pass(detail);
 }
 
-function usableKeys(url: string, { status, json, summary }: Reply): Finding {
+function usableKeys(url: string, { status, json, summary }: ProbeReply): Finding {
   const step = stepNamed('keys');
   if (status !== 200 || !isArray(json.keys))
     return step.fail(`${url} gave ${summary}, with no keys.`, "Make the issuer's keys public.");

@@ -2,7 +2,7 @@ import { clip, isArray, objectOf, type JsonObject } from '../../../json/values.j
 import { bodyOf, requestOf } from '../../client/mcp.js';
 
 /** An answer, with the token taken out wherever the server repeated it. */
-export interface Reply {
+export interface ProbeReply {
   /** 0 if there was no answer. */
   readonly status: number;
   readonly headers: Readonly<Record<string, string | undefined>>;
@@ -18,14 +18,14 @@ export interface Reply {
 export interface Probe {
   readonly url: string;
   /** A request that carries no token. */
-  send(url: string, init?: RequestInit): Promise<Reply>;
+  send(url: string, init?: RequestInit): Promise<ProbeReply>;
   /** A JSON-RPC request to `url`, and to nowhere else: only this may carry the token. See `requestOf` for `capabilities`. */
   call(
     method: string,
     params: JsonObject,
     headers?: Readonly<Record<string, string>>,
     capabilities?: JsonObject,
-  ): Promise<Reply>;
+  ): Promise<ProbeReply>;
 }
 
 const timeoutMs = 15_000;
@@ -34,7 +34,7 @@ const timeoutMs = 15_000;
 export const renamedChallenge = 'x-amzn-remapped-www-authenticate';
 
 /** One parameter of the reply's challenge. The gateway separates them by spaces, the function by commas. */
-export function challengeParameter({ headers }: Reply, name: string): string | undefined {
+export function challengeParameter({ headers }: ProbeReply, name: string): string | undefined {
   const challenge = headers['www-authenticate'] ?? headers[renamedChallenge] ?? '';
   return [...challenge.matchAll(/(\w+)="([^"]*)"/g)].find(([, key]) => key === name)?.[2];
 }
@@ -54,7 +54,7 @@ function reasonOf(error: unknown): string {
 export function createProbe(url: string, token: string | undefined): Probe {
   const secrets = token ? [token, ...token.split('.').filter((part) => part.length >= 16)] : [];
   const hide = (text: string): string => secrets.reduce((rest, secret) => rest.replaceAll(secret, '[token]'), text);
-  async function send(target: string, init?: RequestInit): Promise<Reply> {
+  async function send(target: string, init?: RequestInit): Promise<ProbeReply> {
     const started = performance.now();
     const elapsed = (): number => Math.round(performance.now() - started);
     try {

@@ -3,7 +3,7 @@ import { openFolder } from './folder.js';
 import { createTurns } from './turns.js';
 
 /** A message as it is kept. */
-export interface Message {
+export interface QueuedMessage {
   readonly id: string;
   readonly body: string;
   /** Its `MessageGroupId`. A message without one is a group of its own. */
@@ -19,8 +19,8 @@ export interface QueueOptions {
   /** The queue's own folder in that directory. */
   readonly folder: string;
   /** Handles one delivery. True acknowledges it. */
-  readonly consume: (message: Message, receipt: string) => Promise<boolean>;
-  readonly onDeadLetter: (message: Message) => void;
+  readonly consume: (message: QueuedMessage, receipt: string) => Promise<boolean>;
+  readonly onDeadLetter: (message: QueuedMessage) => void;
   readonly maxReceives: number;
   /** The wait after a failed delivery whose consumer set no visibility of its own. */
   readonly retryMs?: number;
@@ -28,7 +28,7 @@ export interface QueueOptions {
 
 /** A fair queue and the event source mapping that empties it. */
 export interface Queue {
-  send(body: string, delayMs: number, group?: string): Message;
+  send(body: string, delayMs: number, group?: string): QueuedMessage;
   /** Sets when a delivered message is next delivered. False unless the receipt is its latest. */
   hold(receipt: string, delayMs: number): boolean;
   /** Begins to deliver. */
@@ -37,7 +37,7 @@ export interface Queue {
 }
 
 interface Entry {
-  message: Message;
+  message: QueuedMessage;
   receipt?: string;
   /** Set while the message waits to become visible. */
   timer?: NodeJS.Timeout;
@@ -49,8 +49,8 @@ export const queueConcurrency = 4;
 /** A queue that delivers at least once. What an earlier process left is visible at once. */
 export function createQueue(options: QueueOptions): Queue {
   const { directory, folder, consume, onDeadLetter, maxReceives, retryMs = 1000 } = options;
-  const kept = openFolder<Message>(directory, folder);
-  const deadLetters = openFolder<Message>(directory, 'dead-letters');
+  const kept = openFolder<QueuedMessage>(directory, folder);
+  const deadLetters = openFolder<QueuedMessage>(directory, 'dead-letters');
   const left = [...kept.found.values()].sort((a, b) => a.sentAt - b.sentAt);
   const visible = createTurns<Entry>(({ message }) => message.group ?? message.id);
   for (const message of left) visible.add({ message });

@@ -5,7 +5,7 @@ import { isArray, objectOf, quote, type JsonObject } from '../../../json/values.
 import { accountId } from '../gateway/event.js';
 import { region } from '../lambda/context.js';
 import { ServiceError, startEndpoint, type Resource } from './endpoint.js';
-import { createQueue, queueConcurrency, type Message, type Queue, type QueueOptions } from './queue.js';
+import { createQueue, queueConcurrency, type QueuedMessage, type Queue, type QueueOptions } from './queue.js';
 
 /** The worker that a queue feeds. */
 export interface SqsOptions extends Pick<QueueOptions, 'directory' | 'maxReceives' | 'retryMs'> {
@@ -26,7 +26,7 @@ export const workerConcurrency = queues.length * queueConcurrency;
 
 const md5 = (body: string): string => createHash('md5').update(body).digest('hex');
 
-function eventOf(name: string, { id, body, sentAt, receives }: Message, receipt: string): SQSEvent {
+function eventOf(name: string, { id, body, sentAt, receives }: QueuedMessage, receipt: string): SQSEvent {
   const record = {
     messageId: id,
     receiptHandle: receipt,

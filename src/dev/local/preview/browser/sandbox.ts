@@ -1,6 +1,6 @@
 // The sandbox proxy of MCP Apps. It loads a view, which inherits this page's policy, and passes messages both ways.
 
-interface Message {
+interface FrameMessage {
   readonly method?: unknown;
   readonly params?: { readonly html?: string };
 }
@@ -10,7 +10,7 @@ const view = document.createElement('iframe');
 view.title = 'View';
 view.setAttribute('sandbox', 'allow-scripts allow-same-origin allow-forms');
 
-addEventListener('message', ({ source, origin, data }: MessageEvent<Message | undefined>) => {
+addEventListener('message', ({ source, origin, data }: MessageEvent<FrameMessage | undefined>) => {
   const isForSandbox = String(data?.method).startsWith('ui/notifications/sandbox-');
   if (source === view.contentWindow && !isForSandbox) parent.postMessage(data, host);
   if (source !== parent || origin !== host) return;
