@@ -88,6 +88,6 @@ export function unsubscribeFromEvent(request: McpRequest): Promise<HttpResponse>
   const target = { sent: argumentsOf(request), url: callbackUrlOf(request) };
   // Unsubscribing only stops work, as a cancel does, so middleware is not asked.
   return serveEventCall(request, { ...entry, middleware: [] }, (listener) =>
-    unsubscribe(listener, key).then(() => ({})),
+    unsubscribe(listener, target).then(() => ({})),
   );
 }

@@ -125,9 +125,9 @@ export async function subscribe(listener: Listener, asked: SubscribeRequest): Pr
 }
 
 /** Ends a subscription. Throws the problem if the caller has no such one. */
-export async function unsubscribe(listener: Listener, key: SubscriptionIdentity): Promise<void> {
+export async function unsubscribe(listener: Listener, target: SubscriptionIdentity): Promise<void> {
   const { invocation, entry } = listener;
-  const id = idOf(listener, key);
+  const id = idOf(listener, target);
   const log = await logOf(invocation);
   const key = subscriptionKey(entry.id, id);
   // A request that failed between its two writes has left a place on the caller's list, which counts towards the limit.
