@@ -65,7 +65,7 @@ test('a call that waited for a form goes on, and a key and a kept result are sti
   expect([envelopeOf(await owner.call('large', {}, {}, key)).success, paid]).toEqual([true, [1]]);
 });
 
-describe.each([
+describe.each<[string, object, Record<string, string>]>([
   ['a plain call under its key', { idempotent: true }, key],
   ['a task under its key', { idempotent: true, task: 'required' }, key],
   ['a task that its caller has not heard the end of', { task: 'optional' }, {}],
