@@ -17,9 +17,9 @@ async function around(
 ): Promise<Outcome> {
   const { entry } = call;
   let reached = -1;
-  let hasThrown = false;
+  let exceptions = 0;
   function thrownAt(index: number, error: unknown): Outcome {
-    hasThrown ||= index < entry.middleware.length && isFault(failed(error));
+    if (index < entry.middleware.length && isFault(failed(error))) exceptions++;
     return failed(error);
   }
   const from = async (index: number): Promise<Outcome> => {
@@ -41,7 +41,7 @@ async function around(
   if (outcome.kind !== 'failed') return outcome;
   const denied = reached < entry.middleware.length;
   // Middleware's own trouble says nothing about the handler's work, however outer middleware words it. A run tries again.
-  const temporary = hasThrown || (door === 'call' && denied && mayPass(outcome));
+  const temporary = exceptions > 0 || (door === 'call' && denied && mayPass(outcome));
   return { ...outcome, ...(denied && { denied }), ...(temporary && { temporary }) };
 }
 
