@@ -6,7 +6,7 @@ import { jest } from '@jest/globals';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { createServer, type Telemetry } from 'gatehouse-mcp';
 import { appOf } from './support/apps.js';
-import { modern, read } from './support/mcp.js';
+import { modern, read, toolCall } from './support/mcp.js';
 import { skipToNextTimer, stopClock } from './support/clock.js';
 
 const app = appOf({
@@ -25,7 +25,7 @@ const claims = { sub: 'ada', scope: 'mcp:tools', groups: ['not operator'] };
 const callOf = (name: string) => ({
   method: 'POST',
   url: '/mcp',
-  body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name } }),
+  body: JSON.stringify(toolCall(name)),
 });
 
 afterEach(() => jest.useRealTimers());

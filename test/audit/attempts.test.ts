@@ -4,6 +4,7 @@ import { testClient, type TestIdentity } from '../../src/dev/testing/index.js';
 import { appOf } from '../support/apps.js';
 import { modern, modernMeta } from '../support/mcp.js';
 import { briefly, createTrail, expectOcsf, idsIn } from './trail.js';
+import { silent } from '../support/telemetry.js';
 
 const secret = 'hunter2-planted';
 const input = {
@@ -198,8 +199,11 @@ test('a handler that changes its input does not change its records', async () =>
 
 test('a request that is turned away before its caller is known is recorded, and a public one is not', async () => {
   const trail = createTrail();
-  const telemetry = { log() {}, measure() {}, span: (_name: string, work: any) => work(() => undefined) };
-  const server = createServer({ ...app, audit: { sink: trail.sink } }, { origin: 'https://a.test' }, { telemetry });
+  const server = createServer(
+    { ...app, audit: { sink: trail.sink } },
+    { origin: 'https://a.test' },
+    { telemetry: silent },
+  );
   const post = { method: 'POST', url: '/mcp', sourceIp: '192.0.2.7' };
   await server.handle({ method: 'GET', url: '/health' });
   await server.handle(post);

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { testClient } from '../../src/dev/testing/index.js';
 import { appOf } from '../support/apps.js';
+import { post, toolCall } from '../support/mcp.js';
 
 const dated = z.object({ cents: z.number(), on: z.iso.date().transform((day) => new Date(day)) });
 const input = { cents: 5, on: '2030-01-01' };
@@ -60,15 +61,7 @@ test('a tools/call that is sent as a notification runs nothing, and is not recor
 });
 
 test('half of a surrogate pair cannot make a record that a strict reader refuses', async () => {
-  const call = (name: string, cents: unknown) => {
-    const body = JSON.stringify({
-      jsonrpc: '2.0',
-      id: 1,
-      method: 'tools/call',
-      params: { name, arguments: { cents } },
-    });
-    return clerk.request({ method: 'POST', url: '/mcp', body });
-  };
+  const call = (name: string, cents: unknown) => post(clerk, '/mcp', toolCall(name, { cents }));
   await call('t_plain', { '\ud83d': ['\ude00 😀'] });
   await call('t_\ud83d', 1);
   expect(client.audit.slice(-2).map(({ unmapped }) => unmapped.input ?? unmapped.name)).toEqual([

@@ -9,6 +9,7 @@ import { mcpEvent } from '../bench/events.js';
 import { appOf } from '../support/apps.js';
 import { startFaultProxy, type FaultProxy } from '../support/fault-proxy.js';
 import { briefly, expectOcsf } from './trail.js';
+import { silent } from '../support/telemetry.js';
 
 const names = Array.from({ length: 20 }, (_, index) => `p${index}`);
 const input = { type: 'object', properties: Object.fromEntries(names.map((name) => [name, { type: 'string' }])) };
@@ -17,10 +18,9 @@ const app = appOf(
   { write: { run: () => ({}) }, read: { ...read, run: () => ({}) } },
   { audit: true, limits: { requestBytes: 4e6 } },
 );
-const telemetry = { log() {}, measure() {}, span: (_name: string, work: any) => work(() => undefined) };
 
 const handlerWith = (variables: Record<string, string>) =>
-  createHandler(app, { environment: { ...dummyCredentials, ...variables }, telemetry });
+  createHandler(app, { environment: { ...dummyCredentials, ...variables }, telemetry: silent });
 const write = async (handler: ReturnType<typeof handlerWith>) =>
   (await handler(mcpEvent('tools/call', { name: 't_write' }) as any)).body;
 

@@ -3,6 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { build, type Build } from '../../src/dev/bundle/build.js';
+import { toolCall } from '../support/mcp.js';
 
 const outdir = mkdtempSync(join(tmpdir(), 'gatehouse-auth-bundle-'));
 let built: Build;
@@ -20,7 +21,7 @@ function ping(deployment: object): string | undefined {
       'content-type': 'application/json',
     },
     requestContext: { http: { method: 'POST' }, authorizer: { jwt: { claims } } },
-    body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'ping' } }),
+    body: JSON.stringify(toolCall('ping')),
   };
   const script = `const { handler } = await import('./index.mjs');
     console.log('status', (await handler(${JSON.stringify(event)})).statusCode);`;

@@ -6,6 +6,7 @@ import type { Deployment } from '../../src/core/deployment.js';
 import { createAuthorizer } from '../../src/dev/local/gateway/authorizer.js';
 import { createGateway } from '../../src/dev/local/gateway/gateway.js';
 import { app as reference } from '../../src/service/app.js';
+import { toolCall } from '../support/mcp.js';
 
 // Each recipe of docs/sign-in.md, with tokens of that issuer's shape, through the authorizer that flattens them.
 
@@ -48,7 +49,7 @@ function deploy({ audiences, routeScopes = ['mcp:tools'], app: settings, ...depl
         'content-type': ['application/json'],
         'mcp-protocol-version': ['2025-11-25'],
       },
-      body: Buffer.from(JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name } })),
+      body: Buffer.from(JSON.stringify(toolCall(name))),
     });
     return {
       status,

@@ -5,6 +5,7 @@ import { dummyCredentials } from '../../src/dev/local/lambda/environment.js';
 import { briefly } from '../audit/trail.js';
 import { mcpEvent } from '../bench/events.js';
 import { appOf } from '../support/apps.js';
+import { silent } from '../support/telemetry.js';
 
 const url = process.env.GATEHOUSE_MOTO_URL ?? '';
 if (!/^http:\/\/(127\.0\.0\.1|localhost):\d+\/?$/.test(url)) {
@@ -14,12 +15,11 @@ if (!/^http:\/\/(127\.0\.0\.1|localhost):\d+\/?$/.test(url)) {
 const moto = { ...dummyCredentials, AWS_ENDPOINT_URL: url };
 const service = { name: 'CloudWatch Logs', id: 'logs', target: 'Logs_20140328', jsonVersion: '1.1' } as const;
 const logs = createAwsClient(service, moto, new AbortController().signal);
-const telemetry = { log() {}, measure() {}, span: (_name: string, work: any) => work(() => undefined) };
 
 test('a write is refused while its log group is missing, and is recorded there once it exists', async () => {
   const logGroupName = randomId();
   const environment = { ...moto, GATEHOUSE_AUDIT_LOG_GROUP: logGroupName };
-  const handler = createHandler(appOf({ write: {} }, { audit: true }), { environment, telemetry });
+  const handler = createHandler(appOf({ write: {} }, { audit: true }), { environment, telemetry: silent });
   const write = async () => (await handler(mcpEvent('tools/call', { name: 't_write' }) as any)).body;
   expect(await write()).toContain('AUDIT_UNAVAILABLE');
   await logs('CreateLogGroup', { logGroupName });

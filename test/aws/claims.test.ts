@@ -1,21 +1,18 @@
 import { createHandler } from '../../src/aws/handler.js';
 import type { App, Deployment } from '../../src/index.js';
 import { appOf } from '../support/apps.js';
+import { silent } from '../support/telemetry.js';
+import { toolCall } from '../support/mcp.js';
 
 const app = appOf({
   caller: { run: (_input, { caller }) => caller },
   hang: { run: () => new Promise(() => undefined) },
 });
-const telemetry = {
-  log: () => undefined,
-  measure: () => undefined,
-  span: (_name: string, work: any) => work(() => undefined),
-};
 const base = { iss: 'https://issuer.test', sub: 'ada', exp: 1_900_000_000, scope: 'mcp:tools', client_id: 'cli' };
 const verified = { ...base, exp: '1900000000' };
 const encode = (part: object) => Buffer.from(JSON.stringify(part)).toString('base64url');
 const jwt = (claims: object = {}) => `${encode({ alg: 'RS256' })}.${encode({ ...base, ...claims })}.c2lnbmF0dXJl`;
-const bodyFor = (name: string) => JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name } });
+const bodyFor = (name: string) => JSON.stringify(toolCall(name));
 
 interface Given {
   authorizer?: object;
@@ -40,7 +37,7 @@ async function invoke({
   region = 'eu-west-1',
 }: Given) {
   const environment = { AWS_REGION: region, GATEHOUSE_DEPLOYMENT: JSON.stringify(deployment) };
-  const handler = createHandler({ ...app, ...settings }, { environment, telemetry });
+  const handler = createHandler({ ...app, ...settings }, { environment, telemetry: silent });
   const whole = {
     version: '2.0',
     routeKey: 'POST /mcp',

@@ -1,19 +1,16 @@
 import { createHandler } from '../../src/aws/handler.js';
 import { appOf } from '../support/apps.js';
+import { message, toolCall } from '../support/mcp.js';
+import { recording } from '../support/telemetry.js';
 
 const origin = 'https://mcp.example.com';
 const [edge, viewer] = ['192.0.2.1', '198.51.100.7'];
 const through = { 'x-gatehouse-firewall': 'current', 'cloudfront-viewer-address': `${viewer}:46532` };
 const claims = { iss: 'https://issuer.test', sub: 'ada', client_id: 'a', scope: 'mcp:tools' };
-const toolCall = (text = '') => ({
-  jsonrpc: '2.0',
-  id: 1,
-  method: 'tools/call',
-  params: { name: 't_echo', arguments: { text } },
-});
+const echo = (text = '') => toolCall('t_echo', { text });
 
 function start(secrets?: string) {
-  const logs: Record<string, unknown>[] = [];
+  const { telemetry, logs } = recording();
   const echo = {
     input: { type: 'object', properties: { text: { type: 'string' } } },
     rest: 'POST /echo' as const,
@@ -22,11 +19,7 @@ function start(secrets?: string) {
   const connect = { asks: { key: { page: { title: 'Key', fields: echo.input } } }, run: () => null };
   const handler = createHandler(appOf({ echo, connect }, { rpc: true }), {
     environment: { GATEHOUSE_DEPLOYMENT: JSON.stringify({ origin }), GATEHOUSE_FIREWALL_SECRETS: secrets },
-    telemetry: {
-      span: (_name, work) => work(() => undefined),
-      log: (_level, message, fields) => logs.push({ ...fields, message }),
-      measure: () => undefined,
-    },
+    telemetry,
   });
   const send = (route: string, headers: object = {}, body?: object) => {
     const [method, rawPath] = route.split(' ');
@@ -38,8 +31,8 @@ function start(secrets?: string) {
 }
 
 const calls: [string, object][] = [
-  ['POST /mcp', toolCall('abc')],
-  ['POST /rpc', { jsonrpc: '2.0', id: 1, method: 't.echo', params: { text: 'abc' } }],
+  ['POST /mcp', echo('abc')],
+  ['POST /rpc', message('t.echo', { text: 'abc' })],
   ['POST /echo', { text: 'abc' }],
 ];
 const others = [
@@ -88,7 +81,7 @@ test.each([
   [undefined, undefined],
 ])("the viewer %s is logged as %s, and never as CloudFront's address", async (header, logged) => {
   const { send, logs } = start('current');
-  await send('POST /mcp', { ...through, 'cloudfront-viewer-address': header }, toolCall());
+  await send('POST /mcp', { ...through, 'cloudfront-viewer-address': header }, echo());
   expect(logs.map((line) => line.source_ip)).toEqual([logged, logged]);
 });
 
@@ -112,6 +105,6 @@ test("a hosted page is reached through the firewall, and its failure is logged w
 
 test('without a firewall, the address is the one that the gateway saw', async () => {
   const { send, logs } = start();
-  await send('POST /mcp', through, toolCall());
+  await send('POST /mcp', through, echo());
   expect(logs.map((line) => line.source_ip)).toEqual([edge, edge]);
 });

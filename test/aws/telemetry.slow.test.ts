@@ -4,6 +4,7 @@ import { metrics } from '../../src/core/metrics.js';
 import { mcpEvent } from '../bench/events.js';
 import { runInstance, type Report } from '../bench/lambda.js';
 import { entrySource, linesOf, project } from '../dev/bundle/project.js';
+import { toolCall } from '../support/mcp.js';
 
 const secret = 'planted-5ecret';
 const input = `input: { type: 'object', properties: { text: { type: 'string', maxLength: 20 } }, additionalProperties: false }`;
@@ -168,12 +169,7 @@ it('has sent the segment by the time it answers, as the process ends there', asy
 
 it('nests an author’s subsegments under their own call, in a batch and when one is left open', async () => {
   const texts = ['the-slowest-one', 'quick', 'left-open'];
-  const messages = texts.map((text, id) => ({
-    jsonrpc: '2.0',
-    id,
-    method: 'tools/call',
-    params: { name: 'notes_nests', arguments: { text } },
-  }));
+  const messages = texts.map((text, id) => toolCall('notes_nests', { text }, id));
   const { headers, ...event } = call('nests');
   const batch = {
     ...event,

@@ -1,9 +1,10 @@
 import { createHandler } from '../../src/aws/handler.js';
 import { appOf } from '../support/apps.js';
+import { silent } from '../support/telemetry.js';
 
 const handler = createHandler(appOf({ job: { task: 'optional' } }), {
   environment: {},
-  telemetry: { span: (_name, work) => work(() => undefined), log: () => undefined, measure: () => undefined },
+  telemetry: silent,
 });
 
 test.each([

@@ -1,10 +1,9 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Client as Client2, StreamableHTTPClientTransport as Transport2 } from '@modelcontextprotocol/client';
-import { Client as Client1 } from '@modelcontextprotocol/sdk/client/index.js';
-import { StreamableHTTPClientTransport as Transport1 } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { useService } from '../support/service.js';
 import { removeScratch, scratch, until } from '../support/scratch.js';
+import { officialClient } from '../support/official-client.js';
+import { post, read } from '../support/mcp.js';
 
 const folder = scratch();
 const entry = join(folder, 'handler.ts');
@@ -29,40 +28,29 @@ writeFileSync(
 const service = useService({ entry });
 afterAll(removeScratch);
 
-const info = { name: 'test', version: '1' };
-const clients: [string, () => any, any, RegExp][] = [
-  ['1.x', () => new Client1(info), Transport1, /timed out/],
-  ['2.x on 2025', () => new Client2(info), Transport2, /timed out/],
-  [
-    '2.x on 2026',
-    () => new Client2(info, { versionNegotiation: { mode: { pin: '2026-07-28' } } }),
-    Transport2,
-    /waiting-for-approval/,
-  ],
+const clients: [string, string, RegExp][] = [
+  ['1.x', '2025-11-25', /timed out/],
+  ['2.x', '2025-11-25', /timed out/],
+  ['2.x', '2026-07-28', /waiting-for-approval/],
 ];
 
 // Each waits out its client's own time limit of a minute, so they run side by side.
 test.concurrent.each(clients)(
-  'the official client %s, with default options, gives up; the approved task is done, once',
-  async (name, create, Transport, firstAnswer) => {
-    const bearer = async (identity: object) => ({ authorization: `Bearer ${await service.token(identity)}` });
-    const client = create();
-    await client.connect(
-      new Transport(new URL(service.url), { requestInit: { headers: await bearer({ sub: name }) } }),
-    );
+  'the official %s client on %s, with default options, gives up; the approved task is done, once',
+  async (major, revision, firstAnswer) => {
+    const name = `${major}-${revision}`;
+    const { client, call } = await officialClient(major, revision, service.url, await service.token({ sub: name }));
     await client.listTools();
     const ledger = join(folder, name);
-    const pay = () => client.callTool({ name: 't_pay', arguments: { ledger } });
+    const pay = () => call('t_pay', { ledger });
     expect(await pay().then(JSON.stringify, String)).toMatch(firstAnswer);
 
-    const headers = await bearer({ sub: 'lena', roles: ['lead'], scopes: ['approvals:decide'] });
-    const { items }: any = await (await fetch(`${service.origin}/_approvals`, { headers })).json();
+    const lead = await service.as({ sub: 'lena', roles: ['lead'], scopes: ['approvals:decide'] });
+    const { items } = read(await lead.request({ method: 'GET', url: '/_approvals' })).json;
     const { id } = items.find(({ input }: any) => input.ledger === ledger);
-    const decision = { method: 'POST', headers, body: '{"action":"approve"}' };
-    expect((await fetch(`${service.origin}/_approvals/${id}`, decision)).status).toBe(200);
+    expect((await post(lead, `/_approvals/${id}`, { action: 'approve' })).status).toBe(200);
     await until(() => existsSync(ledger));
     expect([(await pay()).structuredContent, readFileSync(ledger, 'utf8')]).toEqual([{ receipt: 'R-1' }, 'paid']);
-    await client.close();
   },
   180_000,
 );

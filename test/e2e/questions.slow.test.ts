@@ -1,38 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
-import { Client as Client1 } from '@modelcontextprotocol/sdk/client/index.js';
-import { StreamableHTTPClientTransport as Transport1 } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import { CreateMessageRequestSchema, ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
-import { startLocal, type LocalService } from '../../src/dev/local/service.js';
 import { createUserAgent } from '../auth/user-agent.js';
-import { removeScratch, scratch, until } from '../support/scratch.js';
+import { until } from '../support/scratch.js';
+import { envelopeIn } from '../support/mcp.js';
+import { officialClient } from '../support/official-client.js';
+import { useService } from '../support/service.js';
 
-let service: LocalService;
-const lines: string[] = [];
-const clients: any[] = [];
-
-beforeAll(async () => {
-  const onOutput = (line: string) => lines.push(line);
-  service = await startLocal({
-    entry: 'src/handler.ts',
-    port: 0,
-    dataDirectory: scratch(),
-    freshInstances: true,
-    onOutput,
-  });
-});
-
-afterEach(() => Promise.all(clients.splice(0).map((client) => client.close())));
-
-afterAll(async () => {
-  await service?.close();
-  removeScratch();
-});
-
-const info = { name: 'test', version: '1' };
+const service = useService({ freshInstances: true });
 const capabilities = { elicitation: { form: {}, url: {} }, sampling: { tools: {} } };
-const schemas = { 'elicitation/create': ElicitRequestSchema, 'sampling/createMessage': CreateMessageRequestSchema };
 const caller = { sub: 'ada', roles: ['clients-writer'], scopes: ['clients:write'] };
 
 async function completePage(url: string, secret: string) {
@@ -49,44 +24,26 @@ describe.each([
   const polling = version === '2025-11-25';
 
   async function connect() {
-    const versionNegotiation = polling ? undefined : { mode: { pin: version } };
-    const client: any =
-      major === '1.x' ? new Client1(info, { capabilities }) : new Client(info, { capabilities, versionNegotiation });
-    const bodies: string[] = [];
-    let polls = 0;
-    const transport = new (major === '1.x' ? Transport1 : StreamableHTTPClientTransport)(new URL(service.url), {
-      requestInit: { headers: { authorization: `Bearer ${await service.token(caller)}` } },
-      async fetch(url, init) {
-        const response = await fetch(url, init);
-        bodies.push(String(init?.body), await response.clone().text());
-        if (new Headers(init?.headers).has('last-event-id')) polls++;
-        return response;
-      },
-    });
-    await client.connect(transport);
-    clients.push(client);
-    expect(transport.protocolVersion).toBe(version);
+    const official = await officialClient(major, version, service.url, await service.token(caller), capabilities);
+    const polls = () =>
+      official.exchanges.filter(({ request }) => new Headers(request.headers).has('last-event-id')).length;
+    const bodies = () => official.exchanges.flatMap(({ request, body }) => [request.body, body]);
 
     async function call(name: string, input: object) {
-      const request = { name, arguments: input };
-      const options = { timeout: 110_000 };
-      const result = await (major === '1.x'
-        ? client.callTool(request, undefined, options)
-        : client.callTool(request, options));
-      const { data, error } = JSON.parse(result.content[0].text);
+      const { data, error } = envelopeIn(await official.call(name, input, { timeout: 110_000 }));
       return data ?? error;
     }
 
     /** Waits until a poll has come back with no news. A 2026 client does not poll. */
     async function dawdle() {
-      const before = polls;
-      await (polling ? until(() => polls > before) : sleep(1000));
+      const before = polls();
+      await (polling ? until(() => polls() > before) : sleep(1000));
     }
 
     /** Answers slowly, and gives the questions as they come. */
-    function answer(method: keyof typeof schemas, reply: (params: any) => object) {
+    function answer(method: Parameters<typeof official.on>[0], reply: (params: any) => object) {
       const asked: any[] = [];
-      client.setRequestHandler(major === '1.x' ? schemas[method] : method, async ({ params }: any) => {
+      official.on(method, async (params) => {
         asked.push(params);
         await dawdle();
         return reply(params);
@@ -123,7 +80,7 @@ describe.each([
     expect(await call('clients_setApiKey', { id })).toEqual({ saved: true });
     expect(await visit).toBe(303);
     expect(asked).toMatchObject([{ mode: 'url', url: expect.stringContaining(service.origin) }]);
-    expect([...bodies, ...lines].join()).not.toContain(secret);
+    expect([...bodies(), ...service.output].join()).not.toContain(secret);
   });
 
   test("runs the tool that the model calls, and takes the model's final answer", async () => {

@@ -4,6 +4,7 @@ import { startIssuer } from '../auth/loopback.js';
 import { documentUrl, metadataFor, oauthClient, type Registration, type Version } from '../auth/oauth-client.js';
 import { startService, useService, type Service } from '../support/service.js';
 import { createUserAgent } from '../auth/user-agent.js';
+import { envelopeIn } from '../support/mcp.js';
 
 const versions: Version[] = ['1.x', '2.x'];
 const base = ['mcp:tools'];
@@ -69,7 +70,7 @@ describe.each([
 
   test("a request without a token gets that mode's 401", async () => {
     const { status, headers } = await service.call(undefined, 'ping');
-    expect([status, headers.get('www-authenticate')]).toEqual([401, challenge(service.origin)]);
+    expect([status, headers['www-authenticate']]).toEqual([401, challenge(service.origin)]);
   });
 
   describe.each(versions)('the %s client, given only the URL, signs in and steps up', (version) => {
@@ -94,8 +95,8 @@ describe.each([
       grant_type: 'client_credentials',
       scope: 'mcp:tools',
     });
-    const { status, body } = await service.call(access_token, 'ping');
-    expect([status, JSON.parse(body.result.content[0].text).success]).toEqual([200, true]);
+    const { status, result } = await service.call(access_token, 'ping');
+    expect([status, envelopeIn(result).success]).toEqual([200, true]);
   });
 
   test.each([

@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import { CallToolResultSchema, CreateTaskResultSchema, ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
-import { startLocal, type LocalService } from '../../src/dev/local/service.js';
+import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { CallToolResultSchema, CreateTaskResultSchema } from '@modelcontextprotocol/sdk/types.js';
 import { removeScratch, scratch, until } from '../support/scratch.js';
+import { envelopeIn } from '../support/mcp.js';
+import { officialClient } from '../support/official-client.js';
+import { useService } from '../support/service.js';
 
 const folder = scratch();
 const entry = join(folder, 'handler.ts');
@@ -35,41 +36,20 @@ writeFileSync(
    export const handler = lambdaHandler(defineApp({ name: 'tasks', version: '1', modules, limits: { leaseSeconds: 4, runAttempts: 2 } }));`,
 );
 
-let service: LocalService;
+const service = useService({ entry });
 let client: Client;
-let bodies: string[];
-
-beforeAll(async () => {
-  service = await startLocal({ entry, port: 0, dataDirectory: scratch() });
-});
+let exchanges: { body: string }[];
 
 beforeEach(async () => {
-  bodies = [];
   const token = await service.token({ sub: randomUUID() });
-  client = new Client({ name: 'test', version: '1' }, { capabilities: { elicitation: { form: {} } } });
-  client.setRequestHandler(ElicitRequestSchema, ({ params }) => ({
-    action: 'accept',
-    content: { name: params.message },
-  }));
-  const transport = new StreamableHTTPClientTransport(new URL(service.url), {
-    requestInit: { headers: { authorization: `Bearer ${token}` } },
-    async fetch(url, init) {
-      const response = await fetch(url, init);
-      bodies.push(await response.clone().text());
-      return response;
-    },
-  });
-  await client.connect(transport);
+  const official = await officialClient('1.x', '2025-11-25', service.url, token, { elicitation: { form: {} } });
+  official.on('elicitation/create', ({ message }) => ({ action: 'accept', content: { name: message } }));
+  ({ client, exchanges } = official);
 });
-
 afterEach(() => client.close());
+afterAll(removeScratch);
 
-afterAll(async () => {
-  await service?.close();
-  removeScratch();
-});
-
-const dataOf = (result: any) => JSON.parse(result.content[0].text).data;
+const dataOf = (result: any) => envelopeIn(result).data;
 const newFile = () => join(scratch(), 'file');
 const options = { timeout: 110_000 };
 
@@ -93,9 +73,9 @@ describe('the official 1.x client', () => {
     const { tasks } = client.experimental;
     const file = newFile();
     const taskId = await start('t_wait', { file });
-    const before = bodies.length;
+    const before = exchanges.length;
     const result = tasks.getTaskResult(taskId, CallToolResultSchema, options);
-    await until(() => bodies.length > before + 3);
+    await until(() => exchanges.length > before + 3);
     expect((await tasks.listTasks()).tasks).toMatchObject([{ taskId, status: 'working', pollInterval: 150 }]);
     writeFileSync(file, '');
     expect(await result).toMatchObject({
@@ -146,7 +126,7 @@ describe('the official 1.x client', () => {
     });
     expect(dataOf(result)).toEqual({ found: true });
     expect(ticks).toEqual([...new Set(ticks)].sort((a, b) => a - b));
-    expect(bodies.filter((body) => /^retry: ?\d+$/m.test(body)).length).toBeGreaterThan(3);
+    expect(exchanges.filter(({ body }) => /^retry: ?\d+$/m.test(body)).length).toBeGreaterThan(3);
     expect((await client.experimental.tasks.listTasks()).tasks).toEqual([]);
   });
 });

@@ -7,8 +7,6 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { EventsClientExtension, generateWebhookSecret } from '@modelcontextprotocol/client/ext/events';
-import { Client as Client2025 } from '@modelcontextprotocol/sdk/client/index.js';
-import { StreamableHTTPClientTransport as Transport2025 } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { ResourceUpdatedNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
 import { Webhook } from 'standardwebhooks';
 import { startLocal, type LocalService } from '../../src/dev/local/service.js';
@@ -17,6 +15,8 @@ import { removeScratch, scratch, until } from '../support/scratch.js';
 import { seriesOf } from '../lib/series.js';
 import { synth } from '../lib/template.js';
 import { app } from '../../docs/example/app.js';
+import { officialClient } from '../support/official-client.js';
+import { startService } from '../support/service.js';
 
 const secret = generateWebhookSecret();
 const received: { body: string; headers: Record<string, string> }[] = [];
@@ -146,13 +146,12 @@ test('an official 2025 client that has subscribed to a resource gets its update'
      const modules = [{ name: 't', resources: { note }, operations: { edit } }];
      export const handler = lambdaHandler(defineApp({ name: 'notes', version: '1', modules }));`,
   );
-  const notes = await startLocal({ entry, port: 0, dataDirectory: scratch() });
-  const client = new Client2025({ name: 'test', version: '1' });
+  const notes = await startService({ entry });
+  const { client } = await officialClient('1.x', '2025-11-25', notes.url, await notes.token());
   const [updates, errors]: [string[], Error[]] = [[], []];
-  client.setNotificationHandler(ResourceUpdatedNotificationSchema, ({ params }) => void updates.push(params.uri));
-  client.onerror = (error) => errors.push(error);
+  client.setNotificationHandler(ResourceUpdatedNotificationSchema, ({ params }: any) => void updates.push(params.uri));
+  client.onerror = (error: Error) => errors.push(error);
   try {
-    await client.connect(new Transport2025(new URL(notes.url), bearing(await notes.token())));
     await client.subscribeResource({ uri: 'notes://1' });
     for (const count of [1, 2]) {
       await client.callTool({ name: 't_edit' });

@@ -16,6 +16,7 @@ import {
   unbundled,
   webAclArn,
 } from './template.js';
+import { silent } from '../support/telemetry.js';
 
 function synthIn(region: string, settings: (stack: Stack) => Partial<McpServiceProps>) {
   const stack = new Stack(unbundled(), 'Test', { env: { region } });
@@ -113,7 +114,7 @@ test('the function takes what CloudFront sends, before and during a rotation, an
     const { GATEHOUSE_FIREWALL_SECRETS } = behind.variables();
     const handler = createHandler(plainApp, {
       environment: { GATEHOUSE_FIREWALL_SECRETS },
-      telemetry: { span: (_name, work) => work(() => undefined), log: () => undefined, measure: () => undefined },
+      telemetry: silent,
     });
     const headers = Object.fromEntries(sent.map(({ HeaderName, HeaderValue }) => [HeaderName, HeaderValue]));
     const event: any = { rawPath: '/health', headers, requestContext: { http: { method: 'GET' } } };

@@ -1,10 +1,10 @@
 import { Annotations, Match } from 'aws-cdk-lib/assertions';
 import { UserPool } from 'aws-cdk-lib/aws-cognito';
-import type { Telemetry } from '../../src/core/ports.js';
 import { createServer } from '../../src/app.js';
 import { appWith, plainApp } from './apps.js';
 import { read, serviceOf, synth } from './template.js';
 import { identityProviders } from './variants.js';
+import { silent } from '../support/telemetry.js';
 
 const app = appWith(
   {
@@ -16,7 +16,6 @@ const app = appWith(
 const { stack } = serviceOf({ app, cognito: { identityProviders }, machineClients: { nightly: {} } });
 const template = read(stack);
 const { acme, globex } = identityProviders;
-const telemetry: Telemetry = { span: (_name, work) => work(() => undefined), log() {}, measure() {} };
 const login = 'https://<McpUserPoolDomain>.auth.<AWS::Region>.amazoncognito.com';
 
 test('each provider is added to the pool under its tenant, with only an unverified email mapped', () => {
@@ -82,7 +81,10 @@ test.each([
 ])('with %s, the deployed function takes the tenant from the group that Cognito makes', async (_pool, id, made) => {
   const deployment = { ...made().deployment(), origin: 'https://mcp.example.com' };
   const claims = { sub: 'ann', scope: 'mcp:tools', 'cognito:groups': [`${id}_globex`] };
-  const { body } = await createServer(app, deployment, { telemetry }).handle({ method: 'GET', url: '/whoami' }, claims);
+  const { body } = await createServer(app, deployment, { telemetry: silent }).handle(
+    { method: 'GET', url: '/whoami' },
+    claims,
+  );
   expect(JSON.parse(body)).toEqual({ tenant: 'globex' });
 });
 

@@ -4,6 +4,7 @@ import { dynamoDb } from '../../src/aws/dynamodb.js';
 import { startDynamoDb } from '../../src/dev/local/dynamodb.js';
 import { startService } from '../support/service.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
+import { envelopeIn, mcpClient, modern } from '../support/mcp.js';
 
 /** The page's fixture, with every MCP message, log line, trace and table request kept. Each request meets a new instance. */
 export async function startPageService(options: Parameters<typeof startService>[0] = {}) {
@@ -26,29 +27,10 @@ export async function startPageService(options: Parameters<typeof startService>[
   const messages: string[] = [];
 
   async function round(sub: string, name: string, params: object) {
-    const _meta = {
-      'io.modelcontextprotocol/protocolVersion': '2026-07-28',
-      'io.modelcontextprotocol/clientInfo': { name: 'test', version: '1' },
-      'io.modelcontextprotocol/clientCapabilities': { elicitation: { url: {} } },
-    };
-    const response = await fetch(service.url, {
-      method: 'POST',
-      headers: {
-        authorization: `Bearer ${await service.token({ sub })}`,
-        'content-type': 'application/json',
-        'mcp-protocol-version': '2026-07-28',
-        'mcp-method': 'tools/call',
-        'mcp-name': name,
-      },
-      body: JSON.stringify({
-        jsonrpc: '2.0',
-        id: 1,
-        method: 'tools/call',
-        params: { name, ...params, _meta },
-      }),
-    });
-    messages.push(await response.text());
-    return JSON.parse(messages.at(-1)!).result;
+    const client = mcpClient(await service.as({ sub }), modern, { elicitation: { url: {} } });
+    const { body, result } = await client.send('tools/call', { name, ...params });
+    messages.push(body);
+    return result;
   }
 
   return {
@@ -81,8 +63,7 @@ export async function startPageService(options: Parameters<typeof startService>[
       return {
         link: request.params.url as string,
         async finish() {
-          const { content } = await round(sub, tool, { arguments: { vendor }, requestState, inputResponses });
-          return JSON.parse(content[0].text).data;
+          return envelopeIn(await round(sub, tool, { arguments: { vendor }, requestState, inputResponses })).data;
         },
       };
     },

@@ -10,8 +10,7 @@ const card = 'card-4000-0566-5566-5556';
 /** What the author's page does: it calls an operation as its visitor, through a client of its own. */
 async function complete(sub: string, ticket: string, answer: object) {
   const token = await service.token({ sub, claims: { client_id: 'own-page' } });
-  const { body } = await service.call(token, 'keys_paid', { ticket, answer });
-  const { data, error } = JSON.parse(body.result.content[0].text);
+  const { data, error } = (await service.call(token, 'keys_paid', { ticket, answer })).envelope;
   return data?.taken ?? error.code;
 }
 

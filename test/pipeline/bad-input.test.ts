@@ -1,5 +1,5 @@
 import { appOf } from '../support/apps.js';
-import { connect, eras, modern, modernMeta } from '../support/mcp.js';
+import { connect, envelopeOf, eras, modern, modernMeta, toolCall } from '../support/mcp.js';
 
 const MiB = 1024 * 1024;
 const secret = 'hunter2';
@@ -133,18 +133,9 @@ describe.each(eras)('on %s', (version) => {
 
 test('the results of a batch share one response', async () => {
   const { post } = connect(app, '2025-03-26');
-  const fill = (id: number, times: number) => ({
-    jsonrpc: '2.0',
-    id,
-    method: 'tools/call',
-    params: { name: 't_fill', arguments: { text: 'x', times } },
-  });
+  const fill = (id: number, times: number) => toolCall('t_fill', { text: 'x', times }, id);
   const { json } = await post([fill(1, 4 * MiB), fill(2, 4 * MiB), fill(3, 1)]);
-  expect(json.map(({ result }: any) => JSON.parse(result.content[0].text).error?.code)).toEqual([
-    undefined,
-    'RESULT_TOO_LARGE',
-    undefined,
-  ]);
+  expect(json.map((reply: any) => envelopeOf(reply).error?.code)).toEqual([undefined, 'RESULT_TOO_LARGE', undefined]);
 });
 
 test('each limit is a setting', async () => {

@@ -3,7 +3,7 @@ import { setImmediate as tick } from 'node:timers/promises';
 import { jest } from '@jest/globals';
 import type { CallContext } from '../../src/index.js';
 import { appOf } from '../support/apps.js';
-import { connect, eras } from '../support/mcp.js';
+import { connect, envelopeOf, eras, toolCall } from '../support/mcp.js';
 import { skipToNextTimer, stopClock } from '../support/clock.js';
 
 const never = () => new Promise<never>(skipToNextTimer);
@@ -95,7 +95,9 @@ test('a release that hangs does not cost the result', async () => {
 });
 
 test('a batch shares one deadline, and a call that it did not reach says so', async () => {
-  const message = (name: string) => ({ jsonrpc: '2.0', id: name, method: 'tools/call', params: { name } });
-  const { json } = await connect(app, '2025-03-26').post([message('t_hang'), message('t_ping')]);
-  expect(JSON.parse(json[1].result.content[0].text).error.detail).toContain('It did not run');
+  const { json } = await connect(app, '2025-03-26').post([
+    toolCall('t_hang', undefined, 't_hang'),
+    toolCall('t_ping', undefined, 't_ping'),
+  ]);
+  expect(envelopeOf(json[1]).error.detail).toContain('It did not run');
 });

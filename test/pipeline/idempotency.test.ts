@@ -5,7 +5,8 @@ import { testClient } from 'gatehouse-mcp/testing';
 import { until } from '../support/scratch.js';
 import { skipToNextTimer, stopClock } from '../support/clock.js';
 import { endings, problemOf, surfaces } from '../support/instances.js';
-import { message, send } from '../surfaces/app.js';
+import { message } from '../support/mcp.js';
+import { send } from '../surfaces/app.js';
 
 let runs = 0;
 let act: () => unknown;

@@ -7,6 +7,7 @@ import { mcpClient } from '../support/mcp.js';
 import { accept, everything } from '../support/questions.js';
 import { operation } from '../support/apps.js';
 import { memoryTable } from '../support/memory-table.js';
+import { silent } from '../support/telemetry.js';
 
 const tenants = ['acme', 'Acme', 'acme#module#t', 'acme-sandbox', '東京'];
 const input = { type: 'object', properties: { id: { type: 'string' }, call: { type: 'integer' } } } as const;
@@ -58,7 +59,7 @@ test('10,000 interleaved calls under five tenants, and nothing crosses', async (
     {
       table: async () => table,
       queue: async () => ({ send: async (body) => void queued.push(body), hold: async () => undefined }),
-      telemetry: { span: (_name, work) => work(() => undefined), log: () => undefined, measure: () => undefined },
+      telemetry: silent,
     },
   );
   /** The latest task and the latest open question of any tenant. Every tenant tries them. */

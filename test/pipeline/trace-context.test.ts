@@ -1,6 +1,6 @@
 import { testClient } from '../../src/dev/testing/index.js';
 import { appOf } from '../support/apps.js';
-import { connect, eras, modern, modernMeta } from '../support/mcp.js';
+import { connect, eras, message, modern, modernMeta } from '../support/mcp.js';
 
 const [traceId, spanId] = ['4bf92f3577b34da6a3ce929d0e0e4736', '00f067aa0ba902b7'];
 const traceparent = `00-${traceId}-${spanId}-01`;
@@ -56,13 +56,8 @@ test('JSON-RPC and REST read the header', async () => {
 
 test('each message of a batch has its own trace', async () => {
   const { post, logs } = connect(app, '2025-03-26');
-  const message = (id: number, _meta?: object) => ({
-    jsonrpc: '2.0',
-    id,
-    method: 'tools/call',
-    params: { name: 't_work', _meta },
-  });
-  await post([message(1, { traceparent }), message(2)]);
+  const work = (id: number, _meta?: object) => message('tools/call', { name: 't_work', _meta }, id);
+  await post([work(1, { traceparent }), work(2)]);
   expect(logs.filter((line) => line.message === 'call').map((line) => line.trace_id)).toEqual([traceId, undefined]);
 });
 

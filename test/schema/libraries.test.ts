@@ -4,7 +4,7 @@ import { testClient } from 'gatehouse-mcp/testing';
 import { z } from 'zod';
 import * as mini from 'zod/mini';
 import { appOf } from '../support/apps.js';
-import { connect, eras } from '../support/mcp.js';
+import { connect, eras, message } from '../support/mcp.js';
 
 const common = { description: 'For a test.', access: 'authenticated' } as const;
 const day = z.iso.date().transform((text) => new Date(text));
@@ -74,7 +74,7 @@ describe.each(eras)('a zod schema on MCP %s', (era) => {
 
 test('a zod schema serves JSON-RPC, REST, prompts and resources', async () => {
   const { http, send } = connect(app);
-  const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 't.book', params: dates });
+  const body = JSON.stringify(message('t.book', dates));
   expect((await http('POST', '/rpc', body, { 'content-type': 'application/json' })).result.nights).toBe(2);
   expect((await http('GET', '/stays?from=2026-01-01&to=2026-01-03&guests=3')).json.nights).toBe(6);
   const prompt = await send('prompts/get', { name: 't_plan', arguments: { ...dates, guests: '4' } });

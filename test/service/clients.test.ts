@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { testClient } from 'gatehouse-mcp/testing';
 import { app } from '../../src/service/app.js';
 import { endings, problemOf } from '../support/instances.js';
-import { message, send } from '../surfaces/app.js';
+import { message } from '../support/mcp.js';
+import { send } from '../surfaces/app.js';
 
 let client: ReturnType<typeof testClient<typeof app>>;
 const roles = ['clients-writer'];

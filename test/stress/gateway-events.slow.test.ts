@@ -6,11 +6,12 @@ import { patience, runs } from './effort.js';
 import { callOf, endingOf, eventFor, ways } from './events.js';
 import { app, needed } from './parsing-app.js';
 import { asAnswered, expectWellFormed } from './well-formed.js';
+import { silent } from '../support/telemetry.js';
 
 const origin = 'https://gatehouse.test';
 const handler = createHandler(app, {
   environment: { [variables.deployment]: JSON.stringify({ origin }) },
-  telemetry: { span: (_name, work) => work(() => undefined), log: () => undefined, measure: () => undefined },
+  telemetry: silent,
 });
 
 async function handle(event: unknown) {

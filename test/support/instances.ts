@@ -12,6 +12,7 @@ import { CallError } from '../../src/dev/testing/call-error.js';
 import { createTestCaller, type TestCaller } from '../../src/dev/testing/caller.js';
 import { headersOf, type HttpRequest } from '../../src/wire/http.js';
 import type { ProblemDetails } from '../../src/wire/problem-details.js';
+import { recording } from './telemetry.js';
 
 export const surfaces = ['mcp', 'rpc', 'rest'] as const;
 
@@ -63,15 +64,8 @@ interface Invocation {
 
 /** The Lambda handler in this process, on an environment that the test chooses. */
 export function startHandler<A extends App>(app: A, environment: Environment) {
-  const logs: Record<string, any>[] = [];
-  const handler = createHandler(app, {
-    environment,
-    telemetry: {
-      span: (_name, work) => work(() => undefined),
-      log: (level, message, fields) => logs.push({ ...fields, level, message }),
-      measure: () => undefined,
-    },
-  });
+  const { telemetry, logs } = recording();
+  const handler = createHandler(app, { environment, telemetry });
   const as = ({ sub = 'ada', remainingMs = 29_000 }: Invocation = {}) =>
     callerOf(
       app,

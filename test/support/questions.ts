@@ -1,6 +1,7 @@
 import { envelopeOf, mcpClient, type Caller, type Revision, type McpClient } from './mcp.js';
 
 type Reply = Awaited<ReturnType<McpClient['send']>>;
+type Sender = Pick<McpClient, 'send' | 'respond' | 'poll'>;
 
 /** Where a call stands: it has questions, a result, or an error. */
 export interface Round {
@@ -12,7 +13,7 @@ export interface Round {
   readonly data: any;
   readonly problem: any;
   /** Answers the questions in their order, leaving out those with `undefined`. */
-  answer(answers: unknown[], changes?: { by?: McpClient; handle?: string; params?: object }): Promise<Round>;
+  answer(answers: unknown[], changes?: { by?: Sender; handle?: string; params?: object }): Promise<Round>;
 }
 
 export const everything = { elicitation: { form: {}, url: {} }, sampling: { tools: {} }, roots: {} };
@@ -32,7 +33,7 @@ export async function questionClient(caller: Caller, revision: Revision, capabil
     ];
     const { data, error: problem } = content ? envelopeOf(reply) : ({} as any);
     const own = requestState ?? reply.eventId;
-    async function answer(answers: unknown[], { by = client, handle = own, params: changed = {} } = {}) {
+    async function answer(answers: unknown[], { by = client as Sender, handle = own, params: changed = {} } = {}) {
       const given = questions
         .map(({ id }, index) => [id, answers[index]] as const)
         .filter(([, one]) => one !== undefined);

@@ -2,6 +2,17 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { startLocal } from '../../src/dev/local/service.js';
+import { post, toolCall, type Caller } from './mcp.js';
+
+/** Someone's way to a service on loopback. */
+const overHttp = (origin: string, token: string | undefined): Caller => ({
+  async request({ method, url, headers, body }) {
+    const all = { 'content-type': 'application/json', authorization: token && `Bearer ${token}`, ...headers };
+    const sent = Object.entries(all).filter(([, value]) => value !== undefined);
+    const response = await fetch(origin + url, { method, headers: sent, body } as RequestInit);
+    return { status: response.status, headers: Object.fromEntries(response.headers), body: await response.text() };
+  },
+});
 
 /** The built service behind the local gateway, with its output kept. By default it is the reference service. */
 export async function startService(options: Partial<Parameters<typeof startLocal>[0]> = {}) {
@@ -17,15 +28,10 @@ export async function startService(options: Partial<Parameters<typeof startLocal
   return {
     ...local,
     output,
+    as: async (identity?: Parameters<typeof local.token>[0]) => overHttp(local.origin, await local.token(identity)),
     /** One plain POST, as a script sends it. */
-    async call(token: string | undefined, name: string, input = {}) {
-      const response = await fetch(local.url, {
-        method: 'POST',
-        headers: { 'content-type': 'application/json', ...(token && { authorization: `Bearer ${token}` }) },
-        body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name, arguments: input } }),
-      });
-      return { status: response.status, headers: response.headers, body: (await response.json()) as any };
-    },
+    call: (token: string | undefined, name: string, input = {}) =>
+      post(overHttp(local.origin, token), new URL(local.url).pathname, toolCall(name, input)),
     async close() {
       await local.close();
       rmSync(dataDirectory, { recursive: true, force: true });

@@ -1,6 +1,6 @@
 import { content, defineApp, defineModule, defineOperation, defineProblem } from 'gatehouse-mcp';
-import type { TestCaller } from 'gatehouse-mcp/testing';
 import { problemKinds, type ProblemKind } from '../../src/core/problem.js';
+import type { Caller } from '../support/mcp.js';
 
 const open = { description: 'A probe.', access: 'authenticated' } as const;
 const text = { type: 'string' } as const;
@@ -85,12 +85,9 @@ export const app = defineApp({
 });
 
 /** Sends `METHOD /path`, and parses the answer. A body that is not a string is sent as JSON. */
-export async function send(caller: Pick<TestCaller, 'request'>, route: string, body?: unknown, headers = {}) {
+export async function send(caller: Caller, route: string, body?: unknown, headers = {}) {
   const [method, url] = route.split(' ') as [string, string];
   const text = typeof body === 'string' || body === undefined ? body : JSON.stringify(body);
   const response = await caller.request({ method, url, headers, body: text });
   return { ...response, json: response.body === '' ? undefined : JSON.parse(response.body) };
 }
-
-/** A JSON-RPC request. */
-export const message = (method: string, params?: unknown, id: unknown = 1) => ({ jsonrpc: '2.0', id, method, params });

@@ -3,7 +3,8 @@ import { testClient, type TestIdentity } from 'gatehouse-mcp/testing';
 import { catalogOf } from '../../src/app.js';
 import { openApiOf } from '../../src/surfaces/rest/openapi.js';
 import { startHandler } from '../support/instances.js';
-import { app, message, send } from './app.js';
+import { app, send } from './app.js';
+import { message } from '../support/mcp.js';
 
 const client = testClient(app);
 const caller = client.as();

@@ -2,7 +2,8 @@ import { defineApp, defineModule, defineOperation, problems } from 'gatehouse-mc
 import { testClient } from 'gatehouse-mcp/testing';
 import { until } from '../support/scratch.js';
 import { problemOf } from '../support/instances.js';
-import { message, send } from './app.js';
+import { send } from './app.js';
+import { message } from '../support/mcp.js';
 
 let waiting = 0;
 const task = (where: { surfaces?: readonly 'rpc'[]; rest?: `POST /${string}` }) =>

@@ -5,7 +5,7 @@ import { manifestOf } from '../../../src/manifest.js';
 import { readable } from '../../../src/dev/cli/dev-output.js';
 import { content, defineView, type App } from '../../../src/index.js';
 import { aws, createRig, skip } from '../../support/rig.js';
-import { connect, envelopeOf, eras } from '../../support/mcp.js';
+import { connect, envelopeOf, eras, message, post } from '../../support/mcp.js';
 import { accept } from '../../support/questions.js';
 import { appOf } from '../../support/apps.js';
 import { call, readWhole, rowsOf } from './reader.js';
@@ -180,8 +180,7 @@ test('REST and /rpc get the whole result', async () => {
   const app = appOf({ big: { rest: 'GET /big', run: () => rows } }, { limits, rpc: true });
   const client = await createRig(app).connect();
   expect(JSON.parse((await client.request({ method: 'GET', url: '/big' })).body)).toEqual(rows);
-  const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 't.big' });
-  expect(JSON.parse((await client.request({ method: 'POST', url: '/rpc', body })).body).result).toEqual(rows);
+  expect((await post(client, '/rpc', message('t.big'))).result).toEqual(rows);
 });
 
 test.each(eras)("on %s, a task's result is kept once, however often it is fetched", async (era) => {

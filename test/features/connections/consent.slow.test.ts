@@ -5,6 +5,7 @@ import { createUserAgent } from '../../auth/user-agent.js';
 import { removeScratch, scratch, until } from '../../support/scratch.js';
 import { accept, questionClient } from '../../support/questions.js';
 import { client, providerNames, startProvider } from './providers.js';
+import { message, post } from '../../support/mcp.js';
 
 const providers = Object.fromEntries(
   await Promise.all(providerNames.map(async (name) => [name, await startProvider(name)] as const)),
@@ -35,17 +36,10 @@ async function person({ sub = `person-${++people}`, tenant = 'acme' } = {}) {
   const [token, browser] = [await service.token({ sub, tenant }), createUserAgent(service.origin)];
   const login = await browser.open(`${service.origin}/_connections`);
   await browser.open(login.url, new URLSearchParams({ subject: sub, tenant }));
-  async function request({ url, headers, method, body }: any) {
-    const response = await fetch(service.origin + url, {
-      method,
-      body,
-      headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json', ...headers },
-    });
-    return { status: response.status, headers: Object.fromEntries(response.headers), body: await response.text() };
-  }
+  const { request } = await service.as({ sub, tenant });
   /** Calls from a client that can take no question. */
   async function call(name: string) {
-    const { data, error } = JSON.parse((await service.call(token, `api_${name}`)).body.result.content[0].text);
+    const { data, error } = (await service.call(token, `api_${name}`)).envelope;
     return { ...data, ...error, link: /http\S+$/.exec(error?.detail ?? '')?.[0] };
   }
   /** Goes from a link to its provider, and gives the address that leads back. */
@@ -101,7 +95,7 @@ test('a token response that names another host connects nothing', async () => {
 test('nobody is sent to a connection whose secret is empty, and a machine client is sent nowhere', async () => {
   expect(await (await person()).call('crm')).toMatchObject({ code: 'CONNECTION_NOT_SET_UP' });
   const machine = await service.token({ sub: 'nightly', tenant: 'acme', claims: { client_id: 'nightly' } });
-  expect((await service.call(machine, 'api_google')).body.result.content[0].text).toContain('CONNECTION_REFUSED');
+  expect((await service.call(machine, 'api_google')).result.content[0].text).toContain('CONNECTION_REFUSED');
 });
 
 describe.each(['2025-11-25', '2026-07-28'] as const)('on %s', (revision) => {
@@ -148,17 +142,17 @@ describe.each(['2025-11-25', '2026-07-28'] as const)('on %s', (revision) => {
 
 test('a task on REST gets the link, and then runs under the same idempotency key and refreshes in the worker', async () => {
   const { request, consent } = await person();
-  const post = () => request({ method: 'POST', url: '/send', body: '{}', headers: { 'idempotency-key': 'one' } });
-  const refused = await post();
+  const send = () => post({ request }, '/send', {}, { 'idempotency-key': 'one' });
+  const refused = await send();
   expect(refused.status).toBe(403);
   expect(refused.headers).not.toHaveProperty('www-authenticate');
   await consent(JSON.parse(refused.body).instance);
   google.expire();
-  const { headers } = await post();
+  const { headers } = await send();
   let task: any;
   await until(
     async () =>
-      (task = JSON.parse((await request({ method: 'GET', url: headers.location })).body)).status !== 'working',
+      (task = JSON.parse((await request({ method: 'GET', url: headers.location! })).body)).status !== 'working',
   );
   expect(task).toMatchObject({ status: 'completed' });
   expect(JSON.stringify(task)).toContain('hello from google');
@@ -171,13 +165,12 @@ test('a task asks before it goes to the worker, which replays the answer', async
   round = await round.answer([accept()]);
   await until(async () => round.reply.result ?? void (round = await round.answer([])));
   expect(round.data).toMatchObject({ text: 'hello from google' });
-  const correlationId = JSON.parse(round.reply.result.content[0].text).metadata.correlationId;
+  const correlationId = round.reply.envelope.metadata.correlationId;
   await until(() => service.output.some((line) => line.includes(correlationId) && line.includes('"surface":"worker"')));
 });
 
 test('/rpc gets the link', async () => {
-  const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'api.google', params: {} });
-  const { error } = JSON.parse((await (await person()).request({ method: 'POST', url: '/rpc', body })).body);
+  const { error } = await post(await person(), '/rpc', message('api.google', {}));
   expect(error.data.detail).toContain(`${service.origin}/_connections/google/`);
 });
 

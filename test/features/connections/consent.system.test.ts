@@ -2,14 +2,12 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { jest } from '@jest/globals';
-import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
-import { Client as Client1 } from '@modelcontextprotocol/sdk/client/index.js';
-import { StreamableHTTPClientTransport as Transport1 } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import { ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import type { Page } from 'playwright-core';
 import { launchChromium } from '../../auth/chromium.js';
 import { startService } from '../../support/service.js';
 import { client } from './providers.js';
+import { envelopeIn } from '../../support/mcp.js';
+import { officialClient } from '../../support/official-client.js';
 
 // oidc-provider prints a notice for each default that is meant only for development.
 for (const level of ['info', 'warn'] as const) jest.spyOn(console, level).mockImplementation(() => undefined);
@@ -106,8 +104,6 @@ async function consent(link: string, subject: string) {
   return page;
 }
 
-const contentOf = ({ content }: any) => JSON.parse(content[0].text);
-
 test.each([
   ['1.x', '2025-11-25'],
   ['2.x', '2026-07-28'],
@@ -115,32 +111,21 @@ test.each([
   'the official %s client on %s: consent, call, expiry, refresh, revocation, consent again',
   async (major, version) => {
     const sub = `ada-${major}`;
-    const [info, capabilities] = [{ name: 'test', version: '1' }, { elicitation: { url: {} } }];
-    const mcp: any =
-      major === '1.x'
-        ? new Client1(info, { capabilities })
-        : new Client(info, { capabilities, versionNegotiation: { mode: { pin: version } } });
+    const token = await service.token({ sub, tenant });
+    const mcp = await officialClient(major, version, service.url, token, { elicitation: { url: {} } });
     const links: string[] = [];
-    mcp.setRequestHandler(major === '1.x' ? ElicitRequestSchema : 'elicitation/create', async ({ params }: any) => {
+    mcp.on('elicitation/create', async (params) => {
       if (links.push(params.url) === 1)
         expect(await heading(await signIn(params.url, 'eve'))).toBe('This link is not open to this account');
       await consent(params.url, sub);
       return { action: 'accept' };
     });
-    const transport = new (major === '1.x' ? Transport1 : StreamableHTTPClientTransport)(new URL(service.url), {
-      requestInit: { headers: { authorization: `Bearer ${await service.token({ sub, tenant })}` } },
-    });
-    await mcp.connect(transport);
-    expect(transport.protocolVersion).toBe(version);
-    const options = major === '1.x' ? [undefined, { timeout: 110_000 }] : [{ timeout: 110_000 }];
-    const call = async () => contentOf(await mcp.callTool({ name: 'api_crm', arguments: {} }, ...options));
+    const call = async () => envelopeIn(await mcp.call('api_crm', {}, { timeout: 110_000 }));
     const asAda = { data: { status: 200, text: `${sub}@crm` } };
 
     expect(await call()).toMatchObject(asAda);
     expect(await call()).toMatchObject(asAda);
-    expect(
-      contentOf((await service.call(await service.token({ sub: 'eve', tenant }), 'api_crm')).body.result),
-    ).toMatchObject({
+    expect((await service.call(await service.token({ sub: 'eve', tenant }), 'api_crm')).envelope).toMatchObject({
       error: { code: 'CONSENT_REQUIRED' },
     });
 
@@ -153,13 +138,12 @@ test.each([
     expect(await call()).toMatchObject({ error: { code: 'CONSENT_REQUIRED' } });
     expect(await call()).toMatchObject(asAda);
     expect(links).toHaveLength(2);
-    await mcp.close();
   },
 );
 
 test('fifty calls at once over several instances refresh once, and removing the connection revokes it', async () => {
   const token = await service.token({ sub: 'grace', tenant });
-  const call = async () => contentOf((await service.call(token, 'api_crm')).body.result);
+  const call = async () => (await service.call(token, 'api_crm')).envelope;
   const fifty = async () => (await Promise.all(Array.from({ length: 50 }, call))).map(({ data }) => data?.text);
   const page = await consent((await call()).error.instance, 'grace');
   await page.goBack();

@@ -3,7 +3,7 @@ import { defineApp, defineEvent, defineModule, type Middleware } from '../../../
 import { testClient } from '../../../src/dev/testing/index.js';
 import { accept } from '../../support/questions.js';
 import { appOf, operation } from '../../support/apps.js';
-import { connect, envelopeOf } from '../../support/mcp.js';
+import { connect, envelopeOf, message, post } from '../../support/mcp.js';
 import { aws, createRig, skip } from '../../support/rig.js';
 import { eventsApp, ticked } from './app.js';
 import { eventsRig, numbersIn } from './rig.js';
@@ -66,11 +66,10 @@ test('a page is cut to what a response can hold', async () => {
 
 test('emitters that race on every surface all land, and an idle poll reads one small item', async () => {
   const { client, cursor } = await started();
-  const post = (url: string, body: object) => client.request({ method: 'POST', url, body: JSON.stringify(body) });
   await Promise.all([
     ...[1, 2, 3].map((n) => client.tick(n)),
-    ...[4, 5].map((n) => post('/tick', { n })),
-    ...[6, 7].map((n) => post('/rpc', { jsonrpc: '2.0', id: 1, method: 't.tick', params: { n } })),
+    ...[4, 5].map((n) => post(client, '/tick', { n })),
+    ...[6, 7].map((n) => post(client, '/rpc', message('t.tick', { n }))),
   ]);
   const all = await client.events({ cursor });
   expect(numbersIn(all).sort()).toEqual([1, 2, 3, 4, 5, 6, 7]);

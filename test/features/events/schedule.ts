@@ -7,6 +7,7 @@ import { mcpClient } from '../../support/mcp.js';
 import { memoryTable } from '../../support/memory-table.js';
 import { eventsApp, secretOf } from './app.js';
 import { createSimulation } from './simulation.js';
+import { silent } from '../../support/telemetry.js';
 
 /** What a subscriber is told at one moment. */
 interface Receipt {
@@ -107,7 +108,7 @@ export async function playSchedule(seed: number) {
       queue: async () => queue,
       network: async () => network,
       secretKey: async () => 'a secret for tests only',
-      telemetry: { span: (_name, work) => work(() => undefined), log() {}, measure() {} },
+      telemetry: silent,
     },
   );
   const clientOf = (sub: string, org: string) =>

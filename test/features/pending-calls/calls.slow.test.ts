@@ -1,7 +1,7 @@
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { problems } from '../../../src/index.js';
 import { afterWaiting, aws, createRig, skip, untilHeld } from '../../support/rig.js';
-import { envelopeOf } from '../../support/mcp.js';
+import { envelopeOf, toolCall } from '../../support/mcp.js';
 import { appOf } from '../../support/apps.js';
 import { createShop, dataOf, output } from './shop.js';
 
@@ -163,12 +163,7 @@ test('a table that fails during the wait gives a pending call, and no failure', 
 test('each task of a batch gets its answer', async () => {
   const shop = createShop();
   const { request } = await shop.agent('2025-03-26');
-  const batch = ['A', 'B'].map((id) => ({
-    jsonrpc: '2.0',
-    id,
-    method: 'tools/call',
-    params: { name: 't_ship', arguments: { order: id } },
-  }));
+  const batch = ['A', 'B'].map((id) => toolCall('t_ship', { order: id }, id));
   const { body } = await request({ method: 'POST', url: '/mcp', body: JSON.stringify(batch) });
   expect(JSON.parse(body).map((one: any) => dataOf(one).pendingCall.status)).toEqual(['working', 'working']);
 });

@@ -2,7 +2,7 @@ import { content } from '../../../src/index.js';
 import { accept } from '../../support/questions.js';
 import { appOf } from '../../support/apps.js';
 import { createRig } from '../../support/rig.js';
-import { eras } from '../../support/mcp.js';
+import { eras, message, post } from '../../support/mcp.js';
 
 const _meta = { 'example.com/rows': [1, 2] };
 let runs = 0;
@@ -73,8 +73,6 @@ test("a result's _meta reaches the view when the data is over the budget, and do
 
 test('REST and JSON-RPC give only the data', async () => {
   const client = await createRig(app).connect();
-  const post = async (url: string, body: object) =>
-    JSON.parse((await client.request({ method: 'POST', url, body: JSON.stringify(body) })).body);
-  expect(await post('/plain', {})).toEqual({ run: runs });
-  expect((await post('/rpc', { jsonrpc: '2.0', id: 1, method: 't.plain' })).result).toEqual({ run: runs });
+  expect((await post(client, '/plain', {})).json).toEqual({ run: runs });
+  expect((await post(client, '/rpc', message('t.plain'))).result).toEqual({ run: runs });
 });

@@ -2,7 +2,7 @@ import { paths } from '../../../src/catalog/catalog.js';
 import { isProblem } from '../../../src/core/problem.js';
 import { completeQuestion } from '../../../src/runs/questions/page-question.js';
 import { until } from '../../support/scratch.js';
-import { envelopeOf, eras, mcpClient, type Era } from '../../support/mcp.js';
+import { envelopeOf, eras, mcpClient, post, type Era } from '../../support/mcp.js';
 import { accept } from '../../support/questions.js';
 import { afterWaiting, aws, type createRig } from '../../support/rig.js';
 import { handled } from './app.js';
@@ -60,8 +60,6 @@ const owned = 'person and client';
 const yes = accept({ word: 'yes' });
 const key = { 'idempotency-key': 'key' };
 
-const post = (client: Client, url: string, body: object, headers?: Record<string, string>) =>
-  client.request({ method: 'POST', url, body: JSON.stringify(body), headers });
 const rpc = (client: Client, method: string, params = {}, headers?: Record<string, string>) =>
   post(client, '/rpc', { jsonrpc: '2.0', id: 1, method, params }, headers);
 const call = (client: Client, name: string, more?: object, headers?: Record<string, string>) =>

@@ -1,4 +1,4 @@
-import { envelopeOf, eras } from '../../support/mcp.js';
+import { envelopeOf, eras, message, post } from '../../support/mcp.js';
 import { approved, deploy, paid, sleeping } from './versions.js';
 
 const key = { 'idempotency-key': 'once' };
@@ -11,12 +11,9 @@ test.each(eras)('on %s, a renamed operation takes over its approval, its task an
   const owner = await after.owner('acme', era);
   expect(await after.approvalOf(id)).toMatchObject({ operation: 't.settle' });
   expect(await owner.start('settle', {}, {}, key)).toBe(id);
-  expect((await owner.request({ method: 'POST', url: '/rpc', body: rpcGet(id) })).body).toContain('working');
+  expect((await post(owner, '/rpc', message('rpc.tasks.get', { taskId: id }))).body).toContain('working');
   expect([await after.finish(id), paid]).toEqual(['paid', [{}]]);
 });
-
-const rpcGet = (taskId: string) =>
-  JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'rpc.tasks.get', params: { taskId } });
 
 test('the version before still finishes a task that the renamed operation has played', async () => {
   const before = deploy({ pay: sleeping });

@@ -1,5 +1,6 @@
 import { testClient } from 'gatehouse-mcp/testing';
-import { app, message, recorded, send } from '../app.js';
+import { app, recorded, send } from '../app.js';
+import { message } from '../../support/mcp.js';
 
 const client = testClient(app);
 const post = (body: unknown, caller = client.as()) => send(caller, 'POST /rpc', body);
