@@ -1,6 +1,6 @@
 /** The parts of `src`, from the bottom up. Each may import only itself and those before it. See docs/contributing.md. */
 const layers = [
-  ...['json', 'core', 'schema', 'catalog', 'storage', 'wire'],
+  ...['json', 'time', 'core', 'schema', 'catalog', 'storage', 'wire'],
   ...['pipeline', 'runs', 'audit', 'auth', 'pages', 'surfaces', 'routes', 'server'],
   // The centre ends here, so it can import no feature.
   ...['feature', 'features', 'app', 'manifest', 'aws', 'dev'],

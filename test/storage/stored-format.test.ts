@@ -30,6 +30,7 @@ test('keys, quotas and module values are stored as docs/contributing/stored-form
       data: {
         input: digest('{"displayName":"Acme"}'),
         sent: digest('{"displayName":"Acme"}'),
+        claimsDigest: expect.stringMatching(/^[0-9a-f]{32}$/),
         heldUntil: expect.any(Number),
         outcome: { value: { data: client } },
       },

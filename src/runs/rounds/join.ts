@@ -110,9 +110,8 @@ async function onceForInput(
   let mine = newItem(key, claim, expiresAt);
   // A new key asks for the work again. Its run is then the one that a repeat without the key joins.
   const hasKey = Boolean(execution.call.idempotencyKeys?.length);
-  const earlier = hasKey
-    ? void (await store.table.put(mine))
-    : await take(store, mine, formerKeys, invocation.deadline);
+  if (hasKey) await store.table.put(mine);
+  const earlier = hasKey ? undefined : await take(store, mine, formerKeys, invocation.deadline);
   if (earlier && 'problem' in earlier) return earlier;
   if (earlier) {
     const first = await resultOf(store, earlier);
