@@ -42,7 +42,7 @@ export const methods = {
   poll: pollEvents,
   subscribe: subscribeToEvent,
   unsubscribe: unsubscribeFromEvent,
-  stream(request) {
+  stream: (request) => {
     throw unsupportedMode(request, 'push');
   },
 } satisfies Record<string, Method>;
