@@ -6,4 +6,5 @@ export default {
   testMatch: ['<rootDir>/test/**/*.slow.test.ts'],
   // One more than there are cores, as some files spend a minute waiting for a lease or for a client to give up.
   maxWorkers: 3,
+  testSequencer: '<rootDir>/test/support/sequencer.mjs',
 };

@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { AuditRecord } from '../../src/index.js';
-import { createUserAgent } from '../auth/user-agent.js';
+import { createUserAgent, csrfIn } from '../auth/user-agent.js';
 import { startPageService, type PageService } from '../pages/page-client.js';
 import { expectOcsf } from './trail.js';
 
@@ -19,7 +19,7 @@ test("a built service records a hosted page's visitors in audit.jsonl, with neit
   const { link, finish } = await service.ask('ada');
   await createUserAgent(service.origin).logIn(link, 'eve');
   const ada = createUserAgent(service.origin);
-  const csrf = /name="csrf" value="([^"]+)"/.exec((await ada.logIn(link, 'ada')).text)![1]!;
+  const csrf = csrfIn((await ada.logIn(link, 'ada')).text);
   await ada.step(link, new URLSearchParams({ csrf, 'field-0': 'short' }));
   await ada.step(link, new URLSearchParams({ csrf, 'field-0': secret, 'field-2': '1' }));
   await finish();

@@ -1,3 +1,6 @@
+/** The token in a page's form, or '' if it has no form. */
+export const csrfIn = (html: string) => /name="csrf" value="([^"]+)"/.exec(html)?.[1] ?? '';
+
 /** A browser without a screen: it keeps cookies, follows redirects on one origin and posts forms. */
 export function createUserAgent(origin: string) {
   const jar = new Map<string, { value: string; path: string }>();

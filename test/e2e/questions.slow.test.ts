@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createUserAgent } from '../auth/user-agent.js';
+import { createUserAgent, csrfIn } from '../auth/user-agent.js';
 import { until } from '../support/scratch.js';
 import { envelopeIn } from '../support/mcp.js';
 import { officialClient } from '../support/official-client.js';
@@ -12,7 +12,7 @@ const caller = { sub: 'ada', roles: ['clients-writer'], scopes: ['clients:write'
 
 async function completePage(url: string, secret: string) {
   const browser = createUserAgent(service.origin);
-  const csrf = /name="csrf" value="([^"]+)"/.exec((await browser.logIn(url, caller.sub)).text)?.[1] ?? '';
+  const csrf = csrfIn((await browser.logIn(url, caller.sub)).text);
   return (await browser.step(url, new URLSearchParams({ csrf, 'field-0': secret }))).status;
 }
 

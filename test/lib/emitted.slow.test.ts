@@ -1,57 +1,38 @@
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { startLocal, type LocalService } from '../../src/dev/local/service.js';
 import { app } from './observed-service.js';
 import { seriesOf, type Series } from './series.js';
 import { synth } from './template.js';
+import { eras, mcpClient, post, read } from '../support/mcp.js';
+import { startService, type Service } from '../support/service.js';
 
 const template = synth({ app, metricNamespace: 'Staging' });
 const watched = seriesOf(template).filter(({ namespace }) => !namespace.startsWith('AWS/'));
-const dataDirectory = mkdtempSync(join(tmpdir(), 'gatehouse-emitted-'));
 const lines: any[] = [];
 
-async function callInEveryWay(service: LocalService) {
-  const clerk = await service.token({ roles: ['clerk'], scopes: ['bills:read'] });
-  const send = async (path: string, body?: object, token = clerk, more = {}) => {
-    const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json', ...more };
-    const response = await fetch(service.origin + path, {
-      method: body ? 'POST' : 'GET',
-      headers,
-      body: body && JSON.stringify(body),
-    });
-    return (await response.json()) as any;
-  };
-  const mcp = (method: string, params = {}, token = clerk, headers = {}) =>
-    send('/mcp', { jsonrpc: '2.0', id: 1, method, params }, token, headers);
-  const tool = (name: string, id: unknown, token = clerk) => mcp('tools/call', { name, arguments: { id } }, token);
+async function callInEveryWay(service: Service) {
+  const clerk = await service.as({ roles: ['clerk'], scopes: ['bills:read'] });
+  const get = async (url: string) => read(await clerk.request({ method: 'GET', url })).json;
+  const mcp = mcpClient(clerk, '2025-03-26').send;
+  const tool = (name: string, id: unknown, caller = clerk) => mcpClient(caller, '2025-03-26').call(name, { id });
 
-  await mcp('initialize', { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 't', version: '1' } });
-  const _meta = {
-    'io.modelcontextprotocol/protocolVersion': '2026-07-28',
-    'io.modelcontextprotocol/clientCapabilities': {},
-  };
-  await mcp('server/discover', { _meta }, clerk, {
-    'mcp-protocol-version': '2026-07-28',
-    'mcp-method': 'server/discover',
-  });
+  for (const era of eras) await mcpClient(clerk, era).open();
   await mcp('tools/list');
   await mcp('no/such/method');
   for (const id of ['succeed', 'fail']) {
     for (const name of ['bills_get', 'bills_search', 'bills_export']) await tool(name, id);
     await mcp('resources/read', { uri: `bill://${id}` });
     await mcp('prompts/get', { name: 'bills_remind', arguments: { id } });
-    await send(`/bills/${id}`);
-    const { taskId } = await send('/exports', { id });
-    while ((await send(`/_tasks/${taskId}`)).status === 'working') await sleep(100);
+    await get(`/bills/${id}`);
+    const { taskId } = (await post(clerk, '/exports', { id })).json;
+    while ((await get(`/_tasks/${taskId}`)).status === 'working') await sleep(100);
   }
   await tool('bills_get', 'throw');
   await tool('bills_get', {});
   await tool('bills_export', {});
   await tool('bills_export', 'linger');
-  await tool('bills_get', 'succeed', await service.token());
-  await tool('bills_get', 'succeed', await service.token({ roles: ['clerk'] }));
+  await tool('bills_get', 'succeed', await service.as());
+  await tool('bills_get', 'succeed', await service.as({ roles: ['clerk'] }));
 }
 
 /** The series in the function's EMF lines, as CloudWatch would extract them. */
@@ -77,10 +58,8 @@ const reads = (reader: Series, series: Series) =>
 const neverEmitted = () => watched.filter((reader) => !emitted().some((series) => reads(reader, series)));
 
 beforeAll(async () => {
-  const service = await startLocal({
+  const service = await startService({
     entry: 'test/lib/observed-service.ts',
-    port: 0,
-    dataDirectory,
     environment: { POWERTOOLS_METRICS_NAMESPACE: template.variables().POWERTOOLS_METRICS_NAMESPACE },
     onOutput: (line) => line.startsWith('{') && lines.push(JSON.parse(line)),
   });
@@ -92,7 +71,6 @@ beforeAll(async () => {
     await service.close();
   }
 }, 300_000);
-afterAll(() => rmSync(dataDirectory, { recursive: true }));
 
 test('every series that the dashboard and alarms read is one that the built function emits', () => {
   expect(watched.length).toBeGreaterThan(25);

@@ -1,7 +1,7 @@
 import { createServer, request, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { jest } from '@jest/globals';
-import { createUserAgent } from '../auth/user-agent.js';
+import { createUserAgent, csrfIn } from '../auth/user-agent.js';
 import { startPageService, type PageService } from './page-client.js';
 
 const viewer = '198.51.100.7';
@@ -43,7 +43,7 @@ test('a person signs in and answers a hosted page through the firewall, and not 
 
   const agent = createUserAgent(service.origin);
   const page = await agent.logIn(link, 'ada');
-  const csrf = /name="csrf" value="([^"]+)"/.exec(page.text)?.[1] ?? '';
+  const csrf = csrfIn(page.text);
   const sent = await agent.open(link, new URLSearchParams({ csrf, 'field-0': 'k'.repeat(20), 'field-2': '1' }));
   expect(sent.text).toContain('<h1>Sent</h1>');
   expect(await finish()).toMatchObject({ action: 'accept', region: 'Americas' });

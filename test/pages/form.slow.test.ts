@@ -1,5 +1,5 @@
 import { createMcpClient } from '../../src/dev/client/mcp.js';
-import { createUserAgent } from '../auth/user-agent.js';
+import { createUserAgent, csrfIn } from '../auth/user-agent.js';
 import { until } from '../support/scratch.js';
 import { startPageService, type PageService } from './page-client.js';
 
@@ -26,7 +26,7 @@ async function book() {
 async function visit(link: string, subject = 'ada') {
   const agent = createUserAgent(service.origin);
   const { text } = await agent.logIn(link, subject);
-  const csrf = /name="csrf" value="([^"]+)"/.exec(text)?.[1] ?? '';
+  const csrf = csrfIn(text);
   const post = async (fields: Record<string, string>) =>
     (await agent.open(link, new URLSearchParams({ csrf, ...fields }))).text;
   return { text, post };

@@ -1,9 +1,8 @@
 import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { join } from 'node:path';
 import type { Browser, BrowserContext, Page } from 'playwright-core';
-import { launchChromium } from '../auth/chromium.js';
+import { launchChromium, press, shows } from '../auth/chromium.js';
 import { program } from '../dev/cli/command.js';
 import { until } from '../support/scratch.js';
 import { startPageService, type PageService } from './page-client.js';
@@ -22,21 +21,6 @@ const key = 'sk-test-0123456789abcdefghij';
 const digest = createHash('sha256').update(key).digest('hex');
 const form = 'Connect your account';
 const login = 'Sign in to Vault';
-
-const press = (page: Page, name: string) =>
-  Promise.all([
-    page.waitForEvent('load'),
-    page.getByRole('button', { name }).or(page.getByRole('link', { name })).click(),
-  ]);
-
-/** Checks the page's heading and that it fits the phone, and gives its text. */
-async function shows(page: Page, heading: string) {
-  expect(await page.locator('h1').innerText()).toBe(heading);
-  expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(360);
-  const folder = process.env.GATEHOUSE_SCREENSHOTS;
-  if (folder) await page.screenshot({ path: join(folder, `${heading}.png`) });
-  return page.locator('main').innerText();
-}
 
 async function tab(url: string) {
   const page = await phone.newPage();

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { createUserAgent } from '../auth/user-agent.js';
+import { createUserAgent, csrfIn } from '../auth/user-agent.js';
 import { startPageService, type PageService } from './page-client.js';
 
 let service: PageService;
@@ -13,7 +13,7 @@ const filled = { 'field-0': secret, 'field-2': '1' };
 async function visit(link: string, subject = 'ada') {
   const agent = createUserAgent(service.origin);
   const page = await agent.logIn(link, subject);
-  const csrf = /name="csrf" value="([^"]+)"/.exec(page.text)?.[1] ?? '';
+  const csrf = csrfIn(page.text);
   const post = (fields: Record<string, string>, headers?: Record<string, string>) =>
     agent
       .step(link, new URLSearchParams({ csrf, ...fields }), headers)

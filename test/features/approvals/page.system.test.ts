@@ -1,8 +1,7 @@
-import { join } from 'node:path';
 import type { Browser, BrowserContext, Page } from 'playwright-core';
 import { createMcpClient } from '../../../src/dev/client/mcp.js';
 import { readToolResult } from '../../../src/dev/client/tool-result.js';
-import { launchChromium } from '../../auth/chromium.js';
+import { launchChromium, press, shows } from '../../auth/chromium.js';
 import { useService } from '../../support/service.js';
 
 const service = useService({ entry: 'docs/example/handler.ts' });
@@ -38,21 +37,6 @@ async function askToPay() {
   const [{ link }] = ((await inbox.json()) as any).items;
   const cancel = () => agent.request('tasks/cancel', { taskId }).then(() => paying);
   return { tenant, link: link as string, paying, cancel };
-}
-
-const press = (page: Page, name: string) =>
-  Promise.all([
-    page.waitForEvent('load'),
-    page.getByRole('button', { name }).or(page.getByRole('link', { name })).click(),
-  ]);
-
-/** Checks the page's heading and that it fits the phone, and gives its text. */
-async function shows(page: Page, heading: string) {
-  expect(await page.locator('h1').innerText()).toBe(heading);
-  expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(360);
-  const folder = process.env.GATEHOUSE_SCREENSHOTS;
-  if (folder) await page.screenshot({ path: join(folder, `${heading}.png`), fullPage: true });
-  return page.locator('main').innerText();
 }
 
 async function signIn(page: Page, subject: string, tenant: string, isLead = true) {
