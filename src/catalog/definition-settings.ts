@@ -37,10 +37,12 @@ const questions = Object.entries({
 
 const question: Check = (value, place) => {
   const [, check] = questions.find(([kind]) => kind in objectOf(value)) ?? [];
-  if (check) return check(value, place);
-  throw new Error(
-    `${place} is not a question. Write { form: schema }, { page: { title, fields } }, { url, answer }, { approval: { roles } }, { sampling: {} } or { roots: true }.`,
-  );
+  if (!check) {
+    throw new Error(
+      `${place} is not a question. Write { form: schema }, { page: { title, fields } }, { url, answer }, { approval: { roles } }, { sampling: {} } or { roots: true }.`,
+    );
+  }
+  check(value, place);
 };
 
 const shared: Checks<Definition<unknown, unknown> & { input: unknown; run: unknown }> = {

@@ -5,7 +5,7 @@ import { basename, extname, join, resolve } from 'node:path';
 import type { Catalog } from '../../catalog/catalog.js';
 import type { Module } from '../../core/module.js';
 import { escapedSize } from '../../json/size.js';
-import { isArray, own, quote } from '../../json/values.js';
+import { own } from '../../json/values.js';
 import { frontmatterOf } from './frontmatter.js';
 import type { Skill, SkillBody, SkillFile } from './skill.js';
 

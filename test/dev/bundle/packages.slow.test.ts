@@ -2,13 +2,13 @@ import { existsSync } from 'node:fs';
 import { cp, mkdir, readdir, readFile, rm, symlink, truncate, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { build } from '../../../src/dev/bundle/build.js';
-import type { Target } from '../../../src/dev/bundle/packages/shipment.js';
+import type { BuildTarget } from '../../../src/dev/bundle/packages/shipment.js';
 import { mcpEvent } from '../../bench/events.js';
 import { runInstance } from '../../bench/lambda.js';
 import { entrySource, packageFiles, project } from './project.js';
 
 const manifest = (gatehouse: unknown, more = {}) => JSON.stringify({ name: 'notes', gatehouse, ...more });
-const builtIn = (folder: string, target?: Target) =>
+const builtIn = (folder: string, target?: BuildTarget) =>
   build({ entry: join(folder, 'src/handler.ts'), outdir: join(folder, 'out'), target });
 
 /** Moves a bundle away, deletes all that it was built from, and calls each tool. */
