@@ -15,7 +15,7 @@ import { noInput } from '../core/schema.js';
 import { objectOf } from '../json/values.js';
 import { isBundle, readSchema } from '../schema/built.js';
 import { protocolSchemas } from '../schema/protocol-schemas.js';
-import type { SchemaRole } from '../schema/read-schema.js';
+import type { SchemaRole } from '../schema/reading/read-schema.js';
 import { checkDefinition } from './definition-settings.js';
 import { readQuestions } from './read-questions.js';
 import { restBindingOf, type RestBinding } from './rest-route.js';

@@ -1,7 +1,7 @@
 import type { Question, Questions } from '../core/asks.js';
 import type { Schema } from '../core/schema.js';
 import { readSchema } from '../schema/built.js';
-import type { SchemaRole } from '../schema/read-schema.js';
+import type { SchemaRole } from '../schema/reading/read-schema.js';
 
 function readQuestion(question: Question, place: string): Question {
   const read = (schema: object, role: SchemaRole, at = place): Schema => readSchema(schema, role, at);

@@ -1,6 +1,6 @@
 import { objectOf } from '../json/values.js';
 import { standardOf } from './origins.js';
-import type { SchemaRole } from './read-schema.js';
+import type { SchemaRole } from './reading/read-schema.js';
 
 /**
  * Stands for `readSchema` in a bundle, where the build translated nothing. A schema that the build saw comes back as it is.

@@ -2,7 +2,7 @@
 // translation of schemas, compiler or spelling suggester is deployed. As written here, it serves an app run from source.
 import type { Checks } from './checks.js';
 
-export { readSchema } from './read-schema.js';
+export { readSchema } from './reading/read-schema.js';
 export { declares } from './shape.js';
 export { likelyMeant } from './spelling.js';
 
@@ -11,7 +11,7 @@ export const isBundle: boolean = false;
 
 /** The validators of a schema. */
 export async function checksFor(schema: object): Promise<Checks> {
-  const { compile } = await import('./compile.js');
+  const { compile } = await import('./compiler/compile.js');
   return compile(schema);
 }
 

@@ -1,7 +1,7 @@
 import { asDeclared } from './as-declared.js';
 import { standardOf, withOrigin } from './origins.js';
 import { schemaKey } from './precompiled.js';
-import type { SchemaRole } from './read-schema.js';
+import type { SchemaRole } from './reading/read-schema.js';
 
 /** What `readSchema` gave at build time. `key` is that of the JSON that it was given, unless that came from a library. */
 export interface ReadAhead {

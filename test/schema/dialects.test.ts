@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { Ajv2020 } from 'ajv/dist/2020.js';
-import { toDraft2020 } from '../../src/schema/dialects.js';
-import { unicodePattern } from '../../src/schema/patterns.js';
+import { toDraft2020 } from '../../src/schema/reading/dialects.js';
+import { unicodePattern } from '../../src/schema/reading/patterns.js';
 import { appOf } from '../support/apps.js';
 import { connect } from '../support/mcp.js';
 

@@ -1,5 +1,5 @@
 import standalone from 'ajv/dist/standalone/index.js';
-import { compilationsOf, type Compilation } from '../../schema/compile.js';
+import { compilationsOf, type Compilation } from '../../schema/compiler/compile.js';
 import { schemaKey } from '../../schema/precompiled.js';
 import { importChunk, type Generated } from './built-module.js';
 import type { DeclaredSchema } from './declared-schemas.js';

@@ -1,18 +1,18 @@
 import { Command, CommanderError } from 'commander';
-import { buildCommand } from './build.js';
-import { callCommand } from './call.js';
-import { devCommand } from './dev.js';
+import { buildCommand } from './commands/build.js';
+import { callCommand } from './commands/call.js';
+import { devCommand } from './commands/dev.js';
 import { doctorCommand } from './doctor/command.js';
-import { eventsCommand } from './events.js';
-import { exportCommand } from './export.js';
-import { importCommand } from './import.js';
+import { eventsCommand } from './commands/events.js';
+import { exportCommand } from './commands/export.js';
+import { importCommand } from './commands/import.js';
 import { exitDespiteApp } from './imported-app.js';
-import { initCommand } from './init.js';
-import { loginCommand } from './login.js';
+import { initCommand } from './commands/init.js';
+import { loginCommand } from './commands/login.js';
 import { examples } from './options.js';
 import { ownPackage } from './own-package.js';
-import { switchCommand } from './switch.js';
-import { tokenCommand } from './token.js';
+import { switchCommand } from './commands/switch.js';
+import { tokenCommand } from './commands/token.js';
 
 function createProgram(): Command {
   const program = new Command('gatehouse')

@@ -2,7 +2,7 @@
 import type { Catalog } from '../../catalog/catalog.js';
 import { isDurable } from '../../catalog/entry.js';
 import { canonicalJson, isArray, objectOf, own, type JsonObject } from '../../json/values.js';
-import { withoutAnnotations } from '../../schema/annotations.js';
+import { withoutAnnotations } from '../../schema/reading/annotations.js';
 import { describeChange, differencesBetween, type Difference } from './contract-changes.js';
 
 /** The member of a contract that holds this. */

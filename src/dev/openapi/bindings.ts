@@ -2,9 +2,9 @@ import { plainName } from '../../features/connections/plain-name.js';
 import { objectOf, quote, type JsonObject } from '../../json/values.js';
 import { nearestWord } from '../../schema/spelling.js';
 import { typesOf } from '../../schema/subschemas.js';
-import { listOf } from './document.js';
+import { listOf } from './reading/document.js';
 import type { Field } from './parameters.js';
-import { mapPlaces, placesOf } from './places.js';
+import { mapPlaces, placesOf } from './schemas/places.js';
 
 /** Who gives a parameter its value: a member of the caller, or the model. */
 export type Source = 'tenant' | 'subject' | 'argument';

@@ -1,7 +1,7 @@
 import { encodingOf } from '../../features/connections/api/media-types.js';
 import { isObject, objectOf, own, type JsonObject } from '../../json/values.js';
 import { typesOf } from '../../schema/subschemas.js';
-import { listOf, textOf } from './document.js';
+import { listOf, textOf } from './reading/document.js';
 import { bytesSchema, hasFile, withFieldsOfAll, withFileSchemas } from './form-files.js';
 import type { Field } from './parameters.js';
 import type { RequestBody } from './request-body.js';

@@ -1,7 +1,7 @@
 import { defineConnection } from '../../features/connections/define-connection.js';
 import type { ConnectionDefinition } from '../../core/connection.js';
 import { clip, objectOf, quote, type JsonObject } from '../../json/values.js';
-import { textOf } from './document.js';
+import { textOf } from './reading/document.js';
 import type { Folder } from './folder.js';
 import type { DocumentedOperation } from './operations.js';
 import { commonestReach, reachOf, type Reach, type Wishes } from './reach.js';

@@ -1,8 +1,8 @@
 import { encodingOf } from '../../features/connections/api/media-types.js';
 import { isObject, objectOf, type JsonObject } from '../../json/values.js';
 import { typesOf } from '../../schema/subschemas.js';
-import { listOf, textOf } from './document.js';
-import { mapPlaces, placesOf } from './places.js';
+import { listOf, textOf } from './reading/document.js';
+import { mapPlaces, placesOf } from './schemas/places.js';
 
 /** Bytes that Gatehouse decodes itself, and so must check. */
 export const bytesSchema = { type: 'string', format: 'byte', description: 'The bytes, in base64.' };

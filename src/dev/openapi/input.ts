@@ -1,19 +1,19 @@
 import type { ApiLocation, ApiParameter } from '../../features/connections/api/endpoint.js';
 import { encodingOf } from '../../features/connections/api/media-types.js';
 import { objectOf, quote, type JsonObject } from '../../json/values.js';
-import { faultyDefaultsOf } from '../../schema/compile.js';
-import { toDraft2020 } from '../../schema/dialects.js';
+import { faultyDefaultsOf } from '../../schema/compiler/compile.js';
+import { toDraft2020 } from '../../schema/reading/dialects.js';
 import { subschemasOf } from '../../schema/subschemas.js';
 import { choosesData, isBound, namesIn, withBound, type Decisions, type Named } from './bindings.js';
 import { bodyFields, withFileFields } from './body-fields.js';
-import { expand, pruned } from './expand.js';
-import { withLongIntegers } from './long-integers.js';
+import { expand, pruned } from './schemas/expand.js';
+import { withLongIntegers } from './reading/long-integers.js';
 import { argumentName } from './names.js';
 import { droppable, withTypeInLink } from './paging.js';
 import type { Field } from './parameters.js';
-import { portable } from './portable.js';
+import { portable } from './schemas/portable.js';
 import type { RequestBody } from './request-body.js';
-import { tidy } from './tidy.js';
+import { tidy } from './schemas/tidy.js';
 
 /** What an operation's request is made of, in the document's dialect. */
 interface Request {

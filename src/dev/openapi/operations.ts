@@ -1,6 +1,6 @@
 import { isObject, quote, type JsonObject } from '../../json/values.js';
 import { nearestWord } from '../../schema/spelling.js';
-import { listOf, resolved, textOf } from './document.js';
+import { listOf, resolved, textOf } from './reading/document.js';
 import { identifierOf } from './names.js';
 
 /** An operation as its document has it. Nothing in it has been checked. */

@@ -1,7 +1,7 @@
 import { encodingOf, essenceOf } from '../../features/connections/api/media-types.js';
 import { clip, isObject, objectOf, type JsonObject } from '../../json/values.js';
 import { typesOf } from '../../schema/subschemas.js';
-import { flagOf, isSwagger, listOf, resolved, textOf } from './document.js';
+import { flagOf, isSwagger, listOf, resolved, textOf } from './reading/document.js';
 import type { DocumentedOperation } from './operations.js';
 
 /** An outline of more characters than this is written again with less detail. */

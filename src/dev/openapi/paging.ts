@@ -1,7 +1,7 @@
 import { typesOf } from '../../schema/subschemas.js';
 import type { Field } from './parameters.js';
-import { placesOf } from './places.js';
-import { nullable } from './portable.js';
+import { placesOf } from './schemas/places.js';
+import { nullable } from './schemas/portable.js';
 
 const cursorName = /cursor|marker|continuation|page.?(info|token)|next.?token|^(starting.?)?after$/i;
 

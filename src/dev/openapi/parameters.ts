@@ -1,6 +1,6 @@
 import type { ApiParameter } from '../../features/connections/api/endpoint.js';
 import { isArray, objectOf, own, quote, type JsonObject } from '../../json/values.js';
-import { brokenReference, flagOf, isSwagger, listOf, resolved, textOf } from './document.js';
+import { brokenReference, flagOf, isSwagger, listOf, resolved, textOf } from './reading/document.js';
 import type { DocumentedOperation } from './operations.js';
 import { holdsKey, requirementsOf, schemesOf } from './security.js';
 

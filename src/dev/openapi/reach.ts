@@ -1,6 +1,6 @@
 import { objectOf, type JsonObject } from '../../json/values.js';
 import { isBound, type Decisions } from './bindings.js';
-import { flagOf, textOf } from './document.js';
+import { flagOf, textOf } from './reading/document.js';
 import type { DocumentedOperation } from './operations.js';
 import { declaredParametersOf } from './parameters.js';
 import { canFollow, holdsKey, requirementsOf, schemesOf } from './security.js';

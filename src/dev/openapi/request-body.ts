@@ -1,7 +1,7 @@
 import type { ApiParameter } from '../../features/connections/api/endpoint.js';
 import { encodingOf } from '../../features/connections/api/media-types.js';
 import { objectOf, own, quote, type JsonObject } from '../../json/values.js';
-import { flagOf, isSwagger, listOf, resolved, textOf } from './document.js';
+import { flagOf, isSwagger, listOf, resolved, textOf } from './reading/document.js';
 import { isFile } from './form-files.js';
 import type { DocumentedOperation } from './operations.js';
 import { schemaOfParameter, serializationOf, swaggerSerializationOf } from './parameters.js';

@@ -1,7 +1,7 @@
 import type { ConnectionAuth, KeyPlace } from '../../core/connection.js';
 import { isSecureUrl } from '../../core/urls.js';
 import { objectOf, own, quote, type JsonObject } from '../../json/values.js';
-import { listOf, resolved, textOf } from './document.js';
+import { listOf, resolved, textOf } from './reading/document.js';
 import type { DocumentedOperation } from './operations.js';
 
 const bearer: ConnectionAuth = { kind: 'secret', header: 'authorization', prefix: 'Bearer ' };

@@ -1,6 +1,6 @@
 import { objectOf, own, type JsonObject } from '../../json/values.js';
 import { isBound, type Decisions } from './bindings.js';
-import { isSwagger, listOf, resolved, textOf } from './document.js';
+import { isSwagger, listOf, resolved, textOf } from './reading/document.js';
 import type { DocumentedOperation } from './operations.js';
 import { isSecureUrl } from '../../core/urls.js';
 

@@ -3,7 +3,7 @@ import type { ApiEndpoint } from '../../features/connections/api/endpoint.js';
 import type { ToolAnnotations } from '../../core/operation.js';
 import { clip, quote, type JsonObject } from '../../json/values.js';
 import { isBound, type Decisions, type Named } from './bindings.js';
-import { flagOf, listOf, textOf } from './document.js';
+import { flagOf, listOf, textOf } from './reading/document.js';
 import { inputOf } from './input.js';
 import type { DocumentedOperation } from './operations.js';
 import { outputOf } from './output.js';

@@ -15,7 +15,7 @@ import '../../features/switches/rule.js';
 import '../../surfaces/rest/endpoint.js';
 import '../../surfaces/rpc/endpoint.js';
 import '../../runs/tasks.js';
-import '../../schema/compile.js';
+import '../../schema/compiler/compile.js';
 import '../../features/approvals/routes.js';
 import '../../features/approvals/runs.js';
 import '../../features/connections/runs.js';

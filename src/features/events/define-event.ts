@@ -1,7 +1,7 @@
 import { ruleOf } from '../../core/access.js';
 import type { DefineEvent, EventType } from '../../core/event.js';
 import { noInput } from '../../core/schema.js';
-import type { readSchema, SchemaRole } from '../../schema/read-schema.js';
+import type { readSchema, SchemaRole } from '../../schema/reading/read-schema.js';
 import type { EventEntry, Place, PlaceableEvent } from '../../catalog/entry.js';
 import { auditedParts, description } from '../../catalog/definition-settings.js';
 import { callback, checkedLater, settings } from '../../catalog/settings.js';

@@ -1,5 +1,5 @@
 import { isArray, isObject, objectOf, type JsonObject } from '../../json/values.js';
-import { fromText } from '../../schema/from-text.js';
+import { fromText } from '../../schema/arguments/from-text.js';
 import { propertiesOf, shapeOf, type Shape } from '../../schema/shape.js';
 
 /** One value that a field offers. */

@@ -23,7 +23,7 @@ export async function errorsIn(value: unknown, schema: object): Promise<FieldErr
   const validator = await validatorFor(schema);
   try {
     if (validator.test(value)) return [];
-    const { fieldErrorsOf } = await import('../../schema/field-errors.js');
+    const { fieldErrorsOf } = await import('../../schema/arguments/field-errors.js');
     return fieldErrorsOf(validator.explain(value), schema);
   } catch (error) {
     return tooCostly(error);

@@ -3,7 +3,7 @@ import { digest } from '../../json/identifiers.js';
 import { objectOf } from '../../json/values.js';
 import type { Call } from '../../pipeline/call.js';
 import type { Validation } from '../../pipeline/input/validate.js';
-import { withoutAnnotations } from '../../schema/annotations.js';
+import { withoutAnnotations } from '../../schema/reading/annotations.js';
 import { cached } from '../../core/cache.js';
 import { keepValue, type ChunkGroup, type Kept } from '../../storage/chunks.js';
 import { declaredIn } from './declared.js';

@@ -7,7 +7,7 @@ import { canonicalJson, isArray, isObject, objectOf, own, quote, throughJson } f
 import type { Call } from '../../pipeline/call.js';
 import { errorsIn, validInput } from '../../pipeline/input/validate.js';
 import { hasLibrary } from '../../schema/origins.js';
-import { repairArguments } from '../../schema/repair.js';
+import { repairArguments } from '../../schema/arguments/repair.js';
 import { keepValue, readKept } from '../../storage/chunks.js';
 import type { LeasedRun } from '../lease.js';
 import { chunkGroupOf } from '../run-store.js';

@@ -2,7 +2,7 @@ import type { Answer, FieldOptions } from '../../core/asks.js';
 import type { FieldError } from '../../core/problem.js';
 import { isObject, objectOf, own, pointerTo, type JsonObject } from '../../json/values.js';
 import { errorsIn } from '../../pipeline/input/validate.js';
-import { membersFromText } from '../../schema/from-text.js';
+import { membersFromText } from '../../schema/arguments/from-text.js';
 import { shapeOf } from '../../schema/shape.js';
 
 /** What was said about a form's fields at the time of asking. */

@@ -1,7 +1,7 @@
 import type { Limits } from '../../core/limits.js';
 import type { FieldError } from '../../core/problem.js';
 import { canonicalJson, isObject, type JsonObject } from '../../json/values.js';
-import { fromText } from '../../schema/from-text.js';
+import { fromText } from '../../schema/arguments/from-text.js';
 import { shapeOf } from '../../schema/shape.js';
 import { readJson } from '../../wire/body.js';
 import type { RoutedRequest } from '../../wire/http.js';

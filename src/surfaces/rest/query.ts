@@ -1,6 +1,6 @@
 import type { FieldError } from '../../core/problem.js';
 import { clip, isArray, pointerTo } from '../../json/values.js';
-import { fromText } from '../../schema/from-text.js';
+import { fromText } from '../../schema/arguments/from-text.js';
 import { typeOf, type Shape } from '../../schema/shape.js';
 
 interface Parameter {

@@ -15,7 +15,8 @@ async function built(operations: Record<string, string>, preamble?: string): Pro
   return build({ entry: join(folder, 'handler.ts'), outdir: join(folder, 'out') });
 }
 
-const translation = /src\/schema\/(dialects|relink|inline-references|patterns|nullable|keywords|defaults)\.ts|leven/;
+const translation =
+  /src\/schema\/(reading\/(dialects|relink|inline-references|patterns|nullable|keywords)|compiler\/defaults)\.ts|leven/;
 
 test('a bundle serves older dialects and zod, and holds no code that translates them', async () => {
   const { file, inputs } = await built(

@@ -9,7 +9,7 @@ import { writeOutput } from '../../../src/dev/bundle/output.js';
 import { standaloneSource } from '../../../src/dev/bundle/precompile.js';
 import type { CheckContext } from '../../../src/schema/checks.js';
 import { comparisons } from '../../../src/schema/comparisons.js';
-import { faultyDefaultsOf } from '../../../src/schema/compile.js';
+import { faultyDefaultsOf } from '../../../src/schema/compiler/compile.js';
 import { formats } from '../../../src/schema/formats.js';
 import { validatorFor } from '../../../src/schema/validators.js';
 import { patience, runs } from '../../stress/effort.js';

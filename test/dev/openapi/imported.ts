@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { defineApp } from 'gatehouse-mcp';
 import { testClient } from 'gatehouse-mcp/testing';
-import { readDocument } from '../../../src/dev/openapi/document.js';
+import { readDocument } from '../../../src/dev/openapi/reading/document.js';
 import { importOperations, type ImportOptions } from '../../../src/dev/openapi/import.js';
 
 const root = mkdtempSync(join(tmpdir(), 'gatehouse-import-'));

@@ -1,7 +1,7 @@
 // A module as commit 1f6754c wrote it. `tsc` compiles it with the other tests.
 import { cpSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { readDocument } from '../../../src/dev/openapi/document.js';
+import { readDocument } from '../../../src/dev/openapi/reading/document.js';
 import { newFolder, serve, serveModule, write } from './imported.js';
 
 const released = resolve('test/dev/openapi/released/crm');

@@ -7,7 +7,7 @@ import { Ajv2020 } from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
 import { defaultErrors } from '../../../src/dev/bundle/checks/defaults.js';
 import { listingOf } from '../../../src/schema/origins.js';
-import { readSchema } from '../../../src/schema/read-schema.js';
+import { readSchema } from '../../../src/schema/reading/read-schema.js';
 import { validatorFor } from '../../../src/schema/validators.js';
 
 type Judge = (data: unknown) => boolean;

@@ -1,5 +1,5 @@
 import { atPointer, objectOf } from '../../../json/values.js';
-import { faultyDefaultsOf, type FaultyDefault } from '../../../schema/compile.js';
+import { faultyDefaultsOf, type FaultyDefault } from '../../../schema/compiler/compile.js';
 import { hasLibrary } from '../../../schema/origins.js';
 import { subschemasOf } from '../../../schema/subschemas.js';
 import type { DeclaredSchema } from '../declared-schemas.js';

@@ -1,7 +1,7 @@
 import { objectOf, quote } from '../../../json/values.js';
-import { ignoredBesideReference, isOlderDraft } from '../../../schema/dialects.js';
+import { ignoredBesideReference, isOlderDraft } from '../../../schema/reading/dialects.js';
 import { formats } from '../../../schema/formats.js';
-import { isKnownKeyword } from '../../../schema/keywords.js';
+import { isKnownKeyword } from '../../../schema/reading/keywords.js';
 import { nearestWord } from '../../../schema/spelling.js';
 import { hasLibrary, originOf } from '../../../schema/origins.js';
 import { subschemasOf } from '../../../schema/subschemas.js';

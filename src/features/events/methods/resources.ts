@@ -8,7 +8,7 @@ import { randomId } from '../../../json/identifiers.js';
 import { clip, objectOf, quote } from '../../../json/values.js';
 import type { CallerInvocation } from '../../../pipeline/runtime.js';
 import { audit } from '../../../pipeline/trail.js';
-import { membersFromText } from '../../../schema/from-text.js';
+import { membersFromText } from '../../../schema/arguments/from-text.js';
 import { shapeOf } from '../../../schema/shape.js';
 import { json, type HttpResponse } from '../../../wire/http.js';
 import { responseTo } from '../../../wire/json-rpc.js';

@@ -1,7 +1,7 @@
 import type { PromptEntry } from '../../../catalog/entry.js';
 import { isObject, quote } from '../../../json/values.js';
 import { audit } from '../../../pipeline/trail.js';
-import { membersFromText } from '../../../schema/from-text.js';
+import { membersFromText } from '../../../schema/arguments/from-text.js';
 import { membersOf, shapeOf } from '../../../schema/shape.js';
 import type { HttpResponse } from '../../../wire/http.js';
 import { invalidParams } from '../../../wire/rpc-error.js';

@@ -1,7 +1,7 @@
 import type { ResourceEntry } from '../../../catalog/entry.js';
 import { clip, quote } from '../../../json/values.js';
 import { audit } from '../../../pipeline/trail.js';
-import { membersFromText } from '../../../schema/from-text.js';
+import { membersFromText } from '../../../schema/arguments/from-text.js';
 import { shapeOf } from '../../../schema/shape.js';
 import type { HttpResponse } from '../../../wire/http.js';
 import { RpcError } from '../../../wire/rpc-error.js';

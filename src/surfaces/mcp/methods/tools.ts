@@ -12,7 +12,8 @@ import { textParam, type McpRequest } from '../request.js';
 import { answerList } from './list.js';
 import { listsKey, toolFor } from './tool-listing.js';
 
-const loadRepair = (): Promise<typeof import('../../../schema/repair.js')> => import('../../../schema/repair.js');
+const loadRepair = (): Promise<typeof import('../../../schema/arguments/repair.js')> =>
+  import('../../../schema/arguments/repair.js');
 
 /** `tools/list`. */
 export async function listTools(request: McpRequest): Promise<HttpResponse> {
