@@ -9,13 +9,13 @@ import { answerBody, responseTo, type Request, type MessageSlot, type Responder 
 import { rpcErrorOf } from '../../wire/problem-details.js';
 import { explain } from '../../wire/protocol-errors.js';
 import { invalidRequest, rpcCodes, type RpcError } from '../../wire/rpc-error.js';
-import { callMethod, type Reply } from './methods.js';
+import { callMethod, type RpcReply } from './methods.js';
 
 function responseOf(
   { runtime }: CallerInvocation,
   { id = null }: Request,
   { room }: MessageSlot,
-  reply: Reply,
+  reply: RpcReply,
 ): HttpResponse {
   const { value, challenge } = reply;
   const write = (answer: unknown): object =>

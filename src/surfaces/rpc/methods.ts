@@ -17,7 +17,7 @@ interface RpcMessage extends Request, MessageSlot, Pick<RoutedRequest, 'headers'
 }
 
 /** What a method gives. */
-export interface Reply {
+export interface RpcReply {
   /** The result, or a problem. */
   readonly value: unknown;
   /** The header that asks for a missing scope. */
@@ -27,7 +27,7 @@ export interface Reply {
 const isMethod = (entry: AnyEntry | undefined): entry is OperationEntry =>
   entry?.kind === 'operation' && entry.surfaces.includes('rpc');
 
-async function callOperation(message: RpcMessage, entry: OperationEntry): Promise<Reply> {
+async function callOperation(message: RpcMessage, entry: OperationEntry): Promise<RpcReply> {
   const { invocation, id, params, headers, position, room } = message;
   const call: Call = {
     invocation,
@@ -51,7 +51,7 @@ async function callOperation(message: RpcMessage, entry: OperationEntry): Promis
   return { value: ended.kind === 'ok' ? bareData(ended) : ended.problem, challenge: challengeFor(invocation, ended) };
 }
 
-async function callTaskMethod({ invocation, method, params }: RpcMessage): Promise<Reply> {
+async function callTaskMethod({ invocation, method, params }: RpcMessage): Promise<RpcReply> {
   const { taskId } = objectOf(params);
   if (typeof taskId !== 'string') {
     audit(invocation, { verdict: 'invalid' });
@@ -65,7 +65,7 @@ async function callTaskMethod({ invocation, method, params }: RpcMessage): Promi
 }
 
 /** Runs the method that a message names. Throws an `RpcError` if there is none. */
-export async function callMethod(message: RpcMessage): Promise<Reply> {
+export async function callMethod(message: RpcMessage): Promise<RpcReply> {
   const { invocation, method } = message;
   const { catalog } = invocation.runtime;
   const entry = catalog.entries.get(method);
