@@ -1,4 +1,3 @@
-import { timingSafeEqual } from 'node:crypto';
 import { pageSchemaOf, type Answer, type Question } from '../../core/asks.js';
 import type { FieldError } from '../../core/problem.js';
 import { invalid } from '../../core/problems.js';
@@ -7,24 +6,12 @@ import type { CallerInvocation, Runtime } from '../../pipeline/runtime.js';
 import { errorsIn } from '../../pipeline/input/validate.js';
 import { readKept } from '../../storage/chunks.js';
 import { seal } from '../../storage/seal.js';
-import { accessRunFromPage, type Visitor } from '../access.js';
-import { post } from '../outbox.js';
-import { queueIfDue } from '../queue.js';
-import { changeRun, openRuns, chunkGroupOf, type RunStore } from '../run-store.js';
-import { hasLapsed, type PageReceipt, type Run } from '../run.js';
-import { answered } from './answers.js';
-import { declaredQuestion, linkTokenOf } from './link.js';
-import { pageOutcomeOf, withReceipt, type PageOutcome } from './page-outcome.js';
-import { connectionAskedBy, type OpenQuestion, type QuestionReply } from './question.js';
-
-interface Found {
-  readonly store: RunStore;
-  readonly run: Run;
-  readonly token: string;
-  /** `open` and `question` are absent once the question has closed. */
-  readonly open?: OpenQuestion;
-  readonly question?: Question;
-}
+import type { Visitor } from '../access.js';
+import { chunkGroupOf } from '../run-store.js';
+import type { Run } from '../run.js';
+import { pageOutcomeOf, type PageOutcome } from './page-outcome.js';
+import type { OpenQuestion } from './question.js';
+import { findByTicket, isRepeat, passOnAgain, recordAnswer, type Found } from './ticket.js';
 
 /** A question that its hosted page can still answer. */
 export interface OpenPage {
@@ -41,60 +28,6 @@ export interface OpenPage {
 
 /** Sealed answers stay in the run's one item, which must not outgrow DynamoDB's 400 KB. */
 const mostSealedText = 200_000;
-
-async function find(
-  runtime: Runtime,
-  ticket: string,
-  visitor: Visitor,
-  signal: AbortSignal,
-): Promise<Found | undefined> {
-  const [, owner, id, token] = /^([0-9a-f]{32})\.([0-9a-f]{44})\.([0-9a-f]{32})$/.exec(ticket) ?? [];
-  if (owner === undefined || id === undefined || token === undefined) return undefined;
-  const store = await openRuns(runtime, owner, signal);
-  const { run, refusal } = await accessRunFromPage(store, id, visitor);
-  // The question is still open, so its visitor must not be told that it is closed or another's.
-  if (refusal?.temporary || (refusal?.refusedBy === 'policy' && !('runtime' in visitor))) throw refusal.problem;
-  if (!run) return undefined;
-  if (hasLapsed(run)) return { store, run, token };
-  const open = run.questions.find((one) => timingSafeEqual(Buffer.from(linkTokenOf(run, one)), Buffer.from(token)));
-  return { store, run, token, open, question: open && declaredQuestion(runtime, run, open) };
-}
-
-/** Calls a worker for a question that has been answered, as the queue may have refused the message that went with that. */
-async function passOnAgain(found: Found | undefined): Promise<void> {
-  if (found && !found.open) await queueIfDue(found.store, found.run);
-}
-
-function isRepeat(run: Run, token: string, submission: string | undefined): boolean {
-  return submission !== undefined && pageOutcomeOf(run, token).receipt?.submission === submission;
-}
-
-/** An answer from a page, ready to be stored. */
-interface Checked extends Pick<PageReceipt, 'action' | 'submission'> {
-  readonly reply: QuestionReply;
-  readonly sealed?: Run['sealed'];
-}
-
-async function record(
-  { store, run, token }: Found,
-  open: OpenQuestion,
-  { action, reply, sealed, submission }: Checked,
-): Promise<'done' | 'closed'> {
-  const { key } = open;
-  const attempt = { wasOpen: false };
-  const saved = await changeRun(store, run, async (latest) => {
-    attempt.wasOpen = latest.questions.some((one) => one.key === key);
-    if (!attempt.wasOpen) return undefined;
-    // Only a client that was sent the link can be told that its page is complete.
-    const outbox = open.token && !open.linked ? post(latest.outbox, { kind: 'page-completed', key }) : latest.outbox;
-    const noted = withReceipt(latest, { token, action, at: Date.now(), submission });
-    return answered(store, { ...noted, outbox, sealed: { ...latest.sealed, ...sealed } }, new Map([[open, reply]]));
-  });
-  if (saved) await queueIfDue(store, saved);
-  if (saved && (!attempt.wasOpen || saved.end) && isRepeat(saved, token, submission)) return 'done';
-  if (!saved || saved.end || !attempt.wasOpen) return 'closed';
-  return 'done';
-}
 
 async function complete(
   found: Found,
@@ -115,7 +48,7 @@ async function complete(
       return [{ pointer: '', detail: 'The answer is too long.' }];
   }
   const reply = answer.action === 'accept' ? ({ sealed: true } as const) : { result: { action: answer.action } };
-  return record(found, open, { action: answer.action, reply, sealed, submission });
+  return recordAnswer(found, open, { action: answer.action, reply, sealed, submission });
 }
 
 /** The form as it was asked, with the choices and defaults of that moment. */
@@ -133,13 +66,14 @@ async function completeForm(
 ): Promise<'done' | 'closed' | FieldError[]> {
   const { store, open } = found;
   if (!open) return 'closed';
-  if (answer.action !== 'accept') return record(found, open, { ...answer, reply: { result: answer }, submission });
+  if (answer.action !== 'accept')
+    return recordAnswer(found, open, { ...answer, reply: { result: answer }, submission });
   const fields = Object.entries(objectOf((await formOf(found, open)).properties));
   const defaults = Object.fromEntries(fields.map(([name, field]) => [name, objectOf(field).default]));
   const content = throughJson({ ...defaults, ...objectOf(answer.content) });
   const errors = await errorsIn(content, schema);
   if (errors.length > 0) return errors.slice(0, store.limits.validationErrors);
-  return record(found, open, { action: 'accept', reply: { result: { action: 'accept', content } }, submission });
+  return recordAnswer(found, open, { action: 'accept', reply: { result: { action: 'accept', content } }, submission });
 }
 
 /** What people know a run's tool as. */
@@ -157,7 +91,7 @@ export async function readQuestion(
   signal: AbortSignal,
   { callsWorker = false } = {},
 ): Promise<OpenPage | PageOutcome | undefined> {
-  const found = await find(runtime, ticket, visitor, signal);
+  const found = await findByTicket(runtime, ticket, visitor, signal);
   if (callsWorker) await passOnAgain(found);
   if (!found?.open) return found && pageOutcomeOf(found.run, found.token);
   const { store, run, open, question } = found;
@@ -180,7 +114,7 @@ export async function completeQuestion(
   signal: AbortSignal,
   submission?: string,
 ): Promise<'done' | 'closed' | FieldError[]> {
-  const found = await find(runtime, ticket, visitor, signal);
+  const found = await findByTicket(runtime, ticket, visitor, signal);
   await passOnAgain(found);
   if (!found?.question) return found && isRepeat(found.run, found.token, submission) ? 'done' : 'closed';
   if ('form' in found.question) return completeForm(found, found.question.form, answer, submission);
@@ -194,44 +128,10 @@ export async function completeFromOwnPage(
   content: unknown,
   signal: AbortSignal,
 ): Promise<boolean> {
-  const found = await find(invocation.runtime, ticket, invocation, signal);
+  const found = await findByTicket(invocation.runtime, ticket, invocation, signal);
   await passOnAgain(found);
   const result =
     found?.question && 'url' in found.question ? await complete(found, { action: 'accept', content }) : 'closed';
   if (typeof result !== 'string') throw invalid(result);
   return result === 'done';
-}
-
-/** A call's request for consent to a connection, as its page sees it. */
-export interface ConsentQuestion {
-  /** Who made the call. */
-  readonly holder: Pick<Run, 'person' | 'tenant'>;
-  readonly isOpen: boolean;
-  readonly wasDeclined: boolean;
-  /** Lets the call go on. False if it was no longer waiting for this. */
-  answer(action: 'accept' | 'decline'): Promise<boolean>;
-}
-
-/** The question behind a consent link, open or not. Undefined unless the run was started by this visitor. */
-export async function findConsentQuestion(
-  runtime: Runtime,
-  { connection, ticket }: { readonly connection: string; readonly ticket: string },
-  visitor: Visitor,
-  signal: AbortSignal,
-): Promise<ConsentQuestion | undefined> {
-  const found = await find(runtime, ticket, visitor, signal);
-  if (!found) return undefined;
-  await passOnAgain(found);
-  const { run, open, token } = found;
-  const used = Object.values(runtime.catalog.entries.get(run.entry)?.connections ?? {});
-  if (!used.some(({ name }) => name === connection) || (open && connectionAskedBy(open.key) !== connection))
-    return undefined;
-  return {
-    holder: { person: run.person, tenant: run.tenant },
-    isOpen: open !== undefined,
-    wasDeclined: pageOutcomeOf(run, token).receipt?.action === 'decline',
-    async answer(action) {
-      return open !== undefined && (await record(found, open, { action, reply: { result: { action } } })) === 'done';
-    },
-  };
 }

@@ -1,0 +1,42 @@
+import type { Runtime } from '../../pipeline/runtime.js';
+import type { Visitor } from '../access.js';
+import type { Run } from '../run.js';
+import { pageOutcomeOf } from './page-outcome.js';
+import { connectionAskedBy } from './question.js';
+import { findByTicket, passOnAgain, recordAnswer } from './ticket.js';
+
+/** A call's request for consent to a connection, as its page sees it. */
+export interface ConsentQuestion {
+  /** Who made the call. */
+  readonly holder: Pick<Run, 'person' | 'tenant'>;
+  readonly isOpen: boolean;
+  readonly wasDeclined: boolean;
+  /** Lets the call go on. False if it was no longer waiting for this. */
+  answer(action: 'accept' | 'decline'): Promise<boolean>;
+}
+
+/** The question behind a consent link, open or not. Undefined unless the run was started by this visitor. */
+export async function findConsentQuestion(
+  runtime: Runtime,
+  { connection, ticket }: { readonly connection: string; readonly ticket: string },
+  visitor: Visitor,
+  signal: AbortSignal,
+): Promise<ConsentQuestion | undefined> {
+  const found = await findByTicket(runtime, ticket, visitor, signal);
+  if (!found) return undefined;
+  await passOnAgain(found);
+  const { run, open, token } = found;
+  const used = Object.values(runtime.catalog.entries.get(run.entry)?.connections ?? {});
+  if (!used.some(({ name }) => name === connection) || (open && connectionAskedBy(open.key) !== connection))
+    return undefined;
+  return {
+    holder: { person: run.person, tenant: run.tenant },
+    isOpen: open !== undefined,
+    wasDeclined: pageOutcomeOf(run, token).receipt?.action === 'decline',
+    async answer(action) {
+      return (
+        open !== undefined && (await recordAnswer(found, open, { action, reply: { result: { action } } })) === 'done'
+      );
+    },
+  };
+}
