@@ -124,21 +124,27 @@ describe.each(eras)('on %s', (era) => {
 });
 
 test.each([
-  ['rate-limited', problems.rateLimited('Over the plan.')],
-  ['validation-failed', problems.validationFailed('Not for this plan.')],
-])('a refusal with %s is a denial, from the policy in the worker and from middleware', async (slug, problem) => {
-  const trail = createTrail();
-  let decision: true | typeof problem = true;
-  const definitions = { job: { task: 'required' }, guarded: { middleware: [() => problem] } } as const;
-  const rig = createRig(appOf(definitions, { audit: { sink: trail.sink }, policy: () => () => decision }));
-  const client = await rig.connect();
-  await client.start('job');
-  await client.call('guarded');
-  decision = problem;
-  await rig.drain();
-  const ends = trail.take().filter(({ status_detail }) => status_detail === slug);
-  expect(briefly(ends)).toEqual(['t.guarded denied', 't.job denied']);
-});
+  // A task waits out a rate limit.
+  ['rate-limited', problems.rateLimited('Over the plan.'), ['t.guarded denied']],
+  ['validation-failed', problems.validationFailed('Not for this plan.'), ['t.guarded denied', 't.job denied']],
+])(
+  'a refusal with %s is a denial, from middleware, and from the policy if it ends a task',
+  async (slug, problem, denials) => {
+    const trail = createTrail();
+    const decisions: (typeof problem)[] = [];
+    const definitions = { job: { task: 'required' }, guarded: { middleware: [() => problem] } } as const;
+    const rig = createRig(
+      appOf(definitions, { audit: { sink: trail.sink }, policy: () => () => decisions.shift() ?? true }),
+    );
+    const client = await rig.connect();
+    await client.start('job');
+    await client.call('guarded');
+    decisions.push(problem);
+    await rig.drain();
+    const ends = trail.take().filter(({ status_detail }) => status_detail === slug);
+    expect(briefly(ends)).toEqual(denials);
+  },
+);
 
 describe('a round that two requests ask for at once is recorded as done only once', () => {
   async function asked(era: (typeof eras)[number], hooks: { work?: () => unknown; onStarted?: () => unknown }) {

@@ -173,3 +173,9 @@ test('the output schema judges the JSON of a result, and leaves the original alo
   });
   expect(envelope.data).toEqual({ at: '1970-01-01T00:00:00.000Z', size: 1 });
 });
+
+test('a Set in a result is sent as a list, and a Map as an object', async () => {
+  const totals = new Map([['eur', new Set([1, 2])]]);
+  const { envelope } = await callOne({ run: () => ({ totals, byObject: new Map([[{ id: 1 }, 2]]), none: {} }) });
+  expect(envelope.data).toEqual({ totals: { eur: [1, 2] }, byObject: [[{ id: 1 }, 2]], none: {} });
+});
