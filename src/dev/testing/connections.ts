@@ -1,4 +1,5 @@
 import { connectionSettings } from '../../aws/connections.js';
+import type { Environment } from '../../aws/environment.js';
 import { catalogOf } from '../../app.js';
 import type { App } from '../../core/app.js';
 import { connectionsIn, type StandIn } from '../../core/connection.js';
@@ -18,6 +19,9 @@ export function connectionsUnderTest(app: App, standIns: StandIns): Services['co
     throw new Error(`testClient was given a stand-in for "${unknown}", but the app's connections are: ${known}.`);
   }
   const isOurs = ([name]: [string, unknown]): boolean => /^GATEHOUSE_CONNECTION_\w+_(URL|SECRET)$/.test(name);
-  const environment = Object.fromEntries(Object.entries(process.env).filter(isOurs));
-  return (name) => Promise.resolve({ ...connectionSettings(environment, name), standIn: own(standIns, name) });
+  const variables = (): Environment => Object.fromEntries(Object.entries(process.env).filter(isOurs));
+  const atStart = variables();
+  // A test may learn its mock's address only in `beforeAll`, after it has made its client.
+  return (name) =>
+    Promise.resolve({ ...connectionSettings({ ...variables(), ...atStart }, name), standIn: own(standIns, name) });
 }

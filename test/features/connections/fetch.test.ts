@@ -57,6 +57,13 @@ describe('the credential', () => {
     expect(other.seen[0]!.headers.authorization).toBeUndefined();
   });
 
+  test('goes to the URL of a variable that a test sets after making its client', async () => {
+    const { send } = rig();
+    process.env.GATEHOUSE_CONNECTION_CRM_URL = other.url;
+    await send('/a');
+    expect([api.seen.length, other.seen.length]).toEqual([0, 1]);
+  });
+
   test('is taken out of an answer that repeats it, and is in no log line', async () => {
     api.answer(({ url }) =>
       Response.json({ wrong: key, url }, { status: 401, headers: { link: `<${url}>`, 'set-cookie': 'session=1' } }),
