@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { network } from '../../../src/features/events/webhooks/network.js';
+import { networkOf } from '../../../src/features/events/webhooks/network.js';
 import { connect, modern } from '../../support/mcp.js';
 import { eventsApp, secretOf } from './app.js';
 
@@ -36,6 +36,7 @@ test.each([
 test('a request goes to the address that was checked, under the name of its host', async () => {
   const url = new URL(`http://hooks.invalid:${port()}/a`);
   const { signal } = new AbortController();
+  const network = await networkOf({} as never);
   const answer = await network.post({ url, addresses: ['127.0.0.1'], headers: {}, body: '{}', signal });
   expect([answer, seen]).toEqual([{ status: 200, body: 'ok' }, ['hooks.invalid/a']]);
 });
