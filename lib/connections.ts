@@ -6,7 +6,7 @@ import { RemovalPolicy, Stack, Token } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
 import { paths } from '../src/catalog/catalog.js';
 import type { Manifest } from '../src/manifest.js';
-import { connectionVariable } from '../src/core/connection.js';
+import { connectionVariable } from '../src/core/definitions/connection.js';
 import { objectOf, own } from '../src/json/values.js';
 import { acknowledgeRotationByOwner } from './acknowledgements.js';
 import { addOutput } from './outputs.js';

@@ -11,27 +11,27 @@ import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import { manifestOf } from '../src/manifest.js';
 import type { Deployment } from '../src/core/deployment.js';
-import { invokedFormOf } from './alias.js';
-import { createCanary } from './canary.js';
+import { invokedFormOf } from './functions/alias.js';
+import { createCanary } from './functions/canary.js';
 import { checkProps } from './check-props.js';
 import { createConnectionSecrets } from './connections.js';
 import { grantEncryptionKey } from './encryption.js';
-import { configureEnvironment, switchesKnownAtSynth, namespaceVariable } from './environment.js';
-import { createFunctions } from './functions.js';
-import { createGateway } from './gateway.js';
-import { storeLongLists } from './long-lists.js';
+import { configureEnvironment, switchesKnownAtSynth, namespaceVariable } from './functions/environment.js';
+import { createFunctions } from './functions/functions.js';
+import { createGateway } from './gateway/gateway.js';
+import { storeLongLists } from './functions/long-lists.js';
 import { createAlarms } from './monitoring/alarms.js';
 import { createDashboard } from './monitoring/dashboard.js';
 import { appMetricsOf } from './monitoring/metrics.js';
 import { addOutput } from './outputs.js';
 import type { McpServiceProps } from './props.js';
-import { createRoutes } from './routes.js';
+import { createRoutes } from './gateway/routes.js';
 import { warnOfAnotherApp } from './same-app.js';
 import { createCognito, servesIssuerMetadata } from './sign-in/cognito.js';
 import { outsideIssuer } from './sign-in/outside-issuer.js';
-import { dashboardNameOf, metricNamespaceOf } from './stage.js';
+import { dashboardNameOf, metricNamespaceOf } from './gateway/stage.js';
 import { createStorage } from './storage.js';
-import { warnOfDeadEnds } from './vpc.js';
+import { warnOfDeadEnds } from './functions/vpc.js';
 
 /** An app on Lambda behind an HTTP API, with sign-in, what storage it needs, a dashboard and alarms. */
 export class McpService extends Construct implements IGrantable, IConnectable {

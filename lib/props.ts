@@ -8,7 +8,7 @@ import type { IHostedZone } from 'aws-cdk-lib/aws-route53';
 import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { Duration, SecretValue } from 'aws-cdk-lib/core';
-import type { App } from '../src/core/app.js';
+import type { App } from '../src/core/definitions/app.js';
 import type { Deployment } from '../src/core/deployment.js';
 
 /** What `McpService` takes. Only `app` and `entry` are needed. */

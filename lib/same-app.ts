@@ -3,7 +3,7 @@ import { Annotations } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
 import { outlineOf } from '../src/manifest.js';
 import { objectOf } from '../src/json/values.js';
-import { builtOutlineOf } from './code.js';
+import { builtOutlineOf } from './functions/code.js';
 import type { McpServiceProps } from './props.js';
 
 /**

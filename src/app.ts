@@ -1,9 +1,9 @@
 // Where the centre is handed the list of features.
 import { createCatalog, withModules, type Catalog } from './catalog/catalog.js';
 import { checkDeployment } from './catalog/deployment-settings.js';
-import type { App } from './core/app.js';
+import type { App } from './core/definitions/app.js';
 import type { Deployment } from './core/deployment.js';
-import type { Module } from './core/module.js';
+import type { Module } from './core/definitions/module.js';
 import type { Services } from './core/ports.js';
 import { features } from './features/index.js';
 import { serve, type Server } from './server.js';

@@ -1,7 +1,7 @@
-import type { App } from './core/app.js';
-import { connectionsIn, type ConnectionAuth } from './core/connection.js';
+import type { App } from './core/definitions/app.js';
+import { connectionsIn, type ConnectionAuth } from './core/definitions/connection.js';
 import type { Deployment } from './core/deployment.js';
-import { developmentClaimOf } from './core/tenant.js';
+import { developmentClaimOf } from './core/callers/tenant.js';
 import { headerParametersOf } from './schema/header-parameters.js';
 import { catalogOf } from './app.js';
 import type { Catalog } from './catalog/catalog.js';

@@ -13,7 +13,7 @@ import { Duration } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
 import type { Manifest } from '../../src/manifest.js';
 import type { McpServiceProps } from '../props.js';
-import { stagedNameOf } from '../stage.js';
+import { stagedNameOf } from '../gateway/stage.js';
 import { workerTimeout, type TaskQueues } from '../storage.js';
 import { gatewayMetric, minute, period, queuesOnlyWebhooks, type MonitoredService, type Rules } from './metrics.js';
 import { approvalRules } from '../approvals.js';

@@ -2,8 +2,8 @@ import { Metric, SearchExpression, type AlarmProps, type IMetric } from 'aws-cdk
 import { Duration } from 'aws-cdk-lib/core';
 import type { Manifest } from '../../src/manifest.js';
 import { metrics, type MetricName } from '../../src/core/metrics.js';
-import type { Functions } from '../functions.js';
-import type { Gateway } from '../gateway.js';
+import type { Functions } from '../functions/functions.js';
+import type { Gateway } from '../gateway/gateway.js';
 import type { Storage } from '../storage.js';
 
 /** The period of every graph. */

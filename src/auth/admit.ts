@@ -1,5 +1,5 @@
 import type { StaffApi } from '../catalog/hooks.js';
-import type { Caller } from '../core/caller.js';
+import type { Caller } from '../core/callers/caller.js';
 import type { Failed } from '../core/outcome.js';
 import { challengeFor, gate } from '../pipeline/gate.js';
 import { withCaller } from '../pipeline/live-rules.js';

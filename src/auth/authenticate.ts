@@ -1,4 +1,4 @@
-import type { Caller } from '../core/caller.js';
+import type { Caller } from '../core/callers/caller.js';
 import { problems } from '../core/problems.js';
 import { reportTurnedAway } from '../pipeline/refusal.js';
 import { signalOf, type Invocation } from '../pipeline/runtime.js';

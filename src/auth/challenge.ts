@@ -1,4 +1,4 @@
-import type { Caller } from '../core/caller.js';
+import type { Caller } from '../core/callers/caller.js';
 import { issuerScopes, metadataUrl, signInScopes, type DeployedApp } from './resource-metadata.js';
 
 function challenge(deployed: DeployedApp, error: string | undefined, scopes: readonly string[]): string {

@@ -1,9 +1,9 @@
 import type { Catalog } from '../catalog/catalog.js';
-import { isClientsOwnToken, createCaller, type Caller } from '../core/caller.js';
-import { claimAt, type Claims } from '../core/claims.js';
+import { isClientsOwnToken, createCaller, type Caller } from '../core/callers/caller.js';
+import { claimAt, type Claims } from '../core/callers/claims.js';
 import type { Deployment } from '../core/deployment.js';
-import { federatedIn } from '../core/federation.js';
-import { tenantIn } from '../core/tenant.js';
+import { federatedIn } from '../core/callers/federation.js';
+import { tenantIn } from '../core/callers/tenant.js';
 import { isArray, isObject, own } from '../json/values.js';
 
 export type { Claims };

@@ -1,4 +1,4 @@
-import { connectionVariable } from '../core/connection.js';
+import { connectionVariable } from '../core/definitions/connection.js';
 import type { ConnectionSettings } from '../core/ports.js';
 import { AwsError } from './client/client.js';
 import type { Environment } from './environment.js';

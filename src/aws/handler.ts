@@ -1,6 +1,6 @@
 import type { APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2, SQSBatchResponse, SQSEvent } from 'aws-lambda';
 import { catalogOf } from '../app.js';
-import type { App } from '../core/app.js';
+import type { App } from '../core/definitions/app.js';
 import type { Deployment } from '../core/deployment.js';
 import type { Services, Telemetry, Tracer } from '../core/ports.js';
 import { objectOf, type JsonObject } from '../json/values.js';

@@ -1,8 +1,8 @@
-import { scopeToken } from '../core/access.js';
-import type { App } from '../core/app.js';
+import { scopeToken } from '../core/callers/access.js';
+import type { App } from '../core/definitions/app.js';
 import { originAdvice, originPattern } from '../core/deployment.js';
 import type { Limits } from '../core/limits.js';
-import type { Module } from '../core/module.js';
+import type { Module } from '../core/definitions/module.js';
 import { icons, middleware } from './definition-settings.js';
 import { amount, callback, count, flag, is, listOf, matching, names, object, oneOf } from './settings.js';
 import { about, settings, shortOrLong, someNames, text, type Check } from './settings.js';

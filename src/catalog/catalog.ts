@@ -1,6 +1,6 @@
-import type { App } from '../core/app.js';
+import type { App } from '../core/definitions/app.js';
 import { limitsOf, type Limits } from '../core/limits.js';
-import type { Module } from '../core/module.js';
+import type { Module } from '../core/definitions/module.js';
 import { objectOf } from '../json/values.js';
 import { readSchema } from '../schema/built.js';
 import { checkSettings } from './app-settings.js';

@@ -1,9 +1,9 @@
-import type { ApprovalRule } from '../core/approval.js';
+import type { ApprovalRule } from '../core/definitions/approval.js';
 import type { ContentAnnotations, Icon } from '../core/content.js';
-import type { Definition } from '../core/definition.js';
-import type { Operation, TaskOptions, ToolAnnotations } from '../core/operation.js';
-import type { Prompt } from '../core/prompt.js';
-import type { Resource } from '../core/resource.js';
+import type { Definition } from '../core/definitions/definition.js';
+import type { Operation, TaskOptions, ToolAnnotations } from '../core/definitions/operation.js';
+import type { Prompt } from '../core/definitions/prompt.js';
+import type { Resource } from '../core/definitions/resource.js';
 import { isObject, objectOf } from '../json/values.js';
 import { amount, callback, checkedLater, count, flag, is, listOf, matching, names, object, oneOf } from './settings.js';
 import { recordOf, settings, shortOrLong, someNames, text, type Check, type Checks } from './settings.js';

@@ -1,5 +1,5 @@
 import type { Deployment, MachineClient } from '../core/deployment.js';
-import { isTenantName, tenantForm } from '../core/tenant.js';
+import { isTenantName, tenantForm } from '../core/callers/tenant.js';
 import { origins } from './app-settings.js';
 import { about, flag, is, names, object, recordOf, settings, text, type Checks } from './settings.js';
 

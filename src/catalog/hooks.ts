@@ -1,4 +1,4 @@
-import type { App } from '../core/app.js';
+import type { App } from '../core/definitions/app.js';
 import type { AnyEntry } from './entry.js';
 
 /** What the stack must create for an app, or know about it. */

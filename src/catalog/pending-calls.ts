@@ -1,4 +1,4 @@
-import type { Questions } from '../core/asks.js';
+import type { Questions } from '../core/definitions/asks.js';
 
 /** The tools that an app with tasks or questions gets. In any other app the names are free. */
 export const pendingCallTools = { await: 'await_call', cancel: 'cancel_call' } as const;

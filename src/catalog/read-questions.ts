@@ -1,4 +1,4 @@
-import type { Question, Questions } from '../core/asks.js';
+import type { Question, Questions } from '../core/definitions/asks.js';
 import type { Schema } from '../core/schema.js';
 import { readSchema } from '../schema/built.js';
 import type { SchemaRole } from '../schema/reading/read-schema.js';

@@ -1,4 +1,4 @@
-import type { Operation } from '../core/operation.js';
+import type { Operation } from '../core/definitions/operation.js';
 
 /** An operation's REST route. */
 export interface RestBinding {

@@ -1,7 +1,7 @@
-import type { Ask } from './asks.js';
-import type { Caller } from './caller.js';
-import type { ConnectionClient } from './connection.js';
-import type { EventType } from './event.js';
+import type { Ask } from './definitions/asks.js';
+import type { Caller } from './callers/caller.js';
+import type { ConnectionClient } from './definitions/connection.js';
+import type { EventType } from './definitions/event.js';
 import type { Recorded } from './recorded.js';
 import type { Storage } from './storage.js';
 

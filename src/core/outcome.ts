@@ -1,4 +1,4 @@
-import type { Ability } from './asks.js';
+import type { Ability } from './definitions/asks.js';
 import type { ContentBlock } from './content.js';
 import type { CallContext } from './context.js';
 import { isProblem, type Problem } from './problem.js';

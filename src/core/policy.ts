@@ -1,6 +1,6 @@
-import type { Caller } from './caller.js';
-import type { Awaitable } from './definition.js';
-import type { ToolAnnotations } from './operation.js';
+import type { Caller } from './callers/caller.js';
+import type { Awaitable } from './definitions/definition.js';
+import type { ToolAnnotations } from './definitions/operation.js';
 import type { Problem } from './problem.js';
 
 /** A definition, as a policy sees it. */

@@ -1,5 +1,5 @@
 import type { AuditRecord } from './audit.js';
-import type { StandIn } from './connection.js';
+import type { StandIn } from './definitions/connection.js';
 import type { Logger } from './context.js';
 
 /** The span that a caller made its request in, as the W3C Trace Context headers give it. */

@@ -2,7 +2,7 @@ import * as oauth from 'oauth4webapi';
 import { codeFlowUrl } from '../auth/authorization-url.js';
 import { discover, verifyBearer, verifyJwt } from '../auth/verify.js';
 import { paths } from '../catalog/catalog.js';
-import type { Claims } from '../core/claims.js';
+import type { Claims } from '../core/callers/claims.js';
 import { isSecureUrl } from '../core/urls.js';
 import { clip, quote } from '../json/values.js';
 import type { Attempt, Session } from './cookie.js';

@@ -1,6 +1,6 @@
-import type { Claims } from '../core/claims.js';
-import { federatedIn } from '../core/federation.js';
-import { tenantIn } from '../core/tenant.js';
+import type { Claims } from '../core/callers/claims.js';
+import { federatedIn } from '../core/callers/federation.js';
+import { tenantIn } from '../core/callers/tenant.js';
 import { signalOf, type Invocation, type Runtime } from '../pipeline/runtime.js';
 import type { RoutedRequest } from '../wire/http.js';
 import { cookiesOf, type Cookies } from './cookie.js';

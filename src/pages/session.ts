@@ -1,6 +1,6 @@
 import { callerFrom } from '../auth/claims.js';
-import type { Caller } from '../core/caller.js';
-import type { Claims } from '../core/claims.js';
+import type { Caller } from '../core/callers/caller.js';
+import type { Claims } from '../core/callers/claims.js';
 import type { Table } from '../core/ports.js';
 import { randomId } from '../json/identifiers.js';
 import { items, type Items } from '../storage/items.js';

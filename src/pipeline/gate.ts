@@ -1,13 +1,13 @@
-import type { Rule } from '../core/access.js';
-import type { App } from '../core/app.js';
-import type { Caller } from '../core/caller.js';
-import { groupOverage, hasGroupOverage } from '../core/claims.js';
+import type { Rule } from '../core/callers/access.js';
+import type { App } from '../core/definitions/app.js';
+import type { Caller } from '../core/callers/caller.js';
+import { groupOverage, hasGroupOverage } from '../core/callers/claims.js';
 import type { Deployment } from '../core/deployment.js';
-import { federatedIn, noProvider } from '../core/federation.js';
+import { federatedIn, noProvider } from '../core/callers/federation.js';
 import { failed, isFault, type Failed, type Outcome } from '../core/outcome.js';
 import type { PolicyTarget } from '../core/policy.js';
 import { faults, problems } from '../core/problems.js';
-import { whyNoTenant } from '../core/tenant.js';
+import { whyNoTenant } from '../core/callers/tenant.js';
 import { own } from '../json/values.js';
 import type { CallerInvocation } from './runtime.js';
 

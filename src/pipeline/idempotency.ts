@@ -1,6 +1,6 @@
 import { idempotencyArgument } from '../catalog/entry.js';
 import { failed, isFinal, type Outcome } from '../core/outcome.js';
-import { claimsDigestOf, ownersOf, unknownTenant } from '../core/owners.js';
+import { claimsDigestOf, ownersOf, unknownTenant } from '../core/callers/owners.js';
 import type { Item, Table } from '../core/ports.js';
 import { faults, invalid, problems } from '../core/problems.js';
 import { digest } from '../json/identifiers.js';

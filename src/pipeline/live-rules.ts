@@ -1,4 +1,4 @@
-import type { Caller } from '../core/caller.js';
+import type { Caller } from '../core/callers/caller.js';
 import type { PolicyTarget } from '../core/policy.js';
 import { callHooksOf, type CallerInvocation, type Invocation, type LiveRule } from './runtime.js';
 

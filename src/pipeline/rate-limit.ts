@@ -1,5 +1,5 @@
 import type { Entry } from '../catalog/entry.js';
-import { personOf, type Caller } from '../core/caller.js';
+import { personOf, type Caller } from '../core/callers/caller.js';
 import { problems } from '../core/problems.js';
 import { digest } from '../json/identifiers.js';
 import { tableOf, type CallerInvocation } from './runtime.js';

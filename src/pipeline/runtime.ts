@@ -1,7 +1,7 @@
 import type { Catalog } from '../catalog/catalog.js';
 import type { CatalogHooks } from '../catalog/hooks.js';
 import type { AuditRecord } from '../core/audit.js';
-import type { Caller } from '../core/caller.js';
+import type { Caller } from '../core/callers/caller.js';
 import type { Deployment } from '../core/deployment.js';
 import type { Failed } from '../core/outcome.js';
 import type { PolicyTarget } from '../core/policy.js';

@@ -1,4 +1,4 @@
-import type { Ability } from '../core/asks.js';
+import type { Ability } from '../core/definitions/asks.js';
 import type { Limits } from '../core/limits.js';
 import { failed, type Ok, type Settled } from '../core/outcome.js';
 import { Problem, type ProblemRecord } from '../core/problem.js';

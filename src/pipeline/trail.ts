@@ -3,7 +3,7 @@
 // src/audit makes and writes the records, and is loaded only in an app that has `audit`.
 import type { AnyEntry, Entry } from '../catalog/entry.js';
 import type { AuditOutcome, AuditRecord } from '../core/audit.js';
-import type { Caller } from '../core/caller.js';
+import type { Caller } from '../core/callers/caller.js';
 import { isFault, type Failed, type Outcome } from '../core/outcome.js';
 import type { Responder } from '../wire/json-rpc.js';
 

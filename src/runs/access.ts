@@ -1,6 +1,6 @@
 import { presentName } from '../catalog/catalog.js';
 import { outerMiddleware } from '../catalog/entry.js';
-import { personOf, type Caller } from '../core/caller.js';
+import { personOf, type Caller } from '../core/callers/caller.js';
 import { isFault, type Failed } from '../core/outcome.js';
 import { askMiddleware } from '../pipeline/doors.js';
 import { gate, type Guarded } from '../pipeline/gate.js';

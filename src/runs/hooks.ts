@@ -1,5 +1,5 @@
 import type { CatalogHooks } from '../catalog/hooks.js';
-import type { ApprovalOptions, ApprovalRule } from '../core/approval.js';
+import type { ApprovalOptions, ApprovalRule } from '../core/definitions/approval.js';
 import type { Context } from '../core/context.js';
 import type { Delivery } from '../core/ports.js';
 import type { Execution } from '../pipeline/context/execution.js';

@@ -1,12 +1,12 @@
 import type { AuditRecord } from '../core/audit.js';
-import { ownerOf } from '../core/caller.js';
+import { ownerOf } from '../core/callers/caller.js';
 import type { Limits } from '../core/limits.js';
 import type { MetricName } from '../core/metrics.js';
 import { failed, type Failed, type Settled } from '../core/outcome.js';
-import { claimsDigestOf, ownerBeforeTenants } from '../core/owners.js';
+import { claimsDigestOf, ownerBeforeTenants } from '../core/callers/owners.js';
 import type { Item, Table } from '../core/ports.js';
 import { faults } from '../core/problems.js';
-import { tenantIn } from '../core/tenant.js';
+import { tenantIn } from '../core/callers/tenant.js';
 import { count, describeError } from '../pipeline/observe.js';
 import { signalOf, type CallerInvocation, type Runtime } from '../pipeline/runtime.js';
 import { withStepsDone } from '../pipeline/steps-done.js';

@@ -1,7 +1,7 @@
-import type { Rule } from '../core/access.js';
-import type { Ability } from '../core/asks.js';
+import type { Rule } from '../core/callers/access.js';
+import type { Ability } from '../core/definitions/asks.js';
 import type { AuditRecord } from '../core/audit.js';
-import type { CallerRecord } from '../core/caller.js';
+import type { CallerRecord } from '../core/callers/caller.js';
 import type { TraceContext } from '../core/ports.js';
 import { randomId } from '../json/identifiers.js';
 import type { OutcomeRecord } from '../pipeline/stored-outcome.js';

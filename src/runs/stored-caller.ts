@@ -1,4 +1,4 @@
-import { createCaller, type Caller } from '../core/caller.js';
+import { createCaller, type Caller } from '../core/callers/caller.js';
 import { readKept } from '../storage/chunks.js';
 import { chunkGroupOf, type RunStore } from './run-store.js';
 import type { Run } from './run.js';

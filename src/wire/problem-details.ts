@@ -1,4 +1,4 @@
-import type { App } from '../core/app.js';
+import type { App } from '../core/definitions/app.js';
 import { problemKinds, type FieldError, type Problem } from '../core/problem.js';
 import { json, type HttpResponse } from './http.js';
 

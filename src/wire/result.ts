@@ -1,4 +1,4 @@
-import type { App } from '../core/app.js';
+import type { App } from '../core/definitions/app.js';
 import type { Ok, Settled } from '../core/outcome.js';
 import type { JsonObject } from '../json/values.js';
 import { detailsOf } from './problem-details.js';

@@ -1,7 +1,7 @@
 import { exportJWK, generateKeyPair, SignJWT } from 'jose';
 import { createHandler } from '../../src/aws/handler.js';
 import { manifestOf } from '../../src/manifest.js';
-import type { App } from '../../src/core/app.js';
+import type { App } from '../../src/core/definitions/app.js';
 import type { Deployment } from '../../src/core/deployment.js';
 import { createAuthorizer } from '../../src/dev/local/gateway/authorizer.js';
 import { createGateway } from '../../src/dev/local/gateway/gateway.js';

@@ -1,8 +1,8 @@
 // Compiled, never run: see types.slow.test.ts.
 import { defineApp } from '../../src/app.js';
 import { content } from '../../src/core/content.js';
-import { defineModule } from '../../src/core/module.js';
-import { defineOperation, type Operation } from '../../src/core/operation.js';
+import { defineModule } from '../../src/core/definitions/module.js';
+import { defineOperation, type Operation } from '../../src/core/definitions/operation.js';
 import { problems } from '../../src/core/problems.js';
 
 const open = { description: 'For a test.', access: 'authenticated' } as const;

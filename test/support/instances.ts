@@ -5,7 +5,7 @@ import type { Environment } from '../../src/aws/environment.js';
 import { createHandler } from '../../src/aws/handler.js';
 import { catalogOf } from '../../src/app.js';
 import { manifestOf } from '../../src/manifest.js';
-import type { App } from '../../src/core/app.js';
+import type { App } from '../../src/core/definitions/app.js';
 import { admit } from '../../src/dev/local/gateway/claims.js';
 import { createGateway } from '../../src/dev/local/gateway/gateway.js';
 import { CallError } from '../../src/dev/testing/call-error.js';

@@ -1,7 +1,7 @@
 import { dirname, join, resolve } from 'node:path';
 import type { Metafile } from 'esbuild';
 import { catalogOf } from '../../app.js';
-import type { App } from '../../core/app.js';
+import type { App } from '../../core/definitions/app.js';
 import { compileViews } from './views/compile.js';
 import { addedToolsOf } from '../../surfaces/mcp/methods/added-tools.js';
 import { builtModule } from './built-module.js';

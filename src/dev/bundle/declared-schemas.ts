@@ -1,6 +1,6 @@
 import type { Catalog } from '../../catalog/catalog.js';
 import type { AnyEntry } from '../../catalog/entry.js';
-import type { Question } from '../../core/asks.js';
+import type { Question } from '../../core/definitions/asks.js';
 import { protocolSchemas } from '../../schema/protocol-schemas.js';
 
 /** A schema that the function may validate against, and where it was declared. */

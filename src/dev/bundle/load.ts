@@ -2,7 +2,7 @@ import { mkdtemp, realpath, rm, stat, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import type { App } from '../../core/app.js';
+import type { App } from '../../core/definitions/app.js';
 import { objectOf } from '../../json/values.js';
 import { bundle } from './esbuild.js';
 import { ownPackageFallback } from './own-modules.js';

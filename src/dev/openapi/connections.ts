@@ -1,5 +1,5 @@
 import { defineConnection } from '../../features/connections/define-connection.js';
-import type { ConnectionDefinition } from '../../core/connection.js';
+import type { ConnectionDefinition } from '../../core/definitions/connection.js';
 import { clip, objectOf, quote, type JsonObject } from '../../json/values.js';
 import { textOf } from './reading/document.js';
 import type { Folder } from './folder.js';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { plainName } from '../../features/connections/plain-name.js';
-import { ruleOf, type Access } from '../../core/access.js';
-import type { ConnectionDefinition } from '../../core/connection.js';
+import { ruleOf, type Access } from '../../core/callers/access.js';
+import type { ConnectionDefinition } from '../../core/definitions/connection.js';
 import { quote, type JsonObject } from '../../json/values.js';
 import {
   decide,

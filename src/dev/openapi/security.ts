@@ -1,4 +1,4 @@
-import type { ConnectionAuth, KeyPlace } from '../../core/connection.js';
+import type { ConnectionAuth, KeyPlace } from '../../core/definitions/connection.js';
 import { isSecureUrl } from '../../core/urls.js';
 import { objectOf, own, quote, type JsonObject } from '../../json/values.js';
 import { listOf, resolved, textOf } from './reading/document.js';

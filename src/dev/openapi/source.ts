@@ -1,6 +1,6 @@
 // A document's text enters the source only through `literal`, and never in a comment or a template.
-import type { Access } from '../../core/access.js';
-import type { ConnectionDefinition } from '../../core/connection.js';
+import type { Access } from '../../core/callers/access.js';
+import type { ConnectionDefinition } from '../../core/definitions/connection.js';
 import { subschemasOf } from '../../schema/subschemas.js';
 import type { Decisions } from './bindings.js';
 import { camelCase, kebabCase, shortToolName } from './names.js';

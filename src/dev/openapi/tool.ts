@@ -1,6 +1,6 @@
 import { addressOf } from '../../features/connections/address.js';
 import type { ApiEndpoint } from '../../features/connections/api/endpoint.js';
-import type { ToolAnnotations } from '../../core/operation.js';
+import type { ToolAnnotations } from '../../core/definitions/operation.js';
 import { clip, quote, type JsonObject } from '../../json/values.js';
 import { isBound, type Decisions, type Named } from './bindings.js';
 import { flagOf, listOf, textOf } from './reading/document.js';

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { approvalsApi } from '../../features/approvals/feature.js';
 import { bodyOf } from '../client/mcp.js';
-import type { Decision, PendingApproval } from '../../core/approval.js';
+import type { Decision, PendingApproval } from '../../core/definitions/approval.js';
 import type { HttpRequest } from '../../wire/http.js';
 import { errorFor } from './call-error.js';
 import { pollMs } from './call-options.js';

@@ -1,4 +1,4 @@
-import type { App } from '../../core/app.js';
+import type { App } from '../../core/definitions/app.js';
 import type { AuditRecord, AuditSink } from '../../core/audit.js';
 import { throughJson } from '../../json/values.js';
 

@@ -1,5 +1,5 @@
 import type { ExchangeOptions } from '../client/mcp.js';
-import type { Root } from '../../core/asks.js';
+import type { Root } from '../../core/definitions/asks.js';
 import { objectOf, own, type JsonObject } from '../../json/values.js';
 
 /** What a client answers to a question: a user's choice, the model's text or whole message, or the roots. */

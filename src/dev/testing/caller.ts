@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import type { App } from '../../core/app.js';
+import type { App } from '../../core/definitions/app.js';
 import type { ResourceContents } from '../../core/content.js';
-import type { PromptMessage } from '../../core/prompt.js';
+import type { PromptMessage } from '../../core/definitions/prompt.js';
 import { builtViews } from '../../features/views/built-views.js';
 import type { HttpRequest, HttpResponse } from '../../wire/http.js';
 import { createTestApprover, type TestApprover } from './approvals.js';

@@ -1,8 +1,8 @@
 import { connectionSettings } from '../../aws/connections.js';
 import type { Environment } from '../../aws/environment.js';
 import { catalogOf } from '../../app.js';
-import type { App } from '../../core/app.js';
-import { connectionsIn, type StandIn } from '../../core/connection.js';
+import type { App } from '../../core/definitions/app.js';
+import { connectionsIn, type StandIn } from '../../core/definitions/connection.js';
 import type { Services } from '../../core/ports.js';
 import { own } from '../../json/values.js';
 

@@ -3,7 +3,7 @@ import { variables, type Environment } from '../../aws/environment.js';
 import { createHandler } from '../../aws/handler.js';
 import { storageServices } from '../../aws/services.js';
 import { manifestOf } from '../../manifest.js';
-import type { App } from '../../core/app.js';
+import type { App } from '../../core/definitions/app.js';
 import type { Deployment } from '../../core/deployment.js';
 import type { Item, Table, Telemetry } from '../../core/ports.js';
 import { functionContext } from '../local/lambda/context.js';

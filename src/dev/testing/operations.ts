@@ -1,6 +1,6 @@
-import type { App } from '../../core/app.js';
-import type { Module } from '../../core/module.js';
-import type { Operation } from '../../core/operation.js';
+import type { App } from '../../core/definitions/app.js';
+import type { Module } from '../../core/definitions/module.js';
+import type { Operation } from '../../core/definitions/operation.js';
 import type { CallOptions } from './call-options.js';
 
 type Signatures<M> =

@@ -1,6 +1,6 @@
 import { presentName } from '../../catalog/catalog.js';
 import type { AnyEntry } from '../../catalog/entry.js';
-import { isSurelyPerson, personOf } from '../../core/caller.js';
+import { isSurelyPerson, personOf } from '../../core/callers/caller.js';
 import { failed, type Failed } from '../../core/outcome.js';
 import { faults } from '../../core/problems.js';
 import { own } from '../../json/values.js';

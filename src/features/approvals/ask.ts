@@ -1,5 +1,5 @@
-import type { ApprovalOptions, ApprovalRule } from '../../core/approval.js';
-import { displayNameOf } from '../../core/caller.js';
+import type { ApprovalOptions, ApprovalRule } from '../../core/definitions/approval.js';
+import { displayNameOf } from '../../core/callers/caller.js';
 import { clip } from '../../json/values.js';
 import { count, describeError } from '../../pipeline/observe.js';
 import { pauseAfter } from '../../runs/pauses.js';

@@ -1,5 +1,5 @@
-import type { Decision, Verdict } from '../../core/approval.js';
-import { displayNameOf } from '../../core/caller.js';
+import type { Decision, Verdict } from '../../core/definitions/approval.js';
+import { displayNameOf } from '../../core/callers/caller.js';
 import { digest } from '../../json/identifiers.js';
 import { clip } from '../../json/values.js';
 import { describeError, idsOf } from '../../pipeline/observe.js';

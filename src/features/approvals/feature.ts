@@ -1,4 +1,4 @@
-import { approverRolesIn } from '../../core/asks.js';
+import { approverRolesIn } from '../../core/definitions/asks.js';
 import type { Feature } from '../../feature.js';
 import { routesAt, type Endpoint } from '../../routes.js';
 

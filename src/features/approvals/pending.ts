@@ -1,4 +1,4 @@
-import type { PendingApproval } from '../../core/approval.js';
+import type { PendingApproval } from '../../core/definitions/approval.js';
 import { gateForList } from '../../pipeline/gate.js';
 import { tableOf, type CallerInvocation } from '../../pipeline/runtime.js';
 import { readKept } from '../../storage/chunks.js';

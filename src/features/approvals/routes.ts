@@ -1,4 +1,4 @@
-import { commentLength, type Decision } from '../../core/approval.js';
+import { commentLength, type Decision } from '../../core/definitions/approval.js';
 import { failed } from '../../core/outcome.js';
 import { isProblem, type Problem } from '../../core/problem.js';
 import { faults, invalid, problems } from '../../core/problems.js';

@@ -1,5 +1,5 @@
 import { isForModels } from '../../catalog/visibility.js';
-import { ownerOf } from '../../core/caller.js';
+import { ownerOf } from '../../core/callers/caller.js';
 import { failed, type Ok, type Settled } from '../../core/outcome.js';
 import { faults } from '../../core/problems.js';
 import { objectOf } from '../../json/values.js';

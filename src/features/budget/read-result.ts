@@ -1,5 +1,5 @@
 import type { Failed, Middleware } from '../../core/outcome.js';
-import { ownersOf } from '../../core/owners.js';
+import { ownersOf } from '../../core/callers/owners.js';
 import { problems } from '../../core/problems.js';
 import { quote } from '../../json/values.js';
 import { tableOf, type Runtime } from '../../pipeline/runtime.js';

@@ -1,4 +1,4 @@
-import type { Connection } from '../../core/connection.js';
+import type { Connection } from '../../core/definitions/connection.js';
 import { objectOf, tryParse } from '../../json/values.js';
 import type { Credential } from './credential.js';
 import { redactorOf } from './redact.js';

@@ -1,4 +1,4 @@
-import type { OAuth } from '../../core/connection.js';
+import type { OAuth } from '../../core/definitions/connection.js';
 
 /** What proves who is calling, and where in a request it goes. */
 export interface Credential {

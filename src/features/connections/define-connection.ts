@@ -1,8 +1,8 @@
 // Functions make these tables, so that a bundle with no connection holds none of them.
 import { about, callback, count, flag, is, listOf, matching, names, object, oneOf } from '../../catalog/settings.js';
 import { recordOf, settings, text, type Check, type Checks } from '../../catalog/settings.js';
-import type { Connection, ConnectionDefinition } from '../../core/connection.js';
-import type { ClientAuth, ExchangeAuth, UserAuth } from '../../core/connection.js';
+import type { Connection, ConnectionDefinition } from '../../core/definitions/connection.js';
+import type { ClientAuth, ExchangeAuth, UserAuth } from '../../core/definitions/connection.js';
 import { isSecureUrl } from '../../core/urls.js';
 import { objectOf, own, quote } from '../../json/values.js';
 

@@ -1,6 +1,6 @@
 import { paths } from '../../catalog/catalog.js';
 import type { Entry } from '../../catalog/entry.js';
-import { connectionsIn, needsConsent, type ConnectionClient } from '../../core/connection.js';
+import { connectionsIn, needsConsent, type ConnectionClient } from '../../core/definitions/connection.js';
 import type { Feature, Hooks } from '../../feature.js';
 import { objectOf } from '../../json/values.js';
 import { copyRequest } from '../../pipeline/context/copy-request.js';

@@ -1,4 +1,4 @@
-import type { Connection, ConnectionRequest, OAuth } from '../../core/connection.js';
+import type { Connection, ConnectionRequest, OAuth } from '../../core/definitions/connection.js';
 import type { MetricName } from '../../core/metrics.js';
 import { isProblem } from '../../core/problem.js';
 import { objectOf, tryParse } from '../../json/values.js';

@@ -1,4 +1,4 @@
-import type { Caller } from '../../core/caller.js';
+import type { Caller } from '../../core/callers/caller.js';
 import { objectOf, quote } from '../../json/values.js';
 import { isPrintable } from './credential.js';
 import { plainName } from './plain-name.js';

@@ -1,4 +1,4 @@
-import type { KeyPlace, Keys, SecretAuth } from '../../core/connection.js';
+import type { KeyPlace, Keys, SecretAuth } from '../../core/definitions/connection.js';
 import { objectOf, own, tryParse } from '../../json/values.js';
 import { isPrintable, type Credential, type CredentialSource } from './credential.js';
 import { badSecret, secretOf } from './secret.js';

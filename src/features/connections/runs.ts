@@ -1,5 +1,5 @@
 import { factsOf, withFacts } from './answer.js';
-import { needsConsent, type ConnectionClient } from '../../core/connection.js';
+import { needsConsent, type ConnectionClient } from '../../core/definitions/connection.js';
 import { digest } from '../../json/identifiers.js';
 import { copyRequest } from '../../pipeline/context/copy-request.js';
 import type { RunPart } from '../../runs/hooks.js';

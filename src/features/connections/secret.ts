@@ -1,4 +1,4 @@
-import type { ConnectionAuth } from '../../core/connection.js';
+import type { ConnectionAuth } from '../../core/definitions/connection.js';
 import { objectOf, tryParse } from '../../json/values.js';
 import type { Runtime } from '../../pipeline/runtime.js';
 import { cached } from '../../core/cache.js';

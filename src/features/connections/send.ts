@@ -1,4 +1,4 @@
-import type { Caller } from '../../core/caller.js';
+import type { Caller } from '../../core/callers/caller.js';
 import { wait } from '../../time/backoff.js';
 import { addressOf, isUnder } from './address.js';
 import { causeOf, readAnswer, type Answer, type Arrival } from './answer.js';

@@ -1,4 +1,4 @@
-import { connectionVariable, type Connection, type StandIn } from '../../core/connection.js';
+import { connectionVariable, type Connection, type StandIn } from '../../core/definitions/connection.js';
 import type { ConnectionSettings } from '../../core/ports.js';
 import { isSecureUrl } from '../../core/urls.js';
 import type { Runtime } from '../../pipeline/runtime.js';

@@ -1,5 +1,5 @@
-import { ruleOf } from '../../core/access.js';
-import type { DefineEvent, EventType } from '../../core/event.js';
+import { ruleOf } from '../../core/callers/access.js';
+import type { DefineEvent, EventType } from '../../core/definitions/event.js';
 import { noInput } from '../../core/schema.js';
 import type { readSchema, SchemaRole } from '../../schema/reading/read-schema.js';
 import type { EventEntry, Place, PlaceableEvent } from '../../catalog/entry.js';

@@ -1,4 +1,4 @@
-import type { CallKey, EventType } from '../../core/event.js';
+import type { CallKey, EventType } from '../../core/definitions/event.js';
 
 /** What a handler adds to the event log: an event, or the URI of a resource that has changed. */
 export type Emission = ({ readonly event: EventType; readonly payload: unknown } | { readonly uri: string }) & {

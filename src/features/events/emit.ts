@@ -1,6 +1,6 @@
 import type { Catalog } from '../../catalog/catalog.js';
 import type { EventEntry } from '../../catalog/entry.js';
-import type { EventType } from '../../core/event.js';
+import type { EventType } from '../../core/definitions/event.js';
 import { faults } from '../../core/problems.js';
 import { objectOf, quote } from '../../json/values.js';
 import { cleanupGraceMs } from '../../pipeline/context/on-finish.js';

@@ -1,6 +1,6 @@
 // Subscribers drop an event whose id they have seen. So work that is repeated must give the same id, and no other may.
-import { ownerOf } from '../../core/caller.js';
-import type { CallKey } from '../../core/event.js';
+import { ownerOf } from '../../core/callers/caller.js';
+import type { CallKey } from '../../core/definitions/event.js';
 import type { Table } from '../../core/ports.js';
 import { digest, randomId } from '../../json/identifiers.js';
 import { sameInEachTry } from '../../pipeline/context/tries.js';

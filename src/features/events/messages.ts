@@ -1,4 +1,4 @@
-import { ownerOf, type CallerRecord } from '../../core/caller.js';
+import { ownerOf, type CallerRecord } from '../../core/callers/caller.js';
 import { objectOf, tryParse } from '../../json/values.js';
 import { signalOf, type Invocation } from '../../pipeline/runtime.js';
 

@@ -1,6 +1,6 @@
 // The resources that one session has subscribed to, and which of them have changed.
 import { outerMiddleware } from '../../catalog/entry.js';
-import { ownerOf } from '../../core/caller.js';
+import { ownerOf } from '../../core/callers/caller.js';
 import { askMiddleware } from '../../pipeline/doors.js';
 import { gate } from '../../pipeline/gate.js';
 import { reportRefusal } from '../../pipeline/refusal.js';

@@ -1,6 +1,6 @@
 import { outerMiddleware, type ResourceEntry } from '../../catalog/entry.js';
 import { parseUriTemplate } from '../../catalog/uri-template.js';
-import type { Module } from '../../core/module.js';
+import type { Module } from '../../core/definitions/module.js';
 import { gate, isShown, type Guarded } from '../../pipeline/gate.js';
 import type { CallerInvocation } from '../../pipeline/runtime.js';
 import { builtSkills } from './built-skills.js';

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, extname, join, resolve } from 'node:path';
 import type { Catalog } from '../../catalog/catalog.js';
-import type { Module } from '../../core/module.js';
+import type { Module } from '../../core/definitions/module.js';
 import { escapedSize } from '../../json/size.js';
 import { own } from '../../json/values.js';
 import { frontmatterOf } from './frontmatter.js';

@@ -1,4 +1,4 @@
-import type { App } from '../../core/app.js';
+import type { App } from '../../core/definitions/app.js';
 import { assets } from '../../schema/built.js';
 import type { BuiltViews } from './built-view.js';
 

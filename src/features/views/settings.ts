@@ -1,7 +1,7 @@
 // Functions make these tables, so that no bundle holds them.
 import type { OperationEntry } from '../../catalog/entry.js';
 import { about, flag, is, listOf, matching, object, oneOf, settings, text } from '../../catalog/settings.js';
-import type { ViewCsp, ViewDefinition } from '../../core/view.js';
+import type { ViewCsp, ViewDefinition } from '../../core/definitions/view.js';
 import { canonicalJson, quote } from '../../json/values.js';
 
 /** Whether a value is an origin as a content security policy names one, with nothing that could end the directive. */

@@ -1,4 +1,4 @@
-import type { ConnectionRequest } from '../../core/connection.js';
+import type { ConnectionRequest } from '../../core/definitions/connection.js';
 
 /**
  * A connection's arguments as they are now. The request is sent later, and a loop may change one URL, form or set of

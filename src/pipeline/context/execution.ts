@@ -1,6 +1,6 @@
-import type { Questions } from '../../core/asks.js';
+import type { Questions } from '../../core/definitions/asks.js';
 import type { Context, Logger } from '../../core/context.js';
-import type { CallKey } from '../../core/event.js';
+import type { CallKey } from '../../core/definitions/event.js';
 import type { Storage } from '../../core/storage.js';
 import { digest, randomId } from '../../json/identifiers.js';
 import { throughJson } from '../../json/values.js';

@@ -1,6 +1,6 @@
 import type { CatalogHooks } from '../../catalog/hooks.js';
 import type { Context, Logger } from '../../core/context.js';
-import type { CallKey } from '../../core/event.js';
+import type { CallKey } from '../../core/definitions/event.js';
 import type { Call } from '../call.js';
 
 /** What the members of a call's context are made from. */

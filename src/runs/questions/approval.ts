@@ -1,4 +1,4 @@
-import type { Decision, PendingApproval } from '../../core/approval.js';
+import type { Decision, PendingApproval } from '../../core/definitions/approval.js';
 
 /** What a round knows about an approval that it asks for. */
 export interface ApprovalRequest {

@@ -1,4 +1,4 @@
-import type { ApprovalOptions, ApprovalRule, Verdict } from '../../core/approval.js';
+import type { ApprovalOptions, ApprovalRule, Verdict } from '../../core/definitions/approval.js';
 import {
   abilityFor,
   type Ability,
@@ -7,7 +7,7 @@ import {
   type Question,
   type Questions,
   type Root,
-} from '../../core/asks.js';
+} from '../../core/definitions/asks.js';
 import { failed } from '../../core/outcome.js';
 import { faults, invalid, problems } from '../../core/problems.js';
 import { digest } from '../../json/identifiers.js';

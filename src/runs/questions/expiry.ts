@@ -1,4 +1,4 @@
-import type { Verdict } from '../../core/approval.js';
+import type { Verdict } from '../../core/definitions/approval.js';
 import type { JournalEntry } from '../replay/journal.js';
 import type { Run } from '../run.js';
 import type { Posed } from './question.js';

@@ -1,4 +1,4 @@
-import type { Answer, FieldOptions } from '../../core/asks.js';
+import type { Answer, FieldOptions } from '../../core/definitions/asks.js';
 import type { FieldError } from '../../core/problem.js';
 import { isObject, objectOf, own, pointerTo, type JsonObject } from '../../json/values.js';
 import { errorsIn } from '../../pipeline/input/validate.js';

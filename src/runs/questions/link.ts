@@ -1,6 +1,6 @@
 import { paths } from '../../catalog/catalog.js';
 import { asksUser } from '../../catalog/pending-calls.js';
-import type { Question } from '../../core/asks.js';
+import type { Question } from '../../core/definitions/asks.js';
 import { digest } from '../../json/identifiers.js';
 import { own } from '../../json/values.js';
 import type { Runtime } from '../../pipeline/runtime.js';

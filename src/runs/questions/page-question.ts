@@ -1,4 +1,4 @@
-import { pageSchemaOf, type Answer, type Question } from '../../core/asks.js';
+import { pageSchemaOf, type Answer, type Question } from '../../core/definitions/asks.js';
 import type { FieldError } from '../../core/problem.js';
 import { invalid } from '../../core/problems.js';
 import { objectOf, throughJson, type JsonObject } from '../../json/values.js';

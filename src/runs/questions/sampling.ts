@@ -1,4 +1,4 @@
-import type { Question, SamplingAnswer, SamplingRequest } from '../../core/asks.js';
+import type { Question, SamplingAnswer, SamplingRequest } from '../../core/definitions/asks.js';
 import type { ContentBlock } from '../../core/content.js';
 import { isProblem } from '../../core/problem.js';
 import { faults, invalid } from '../../core/problems.js';

@@ -1,6 +1,6 @@
 // A ticket is the part of a page's link that names a run and one of its questions.
 import { timingSafeEqual } from 'node:crypto';
-import type { Question } from '../../core/asks.js';
+import type { Question } from '../../core/definitions/asks.js';
 import type { Runtime } from '../../pipeline/runtime.js';
 import { accessRunFromPage, type Visitor } from '../access.js';
 import { post } from '../outbox.js';

@@ -1,7 +1,7 @@
 // Agents send no idempotency key, and call again when they have lost sight of a call. So a task's input stands in for
 // a key: an item names the caller's latest run with that input, and whoever writes the item starts the next one.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ownersOf, unknownTenant } from '../../core/owners.js';
+import { ownersOf, unknownTenant } from '../../core/callers/owners.js';
 import { failed, type Failed } from '../../core/outcome.js';
 import type { Item, Key } from '../../core/ports.js';
 import { faults } from '../../core/problems.js';

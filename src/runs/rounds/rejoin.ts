@@ -1,5 +1,5 @@
 import { isFinal, type Settled } from '../../core/outcome.js';
-import { unknownTenant } from '../../core/owners.js';
+import { unknownTenant } from '../../core/callers/owners.js';
 import type { Result } from '../../pipeline/call.js';
 import { inFlight } from '../../pipeline/idempotency.js';
 import { lapseOf } from '../interruption.js';

@@ -1,4 +1,4 @@
-import type { Questions } from '../../core/asks.js';
+import type { Questions } from '../../core/definitions/asks.js';
 import type { Context, Notice } from '../../core/context.js';
 import { throughJson } from '../../json/values.js';
 import type { Execution } from '../../pipeline/context/execution.js';

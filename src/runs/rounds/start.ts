@@ -1,6 +1,6 @@
-import { isSurelyPerson, ownerOf, personOf } from '../../core/caller.js';
+import { isSurelyPerson, ownerOf, personOf } from '../../core/callers/caller.js';
 import { failed, type Outcome } from '../../core/outcome.js';
-import { claimsDigestOf } from '../../core/owners.js';
+import { claimsDigestOf } from '../../core/callers/owners.js';
 import { digest, randomId } from '../../json/identifiers.js';
 import { clip, type JsonObject } from '../../json/values.js';
 import type { Call, Result } from '../../pipeline/call.js';

@@ -1,4 +1,4 @@
-import type { App } from '../../core/app.js';
+import type { App } from '../../core/definitions/app.js';
 import type { Limits } from '../../core/limits.js';
 import { isArray, isObject } from '../../json/values.js';
 import { refusesBlank } from './blanks.js';

@@ -1,4 +1,4 @@
-import type { Ability } from '../../core/asks.js';
+import type { Ability } from '../../core/definitions/asks.js';
 import { isObject, objectOf } from '../../json/values.js';
 import { reserved } from './versions.js';
 

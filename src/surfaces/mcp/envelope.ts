@@ -1,5 +1,5 @@
 import type { Entry } from '../../catalog/entry.js';
-import type { App } from '../../core/app.js';
+import type { App } from '../../core/definitions/app.js';
 import type { Settled } from '../../core/outcome.js';
 import { isObject, objectOf, type JsonObject } from '../../json/values.js';
 import { wellFormedJson } from '../../json/well-formed.js';

@@ -1,7 +1,7 @@
 import type { Catalog } from '../../catalog/catalog.js';
 import type { OperationEntry, ResourceEntry } from '../../catalog/entry.js';
 import type { CatalogHooks } from '../../catalog/hooks.js';
-import type { Rule } from '../../core/access.js';
+import type { Rule } from '../../core/callers/access.js';
 import type { Ok, Settled } from '../../core/outcome.js';
 import type { Call } from '../../pipeline/call.js';
 import type { HttpResponse } from '../../wire/http.js';

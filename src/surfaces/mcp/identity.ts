@@ -1,5 +1,5 @@
 import type { Catalog } from '../../catalog/catalog.js';
-import type { App } from '../../core/app.js';
+import type { App } from '../../core/definitions/app.js';
 import type { Icon } from '../../core/content.js';
 import { mcpHooksOf, type Capabilities } from './hooks.js';
 import { since, type Version } from './versions.js';

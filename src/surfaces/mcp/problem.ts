@@ -1,4 +1,4 @@
-import type { App } from '../../core/app.js';
+import type { App } from '../../core/definitions/app.js';
 import type { Problem } from '../../core/problem.js';
 import { detailsOf } from '../../wire/problem-details.js';
 

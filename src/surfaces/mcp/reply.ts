@@ -1,7 +1,7 @@
 import type { AnyEntry, Entry } from '../../catalog/entry.js';
 import type { Notice } from '../../core/context.js';
 import { isFault, type Settled } from '../../core/outcome.js';
-import type { PromptMessage } from '../../core/prompt.js';
+import type { PromptMessage } from '../../core/definitions/prompt.js';
 import { fits } from '../../json/size.js';
 import { json, type HttpResponse } from '../../wire/http.js';
 import { responseTo, type Payload } from '../../wire/json-rpc.js';

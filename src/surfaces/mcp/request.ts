@@ -1,4 +1,4 @@
-import type { Ability } from '../../core/asks.js';
+import type { Ability } from '../../core/definitions/asks.js';
 import type { NoticeLevel } from '../../core/context.js';
 import type { Failed } from '../../core/outcome.js';
 import type { JsonObject } from '../../json/values.js';

@@ -3,7 +3,7 @@ import { defineConnection, type Middleware } from 'gatehouse-mcp';
 import { connectionSettings } from '../../../src/aws/connections.js';
 import { saveGrant } from '../../../src/features/connections/user/grants.js';
 import { userTargetOf } from '../../../src/features/connections/user/source.js';
-import { personOf } from '../../../src/core/caller.js';
+import { personOf } from '../../../src/core/callers/caller.js';
 import { findConsentQuestion } from '../../../src/runs/questions/consent-question.js';
 import { accept, questionClient } from '../../support/questions.js';
 import { appOf } from '../../support/apps.js';

@@ -6,7 +6,7 @@ import type { Tokens } from '../../../src/features/connections/oauth/token-reque
 import { redeemCode } from '../../../src/features/connections/user/authorization.js';
 import { listGrants, revised, saveGrant } from '../../../src/features/connections/user/grants.js';
 import { userTargetOf } from '../../../src/features/connections/user/source.js';
-import { personOf } from '../../../src/core/caller.js';
+import { personOf } from '../../../src/core/callers/caller.js';
 import { startDynamoDb } from '../../../src/dev/local/dynamodb.js';
 import { startSecret } from '../../../src/dev/local/resources/secret.js';
 import { appOf } from '../../support/apps.js';

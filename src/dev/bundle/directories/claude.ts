@@ -1,6 +1,6 @@
 import type { Catalog } from '../../../catalog/catalog.js';
 import type { OperationEntry } from '../../../catalog/entry.js';
-import type { ViewDefinition } from '../../../core/view.js';
+import type { ViewDefinition } from '../../../core/definitions/view.js';
 import { inTools, inViews, type Findings } from './findings.js';
 import { contradictions, mixedUses } from './tool-rules.js';
 

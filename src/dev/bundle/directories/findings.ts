@@ -1,6 +1,6 @@
 import type { Catalog } from '../../../catalog/catalog.js';
 import type { OperationEntry } from '../../../catalog/entry.js';
-import type { ViewDefinition } from '../../../core/view.js';
+import type { ViewDefinition } from '../../../core/definitions/view.js';
 import { nameOf } from '../declared-schemas.js';
 
 /** What a directory's review would find in an app. Each text ends with the fix. */

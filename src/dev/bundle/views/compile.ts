@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Catalog } from '../../../catalog/catalog.js';
-import type { ViewDefinition } from '../../../core/view.js';
+import type { ViewDefinition } from '../../../core/definitions/view.js';
 import { hostFits } from '../../../core/urls.js';
 import { digest } from '../../../json/identifiers.js';
 import { escapedSize } from '../../../json/size.js';

@@ -1,5 +1,5 @@
 import { catalogOf } from '../../../app.js';
-import type { App } from '../../../core/app.js';
+import type { App } from '../../../core/definitions/app.js';
 import type { BuiltViews } from '../../../features/views/built-view.js';
 import { provideViews } from '../../../features/views/built-views.js';
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { Command } from 'commander';
-import { connectionVariable, type ConnectionDefinition } from '../../../core/connection.js';
+import { connectionVariable, type ConnectionDefinition } from '../../../core/definitions/connection.js';
 import { clip, type JsonObject } from '../../../json/values.js';
 import type { ImportReport } from '../../openapi/import.js';
 import type { Choice } from '../../openapi/operations.js';

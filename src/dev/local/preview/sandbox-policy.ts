@@ -1,4 +1,4 @@
-import type { ViewCsp } from '../../../core/view.js';
+import type { ViewCsp } from '../../../core/definitions/view.js';
 import { isArray, objectOf } from '../../../json/values.js';
 import { isCspOrigin } from '../../../features/views/settings.js';
 

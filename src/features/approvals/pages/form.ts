@@ -1,4 +1,4 @@
-import { commentLength, type PendingApproval } from '../../../core/approval.js';
+import { commentLength, type PendingApproval } from '../../../core/definitions/approval.js';
 import { approvalPages } from '../id.js';
 import type { HttpResponse } from '../../../wire/http.js';
 import type { Visit } from '../../../pages/flow.js';

@@ -1,4 +1,4 @@
-import type { PendingApproval } from '../../../core/approval.js';
+import type { PendingApproval } from '../../../core/definitions/approval.js';
 import { clip } from '../../../json/values.js';
 import { gate } from '../../../pipeline/gate.js';
 import type { CallerInvocation } from '../../../pipeline/runtime.js';

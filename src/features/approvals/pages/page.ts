@@ -1,4 +1,4 @@
-import { commentLength } from '../../../core/approval.js';
+import { commentLength } from '../../../core/definitions/approval.js';
 import { audit } from '../../../pipeline/trail.js';
 import { accessApproval } from '../access.js';
 import { approvalPages, runNamedBy } from '../id.js';

@@ -1,4 +1,4 @@
-import type { ConnectionClient } from '../../../core/connection.js';
+import type { ConnectionClient } from '../../../core/definitions/connection.js';
 import type { Content } from '../../../core/content.js';
 import { settled } from './bound.js';
 import { argumentsOf, type ApiEndpoint } from './endpoint.js';

@@ -1,4 +1,4 @@
-import type { ConnectionRequest } from '../../../core/connection.js';
+import type { ConnectionRequest } from '../../../core/definitions/connection.js';
 import { isObject } from '../../../json/values.js';
 import { bodyOf } from './body.js';
 import { unsendable, type ApiEndpoint, type Argument } from './endpoint.js';

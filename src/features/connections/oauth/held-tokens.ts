@@ -1,5 +1,5 @@
 // The kinds `client` and `exchange`. Their tokens can be had again at any time, so each instance holds its own in memory.
-import type { ClientAuth, ExchangeAuth, OAuth } from '../../../core/connection.js';
+import type { ClientAuth, ExchangeAuth, OAuth } from '../../../core/definitions/connection.js';
 import { digest } from '../../../json/identifiers.js';
 import type { CallerInvocation, Runtime } from '../../../pipeline/runtime.js';
 import { cached } from '../../../core/cache.js';

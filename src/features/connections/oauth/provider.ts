@@ -1,5 +1,5 @@
 import * as oauth from 'oauth4webapi';
-import type { OAuth } from '../../../core/connection.js';
+import type { OAuth } from '../../../core/definitions/connection.js';
 import type { ClientIdentity } from '../secret.js';
 import type { Target } from '../target.js';
 

@@ -1,5 +1,5 @@
 import * as oauth from 'oauth4webapi';
-import type { OAuth } from '../../../core/connection.js';
+import type { OAuth } from '../../../core/definitions/connection.js';
 import { isArray, isObject, objectOf, own, tryParse, type JsonObject } from '../../../json/values.js';
 import { allowedOrigin } from '../address.js';
 import { causeOf, readAnswer, type Answer } from '../answer.js';

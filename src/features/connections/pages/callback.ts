@@ -3,7 +3,7 @@ import { admissionOf } from '../../../auth/admit.js';
 import { items, type Items } from '../../../storage/items.js';
 import { redeemCode } from '../user/authorization.js';
 import { readGrant, saveGrant } from '../user/grants.js';
-import { personOf } from '../../../core/caller.js';
+import { personOf } from '../../../core/callers/caller.js';
 import type { Failed } from '../../../core/outcome.js';
 import type { Table } from '../../../core/ports.js';
 import { isProblem } from '../../../core/problem.js';

@@ -2,11 +2,11 @@ import { paths } from '../../../catalog/catalog.js';
 import type { Holder, UserTarget } from '../user/grants.js';
 import { invitedBy } from '../user/invitations.js';
 import { userTargetOf } from '../user/source.js';
-import { personOf } from '../../../core/caller.js';
+import { personOf } from '../../../core/callers/caller.js';
 import { findConsentQuestion, type ConsentQuestion } from '../../../runs/questions/consent-question.js';
 import type { Session } from '../../../pages/cookie.js';
 import type { PageRequest } from '../../../pages/page-request.js';
-import { connectionsIn } from '../../../core/connection.js';
+import { connectionsIn } from '../../../core/definitions/connection.js';
 
 /** What a consent link says. */
 export interface LinkParts {

@@ -2,7 +2,7 @@ import { paths } from '../../../catalog/catalog.js';
 import { revoke } from '../user/authorization.js';
 import { connectionIn, listGrants, tokensOf, type Grant } from '../user/grants.js';
 import { userTargetOf } from '../user/source.js';
-import { personOf } from '../../../core/caller.js';
+import { personOf } from '../../../core/callers/caller.js';
 import { audit } from '../../../pipeline/trail.js';
 import type { HttpResponse } from '../../../wire/http.js';
 import { visibleName } from '../../../pages/visible.js';
@@ -10,7 +10,7 @@ import type { Page, Visit } from '../../../pages/flow.js';
 import { htmlPage, markup, postForm, type Markup } from '../../../pages/html.js';
 import { accountOf, switchParameter, type Posted } from '../../../pages/notices.js';
 import { moment } from '../../../pages/time.js';
-import { connectionsIn } from '../../../core/connection.js';
+import { connectionsIn } from '../../../core/definitions/connection.js';
 
 /** What a post tells the page that follows it. */
 interface Feedback extends Posted {

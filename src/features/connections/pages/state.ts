@@ -1,4 +1,4 @@
-import { personOf } from '../../../core/caller.js';
+import { personOf } from '../../../core/callers/caller.js';
 import { randomId } from '../../../json/identifiers.js';
 import type { Session } from '../../../pages/cookie.js';
 import type { Sealer } from '../../../pages/sealer.js';

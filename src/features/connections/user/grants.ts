@@ -1,5 +1,5 @@
-import { personOf, type Caller } from '../../../core/caller.js';
-import type { UserAuth } from '../../../core/connection.js';
+import { personOf, type Caller } from '../../../core/callers/caller.js';
+import type { UserAuth } from '../../../core/definitions/connection.js';
 import type { Key } from '../../../core/ports.js';
 import { digest } from '../../../json/identifiers.js';
 import type { Runtime } from '../../../pipeline/runtime.js';

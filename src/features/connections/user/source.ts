@@ -1,5 +1,5 @@
-import type { Caller } from '../../../core/caller.js';
-import type { Connection } from '../../../core/connection.js';
+import type { Caller } from '../../../core/callers/caller.js';
+import type { Connection } from '../../../core/definitions/connection.js';
 import type { Problem } from '../../../core/problem.js';
 import type { Runtime } from '../../../pipeline/runtime.js';
 import { bearer, type CredentialSource } from '../credential.js';

@@ -1,5 +1,5 @@
 import type { EventEntry } from '../../../catalog/entry.js';
-import { createCaller } from '../../../core/caller.js';
+import { createCaller } from '../../../core/callers/caller.js';
 import type { Failed } from '../../../core/outcome.js';
 import { isProblem } from '../../../core/problem.js';
 import type { Call } from '../../../pipeline/call.js';

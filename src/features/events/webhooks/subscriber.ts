@@ -1,5 +1,5 @@
 // One item lists all of an owner's subscriptions, so that racing requests cannot pass the limit together.
-import { ownerOf, type CallerRecord } from '../../../core/caller.js';
+import { ownerOf, type CallerRecord } from '../../../core/callers/caller.js';
 import type { Table } from '../../../core/ports.js';
 import { items, type Items } from '../../../storage/items.js';
 import { subscriptionProblems } from '../problems.js';

@@ -1,4 +1,4 @@
-import type { CallerRecord } from '../../../core/caller.js';
+import type { CallerRecord } from '../../../core/callers/caller.js';
 import { items, type Items } from '../../../storage/items.js';
 import { seal, unseal } from '../../../storage/seal.js';
 import type { Log, Position } from '../log.js';

@@ -1,4 +1,4 @@
-import { ownerOf } from '../../../core/caller.js';
+import { ownerOf } from '../../../core/callers/caller.js';
 import type { Table } from '../../../core/ports.js';
 import { problems } from '../../../core/problems.js';
 import { digest, randomId } from '../../../json/identifiers.js';

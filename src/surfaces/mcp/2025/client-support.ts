@@ -1,4 +1,4 @@
-import type { Ability } from '../../../core/asks.js';
+import type { Ability } from '../../../core/definitions/asks.js';
 import { hasTasks } from '../identity.js';
 import type { McpRequest } from '../request.js';
 import type { Version } from '../versions.js';

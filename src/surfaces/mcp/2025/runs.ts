@@ -1,4 +1,4 @@
-import type { Ability } from '../../../core/asks.js';
+import type { Ability } from '../../../core/definitions/asks.js';
 import { objectOf } from '../../../json/values.js';
 import type { Call } from '../../../pipeline/call.js';
 import { awaitWorker } from '../../../runs/rounds/in-request.js';

@@ -1,5 +1,5 @@
-import type { Ability } from '../../../core/asks.js';
-import { ownerOf } from '../../../core/caller.js';
+import type { Ability } from '../../../core/definitions/asks.js';
+import { ownerOf } from '../../../core/callers/caller.js';
 import type { NoticeLevel } from '../../../core/context.js';
 import { randomId } from '../../../json/identifiers.js';
 import { tableOf, type CallerInvocation } from '../../../pipeline/runtime.js';

@@ -1,5 +1,5 @@
 import type { Entry } from '../../../catalog/entry.js';
-import type { App } from '../../../core/app.js';
+import type { App } from '../../../core/definitions/app.js';
 import { escapedSize, fits } from '../../../json/size.js';
 import { isShown } from '../../../pipeline/gate.js';
 import { cached } from '../../../core/cache.js';

@@ -1,4 +1,4 @@
-import { defineOperation, type ToolAnnotations } from '../../../core/operation.js';
+import { defineOperation, type ToolAnnotations } from '../../../core/definitions/operation.js';
 import type { Schema } from '../../../core/schema.js';
 import type { AddedTool } from '../hooks.js';
 

@@ -1,5 +1,5 @@
 import { idempotencyArgument, type OperationEntry } from '../../../catalog/entry.js';
-import type { App } from '../../../core/app.js';
+import type { App } from '../../../core/definitions/app.js';
 import { isArray, isObject, objectOf, type JsonObject } from '../../../json/values.js';
 import { listingOf } from '../../../schema/origins.js';
 import { showsOutputSchema } from '../envelope.js';

@@ -1,8 +1,8 @@
 // An owner includes the tenant, so turning tenants on gives every caller a new one. What the old one stored stays theirs.
-import { digest } from '../json/identifiers.js';
+import { digest } from '../../json/identifiers.js';
 import { ownerOf, type CallerRecord } from './caller.js';
-import type { Problem } from './problem.js';
-import { faults } from './problems.js';
+import type { Problem } from '../problem.js';
+import { faults } from '../problems.js';
 
 /** The owner that a caller was before their app had tenants. */
 export function ownerBeforeTenants(caller: CallerRecord): string {

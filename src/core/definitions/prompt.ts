@@ -1,9 +1,9 @@
 import type { Questions } from './asks.js';
-import type { ContentBlock } from './content.js';
-import type { Context } from './context.js';
+import type { ContentBlock } from '../content.js';
+import type { Context } from '../context.js';
 import type { Awaitable, Completer, Definition } from './definition.js';
-import type { Problem } from './problem.js';
-import type { noInput, Schema, StandardSchema, Validated } from './schema.js';
+import type { Problem } from '../problem.js';
+import type { noInput, Schema, StandardSchema, Validated } from '../schema.js';
 
 /** One message of a prompt. */
 export interface PromptMessage {

@@ -1,6 +1,6 @@
-import { isArray } from '../json/values.js';
+import { isArray } from '../../json/values.js';
 import type { Claims } from './claims.js';
-import type { Deployment } from './deployment.js';
+import type { Deployment } from '../deployment.js';
 
 /** A person who signed in to Cognito through a customer's identity provider. */
 export interface Federated {

@@ -1,7 +1,7 @@
 import { Aws, Token } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
-import { metricNamespace } from '../src/core/metrics.js';
-import type { McpServiceProps } from './props.js';
+import { metricNamespace } from '../../src/core/metrics.js';
+import type { McpServiceProps } from '../props.js';
 
 /** The CloudWatch namespace of the function's metrics. Each stage has its own, unless `metricNamespace` names one. */
 export function metricNamespaceOf({ stage, metricNamespace: chosen }: McpServiceProps): string {

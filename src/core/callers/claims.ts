@@ -1,4 +1,4 @@
-import { objectOf, own } from '../json/values.js';
+import { objectOf, own } from '../../json/values.js';
 
 /** The claims of a token that has been verified. */
 export type Claims = Readonly<Record<string, unknown>>;

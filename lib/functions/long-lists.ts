@@ -2,12 +2,12 @@ import { PolicyStatement, type IRole } from 'aws-cdk-lib/aws-iam';
 import { CfnSecret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Stack } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
-import { variables } from '../src/aws/environment.js';
-import type { Deployment } from '../src/core/deployment.js';
-import { digest } from '../src/json/identifiers.js';
-import { acknowledgeNothingToRotate } from './acknowledgements.js';
+import { variables } from '../../src/aws/environment.js';
+import type { Deployment } from '../../src/core/deployment.js';
+import { digest } from '../../src/json/identifiers.js';
+import { acknowledgeNothingToRotate } from '../acknowledgements.js';
 import { sizeOf } from './environment.js';
-import type { McpServiceProps } from './props.js';
+import type { McpServiceProps } from '../props.js';
 
 /** Up to this size the lists stay in a variable, which costs no request at start-up. */
 const mostInlineBytes = 1024;

@@ -1,9 +1,9 @@
 import type { Questions } from './asks.js';
-import type { ContentAnnotations, ResourceContents } from './content.js';
-import type { Context } from './context.js';
+import type { ContentAnnotations, ResourceContents } from '../content.js';
+import type { Context } from '../context.js';
 import type { Awaitable, Completer, Definition } from './definition.js';
-import type { Problem } from './problem.js';
-import type { Schema, StandardSchema, Validated } from './schema.js';
+import type { Problem } from '../problem.js';
+import type { Schema, StandardSchema, Validated } from '../schema.js';
 
 type Listed<Names extends string> = Names extends `${infer First},${infer Rest}` ? First | Listed<Rest> : Names;
 

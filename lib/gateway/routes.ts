@@ -3,13 +3,13 @@ import { ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import { Names, Stack } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
-import { paths } from '../src/catalog/catalog.js';
-import type { Manifest } from '../src/manifest.js';
-import { acknowledgeNagRules } from './acknowledgements.js';
+import { paths } from '../../src/catalog/catalog.js';
+import type { Manifest } from '../../src/manifest.js';
+import { acknowledgeNagRules } from '../acknowledgements.js';
 import { checkAudiences, checkRoutes } from './gateway-limits.js';
 import type { Gateway } from './gateway.js';
-import type { McpServiceProps } from './props.js';
-import type { SignIn } from './sign-in/sign-in.js';
+import type { McpServiceProps } from '../props.js';
+import type { SignIn } from '../sign-in/sign-in.js';
 
 interface Routing {
   readonly gateway: Gateway;

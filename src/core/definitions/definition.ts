@@ -1,8 +1,8 @@
-import type { Access } from './access.js';
-import type { Icon } from './content.js';
-import type { CallContext } from './context.js';
-import type { Middleware } from './outcome.js';
-import type { FieldError, Problem } from './problem.js';
+import type { Access } from '../callers/access.js';
+import type { Icon } from '../content.js';
+import type { CallContext } from '../context.js';
+import type { Middleware } from '../outcome.js';
+import type { FieldError, Problem } from '../problem.js';
 
 /** A value, or a promise of it. */
 export type Awaitable<T> = T | Promise<T>;

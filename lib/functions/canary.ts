@@ -3,12 +3,12 @@ import { LambdaDeploymentConfig, LambdaDeploymentGroup, TrafficRouting } from 'a
 import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import { Duration, Token } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
-import { isObject } from '../src/json/values.js';
-import { acknowledgeNagRules } from './acknowledgements.js';
+import { isObject } from '../../src/json/values.js';
+import { acknowledgeNagRules } from '../acknowledgements.js';
 import { aliasName, aliasOf } from './alias.js';
 import type { Functions } from './functions.js';
-import { minute, type AppMetrics } from './monitoring/metrics.js';
-import type { CanaryProps, McpServiceProps } from './props.js';
+import { minute, type AppMetrics } from '../monitoring/metrics.js';
+import type { CanaryProps, McpServiceProps } from '../props.js';
 
 function settingsOf(canary: true | CanaryProps): Required<CanaryProps> {
   if (canary !== true && !isObject(canary))

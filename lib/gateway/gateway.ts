@@ -13,13 +13,13 @@ import { ARecord, RecordTarget } from 'aws-cdk-lib/aws-route53';
 import { ApiGatewayv2DomainProperties } from 'aws-cdk-lib/aws-route53-targets';
 import { Annotations, Duration, Names, Token } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
-import type { Manifest } from '../src/manifest.js';
-import { checkOrigin } from '../src/core/deployment.js';
-import { checkFirewallProps, createFirewall, type Firewall } from './firewall/firewall.js';
-import { addOutput } from './outputs.js';
-import type { DomainProps, McpServiceProps } from './props.js';
-import { createLogGroup } from './retention.js';
-import { stackUuidOf } from './stack-uuid.js';
+import type { Manifest } from '../../src/manifest.js';
+import { checkOrigin } from '../../src/core/deployment.js';
+import { checkFirewallProps, createFirewall, type Firewall } from '../firewall/firewall.js';
+import { addOutput } from '../outputs.js';
+import type { DomainProps, McpServiceProps } from '../props.js';
+import { createLogGroup } from '../retention.js';
+import { stackUuidOf } from '../stack-uuid.js';
 import { stagedNameOf } from './stage.js';
 
 /** The HTTP API, before it has routes. It depends on no other resource, so any can use its origin without a cycle. */

@@ -1,6 +1,6 @@
 import type { ApprovalOptions, ApprovalRule, Verdict } from './approval.js';
-import type { ContentBlock } from './content.js';
-import type { Schema, StandardSchema, Validated } from './schema.js';
+import type { ContentBlock } from '../content.js';
+import type { Schema, StandardSchema, Validated } from '../schema.js';
 
 /** A question that a definition may ask. Declaring it lets the build precompile its validators. */
 export type Question =

@@ -1,9 +1,9 @@
 import { CfnVPCEndpoint, SecurityGroup, type SecurityGroupProps } from 'aws-cdk-lib/aws-ec2';
 import { Annotations, Aspects, Stack } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
-import { variables } from '../src/aws/environment.js';
-import type { Manifest } from '../src/manifest.js';
-import type { McpServiceProps } from './props.js';
+import { variables } from '../../src/aws/environment.js';
+import type { Manifest } from '../../src/manifest.js';
+import type { McpServiceProps } from '../props.js';
 
 /** The functions' group. It lets everything out, so `allowTo` only has to open the other side, which CDK would warn of. */
 export function createSecurityGroup(scope: Construct, props: SecurityGroupProps): SecurityGroup {

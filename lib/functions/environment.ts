@@ -1,10 +1,10 @@
 import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import { Annotations, Stack, Token, Tokenization } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
-import { moduleSwitches, variables } from '../src/aws/environment.js';
-import { catalogOf } from '../src/app.js';
-import type { App } from '../src/core/app.js';
-import type { Deployment } from '../src/core/deployment.js';
+import { moduleSwitches, variables } from '../../src/aws/environment.js';
+import { catalogOf } from '../../src/app.js';
+import type { App } from '../../src/core/definitions/app.js';
+import type { Deployment } from '../../src/core/deployment.js';
 
 /** The variable through which Powertools learns the namespace. */
 export const namespaceVariable = 'POWERTOOLS_METRICS_NAMESPACE';

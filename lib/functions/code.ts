@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { Code } from 'aws-cdk-lib/aws-lambda';
 import { AssetHashType, BundlingOutput, DockerImage } from 'aws-cdk-lib/core';
-import { objectOf, type JsonObject } from '../src/json/values.js';
-import { gatehouseCommand } from './command-line.js';
+import { objectOf, type JsonObject } from '../../src/json/values.js';
+import { gatehouseCommand } from '../command-line.js';
 
 /** The outline of each built app, by its entry file. CDK builds an entry once, however many services use it. */
 const outlines = new Map<string, JsonObject>();

@@ -1,9 +1,9 @@
-import type { AuditSink } from './audit.js';
-import type { Icon } from './content.js';
-import type { Limits } from './limits.js';
+import type { AuditSink } from '../audit.js';
+import type { Icon } from '../content.js';
+import type { Limits } from '../limits.js';
 import type { Module } from './module.js';
-import type { Middleware } from './outcome.js';
-import type { Policy } from './policy.js';
+import type { Middleware } from '../outcome.js';
+import type { Policy } from '../policy.js';
 
 /** A service: its identity, its modules and the settings that are the same wherever it is deployed. */
 export interface App<Modules extends readonly Module[] = readonly Module[]> {

@@ -1,5 +1,5 @@
 import { Alias, type Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
-import type { McpServiceProps } from './props.js';
+import type { McpServiceProps } from '../props.js';
 
 /** The name of the alias that a canary moves from one version to the next. */
 export const aliasName = 'live';

@@ -1,6 +1,6 @@
-import { digest } from '../json/identifiers.js';
-import { own } from '../json/values.js';
-import type { Deployment } from './deployment.js';
+import { digest } from '../../json/identifiers.js';
+import { own } from '../../json/values.js';
+import type { Deployment } from '../deployment.js';
 
 /** Who is calling, from a verified token. The token itself is never kept. */
 export interface Caller {

@@ -7,10 +7,10 @@ import { Duration, Names, Token } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
 import { invokedFormOf } from './alias.js';
 import { bundledCodeOf } from './code.js';
-import { acknowledgeNagRules } from './acknowledgements.js';
-import type { McpServiceProps } from './props.js';
-import { createLogGroup } from './retention.js';
-import { workerTimeout, type TaskQueues } from './storage.js';
+import { acknowledgeNagRules } from '../acknowledgements.js';
+import type { McpServiceProps } from '../props.js';
+import { createLogGroup } from '../retention.js';
+import { workerTimeout, type TaskQueues } from '../storage.js';
 import { createSecurityGroup } from './vpc.js';
 
 /** The one bundle, deployed for requests and, if the app has tasks, a second time as the worker. */

@@ -1,6 +1,6 @@
 import type { EventType } from './event.js';
 import type { Operation } from './operation.js';
-import type { Middleware } from './outcome.js';
+import type { Middleware } from '../outcome.js';
 import type { Prompt } from './prompt.js';
 import type { Resource } from './resource.js';
 

@@ -1,4 +1,4 @@
-import type { Caller } from './caller.js';
+import type { Caller } from '../callers/caller.js';
 
 /** Where a key goes in a request. */
 export type KeyPlace =

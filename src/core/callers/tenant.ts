@@ -1,7 +1,7 @@
-import { isArray } from '../json/values.js';
-import type { App } from './app.js';
+import { isArray } from '../../json/values.js';
+import type { App } from '../definitions/app.js';
 import { claimAt, hasGroupOverage, groupOverage, type Claims } from './claims.js';
-import type { Deployment } from './deployment.js';
+import type { Deployment } from '../deployment.js';
 import { federatedIn } from './federation.js';
 
 /** Keeps a tenant's name, percent-encoded, within the table's limit on a key. */

@@ -1,6 +1,6 @@
 import { Annotations } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
-import type { Manifest } from '../src/manifest.js';
+import type { Manifest } from '../../src/manifest.js';
 
 /** API Gateway answers these itself, for its own health checks. */
 const gatewayPaths = ['/ping', '/sping'];

@@ -1,10 +1,10 @@
 import type { Questions } from './asks.js';
 import type { Connections } from './connection.js';
-import type { Content } from './content.js';
-import type { Context } from './context.js';
+import type { Content } from '../content.js';
+import type { Context } from '../context.js';
 import type { Awaitable, Definition } from './definition.js';
-import type { Problem } from './problem.js';
-import type { Accepted, noInput, Schema, StandardSchema, Validated } from './schema.js';
+import type { Problem } from '../problem.js';
+import type { Accepted, noInput, Schema, StandardSchema, Validated } from '../schema.js';
 import type { View } from './view.js';
 
 /** Hints that help a client decide when to ask the user before a call. */

@@ -1,6 +1,6 @@
-import type { Access } from './access.js';
-import type { Caller } from './caller.js';
-import type { Accepted, NoInput, Schema, StandardSchema, Validated } from './schema.js';
+import type { Access } from '../callers/access.js';
+import type { Caller } from '../callers/caller.js';
+import type { Accepted, NoInput, Schema, StandardSchema, Validated } from '../schema.js';
 
 /** What `defineEvent` takes. `I` and `P` are its schemas. */
 export interface EventDefinition<I, P, Input, Payload> {

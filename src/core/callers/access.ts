@@ -1,4 +1,4 @@
-import { isArray, isObject } from '../json/values.js';
+import { isArray, isObject } from '../../json/values.js';
 
 /** Who may call: any signed-in caller, or one with any of `roles` and all of `scopes`. */
 export type Access = 'authenticated' | { readonly roles?: readonly string[]; readonly scopes?: readonly string[] };
