@@ -8,7 +8,7 @@ import { createLoopbackServer, listen, respond, stop } from './loopback.js';
 import { describeFailure, type LocalOptions } from './options.js';
 import { localPaths, serveToken, withOperator } from './own-routes.js';
 import { deployBuild, type DeployedBuild, type Infrastructure } from './deployed-build.js';
-import { createPreview } from './preview/routes.js';
+import { createPreview, type Sources } from './preview/routes.js';
 import { perform } from './resources/endpoint.js';
 import { createResources } from './resources/resources.js';
 import { createIssuerCache } from './issuer-cache.js';
@@ -61,8 +61,12 @@ export async function startLocal(options: LocalOptions): Promise<LocalService> {
   const running = new Set<DeployedBuild>();
   let current: DeployedBuild | undefined;
   let watcher: { close(): Promise<void> } | undefined;
+  let sources: Sources = { inputs: [] };
   // `serve` gives the preview no request before there is a build.
-  const preview = createPreview(() => current as DeployedBuild);
+  const preview = createPreview(
+    () => current as DeployedBuild,
+    () => sources,
+  );
   const server = createLoopbackServer((request, response) => serve(current, preview, request, response));
   const invoke = async (event: string): Promise<string | undefined> => current?.worker.invoke(event);
   const resources = createResources({ directory: dataDirectory, invoke, onFailure });
@@ -76,6 +80,7 @@ export async function startLocal(options: LocalOptions): Promise<LocalService> {
     });
     const previous = current;
     running.add((current = next));
+    sources = { inputs: build.inputs };
     resources.deliver();
     previous
       ?.drained()
@@ -90,7 +95,9 @@ export async function startLocal(options: LocalOptions): Promise<LocalService> {
       onOutput('Rebuilt.');
       return inputs;
     } catch (error) {
-      onOutput(`The rebuild failed, so the last good build is still served.\n${(error as Error).message}`);
+      const failure = `The rebuild failed, so the last good build is still served.\n${(error as Error).message}`;
+      sources = { ...sources, failure };
+      onOutput(failure);
       return undefined;
     }
   }

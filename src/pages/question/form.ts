@@ -25,7 +25,8 @@ function typeOf({ control, schema: { format } }: Field): string {
   return format === 'date' || format === 'email' ? format : 'text';
 }
 
-function control(field: Field, focused: boolean, refused: Refusal | undefined, forSecrets: boolean): Markup {
+/** One field of a form, with its label and notes. */
+export function control(field: Field, focused: boolean, refused: Refusal | undefined, forSecrets: boolean): Markup {
   const { id, label, required, schema } = field;
   const broken = refused?.broken[id];
   const hints = [field.description, broken === undefined ? limitsOf(field) : undefined];

@@ -21,7 +21,11 @@ async function open(service: LocalService, options: BrowserContextOptions = {}) 
 
 async function call(page: Page, tool: string, input: object = {}) {
   await page.getByLabel('Tool').selectOption(tool);
-  await page.getByLabel('Arguments').fill(JSON.stringify(input));
+  for (const [name, value] of Object.entries(input))
+    await page
+      .locator('#call')
+      .getByLabel(new RegExp(`^${name}`))
+      .fill(String(value));
   await page.getByRole('button', { name: 'Call' }).click();
 }
 
@@ -46,11 +50,11 @@ describe("the example's refunds table", () => {
     for (const refund of [
       { order: 'A-9', cents: 4500, reason: 'Arrived late' },
       { order: 'A-10', cents: 999, reason: markup },
-      { order: 'A-1042', cents: 8000 },
+      { order: 'A-1042', cents: 8000, reason: '' },
     ]) {
       await call(page, 'refunds_request', refund);
       await page.getByRole('dialog').getByText(`for order ${refund.order}?`).first().waitFor();
-      await page.getByLabel('Answer').fill('{ "sure": true }');
+      await page.getByLabel('sure').check();
       await screenshot(page, 'question');
       await page.getByRole('button', { name: 'Accept' }).click();
       await page.locator('#result').getByText(`"order": "${refund.order}"`).waitFor();
@@ -78,7 +82,7 @@ describe("the example's refunds table", () => {
     await fitted(page, view);
     await screenshot(page, 'desktop');
     await call(page, 'refunds_pay', { order: 'A-9' });
-    await page.locator('#result').getByText('is already paid').waitFor();
+    await page.locator('#failure').getByText('is already paid').waitFor();
     expect(errors).toEqual([]);
   });
 
@@ -107,7 +111,7 @@ describe("the example's refunds table", () => {
     const { page, view, errors } = await open(service);
     await page.clock.install();
     await call(page, 'refunds_request', { order: 'A-2000', cents: 120_000 });
-    await page.getByLabel('Answer').fill('{ "sure": true }');
+    await page.getByLabel('sure').check();
     await page.getByRole('button', { name: 'Accept' }).click();
     await page.locator('#result').getByText('"order": "A-2000"').waitFor();
     await call(page, 'refunds_list');
@@ -126,13 +130,15 @@ describe("the example's refunds table", () => {
       let items: { id: string }[] = [];
       while (items.length === 0)
         ({ items } = (await (await fetch(`${service.origin}/_approvals`, { headers })).json()) as any);
+      const link = page.getByRole('link', { name: 'Open approvals' });
+      expect(await link.getAttribute('href')).toBe('/_ask/approvals');
       await page.clock.fastForward('10:00');
       const decision = { method: 'POST', headers, body: JSON.stringify({ action }) };
       expect((await fetch(`${service.origin}/_approvals/${items[0]!.id}`, decision)).status).toBe(200);
     }
 
     await payAndDecide('reject');
-    await view.getByText('A lead rejected the refund.').waitFor();
+    await view.getByText(/rejected the refund/).waitFor();
     await payAndDecide('approve');
     await view.getByText('The refund for order A-2000 is paid.').waitFor();
     expect(errors).toEqual([]);
@@ -141,7 +147,7 @@ describe("the example's refunds table", () => {
   test('does not take a pending call for a payment, but waits for it', async () => {
     const { page, view } = await open(service);
     await call(page, 'refunds_request', { order: 'A-3000', cents: 500 });
-    await page.getByLabel('Answer').fill('{ "sure": true }');
+    await page.getByLabel('sure').check();
     await page.getByRole('button', { name: 'Accept' }).click();
     await page.locator('#result').getByText('"order": "A-3000"').waitFor();
     await call(page, 'refunds_list');
@@ -154,26 +160,53 @@ describe("the example's refunds table", () => {
     await view.getByText('You have no call with this id.').waitFor();
   });
 
+  test('cancels a question on Escape, and from its Cancel button', async () => {
+    const { page } = await open(service);
+    const dialog = page.getByRole('dialog');
+    for (const leave of [() => dialog.press('Escape'), () => dialog.getByRole('button', { name: 'Cancel' }).click()]) {
+      await call(page, 'refunds_request', { order: 'A-4000', cents: 500 });
+      const [sent] = await Promise.all([page.waitForRequest('**/answer'), leave()]);
+      expect(sent.postDataJSON().answer).toEqual({ action: 'cancel' });
+      await page.locator('#failure').getByText('The user did not confirm.').waitFor();
+    }
+    await page.close();
+  });
+
+  test('clears the view when the caller changes, and remembers the caller and tool', async () => {
+    const { page, view } = await open(service);
+    await call(page, 'refunds_list');
+    await view.getByText('A-1042').waitFor();
+    await page.getByLabel('Tenant').fill('globex');
+    await page.getByLabel('Tenant').blur();
+    await page.locator('iframe').waitFor({ state: 'detached' });
+    expect(await page.locator('#result').isVisible()).toBe(false);
+    await page.getByLabel('Tool').selectOption('refunds_pay');
+    await page.reload();
+    await page.locator('#description').getByText('Pays the refund').waitFor();
+    expect(await page.getByLabel('Tenant').inputValue()).toBe('globex');
+    await page.close();
+  });
+
   test('is not listed for a caller without the role', async () => {
     const { page } = await open(service);
     await page.getByLabel('Tool').selectOption('refunds_list');
     await page.getByLabel('Roles').fill('');
     await page.getByLabel('Roles').blur();
     await page.getByText('This caller is shown no tools.').waitFor();
-    expect(await page.locator('option').count()).toBe(0);
+    expect(await page.locator('#tool option').count()).toBe(0);
   });
 });
 
-test('the host enforces CSP and visibility, and shows an edited view without calling the tool again', async () => {
+describe('an app that is being edited', () => {
   const reached: string[] = [];
   const mock = (name: string) =>
     listen(
       (_, response) => (reached.push(name), response.writeHead(200, { 'access-control-allow-origin': '*' }).end()),
     );
-  const [declared, undeclared] = [await mock('declared'), await mock('undeclared')];
-  const script = (
-    word: string,
-  ) => `import { App } from ${JSON.stringify(join(process.cwd(), 'node_modules/@modelcontextprotocol/ext-apps/dist/src/app.js'))};
+  let declared: Awaited<ReturnType<typeof mock>>, undeclared: typeof declared;
+  let folder: string, service: LocalService;
+  const sdk = JSON.stringify(join(process.cwd(), 'node_modules/@modelcontextprotocol/ext-apps/dist/src/app.js'));
+  const script = (word: string) => `import { App } from ${sdk};
     const app = new App({ name: 'test', version: '1' });
     const tried = (work: Promise<unknown>) => work.then(() => 'yes', () => 'no');
     app.ontoolresult = async ({ structuredContent, _meta }) => {
@@ -181,34 +214,109 @@ test('the host enforces CSP and visibility, and shows an edited view without cal
       show(['${word}', structuredContent.id, _meta.note, ...(await Promise.all(tries.map(tried)))]);
     };
     await app.connect();`;
+  const throwing = `import { App } from ${sdk};
+    const app = new App({ name: 'test', version: '1' });
+    document.querySelector('button').onclick = () => { throw new TypeError('on a <b>click</b>'); };
+    app.ontoolresult = () => { throw new Error('in the handler'); };
+    await app.connect();
+    throw new RangeError('at load');`;
+  const properties = {
+    text: { type: 'string', title: '<i>Text</i>' },
+    count: { type: 'integer', minimum: 1 },
+    size: { enum: ['small', 'large'] },
+    urgent: { type: 'boolean' },
+    where: { type: 'object' },
+  };
   const operations = {
+    broken: `view: defineView({ name: 'broken', file: 'broken.html' }), run: () => ({})`,
+    echo: `input: ${JSON.stringify({ type: 'object', properties })}, run: (input) => input`,
+    slow: `task: 'required', run: async (_, context) => { context.progress(1, 2, '<b>Half</b> done'); await context.step('wait', () => new Promise((done) => context.signal.addEventListener('abort', () => done(null)))); return {}; }`,
     show: `view, run: () => content([], { id: crypto.randomUUID() }, { _meta: { note: 'private' } })`,
     own: `visibility: ['app'], run: () => ({})`,
     models: `visibility: ['model'], run: () => ({})`,
   };
-  const preamble = `import { content, defineView } from 'gatehouse-mcp';
+
+  beforeAll(async () => {
+    [declared, undeclared] = [await mock('declared'), await mock('undeclared')];
+    const preamble = `import { content, defineView } from 'gatehouse-mcp';
     const view = defineView({ name: 'v', file: 'v.html', csp: { connectDomains: ['${declared.origin}'] } });`;
-  const folder = await project({
-    'handler.ts': entrySource(operations, preamble),
-    'v.html': '<script defer src="old.js"></script><script type="module" src="v.ts"></script>',
-    'old.js': 'function show(words) { document.body.textContent = words.join(" "); }',
-    'v.ts': script('first'),
+    folder = await project({
+      'broken.html': '<button>Throw</button>\n<script type="module" src="broken.ts"></script>',
+      'broken.ts': throwing,
+      'handler.ts': entrySource(operations, preamble),
+      'v.html': '<script defer src="old.js"></script><script type="module" src="v.ts"></script>',
+      'old.js': 'function show(words) { document.body.textContent = words.join(" "); }',
+      'v.ts': script('first'),
+    });
+    service = await startLocal({
+      entry: join(folder, 'handler.ts'),
+      port: 0,
+      dataDirectory: await project(),
+      watch: true,
+    });
   });
-  const service = await startLocal({
-    entry: join(folder, 'handler.ts'),
-    port: 0,
-    dataDirectory: await project(),
-    watch: true,
+  afterAll(() => Promise.all([service.close(), declared.close(), undeclared.close()]));
+
+  test('shows what a view throws at load, in its result handler and on a click, with the place in its source', async () => {
+    const { page, view } = await open(service);
+    await call(page, 'notes_broken');
+    await view.getByRole('button').click();
+    const faults = page.locator('#faults li');
+    await faults.filter({ hasText: '\nat ' }).nth(2).waitFor();
+    expect((await faults.allInnerTexts()).map((text) => text.replace(/\nat .*\/|\nat /, ' @ ')).sort()).toEqual([
+      expect.stringMatching(/^Error: in the handler @ broken.ts:4:\d+$/),
+      expect.stringMatching(/^RangeError: at load @ broken.ts:6:\d+$/),
+      expect.stringMatching(/^TypeError: on a <b>click<\/b> @ broken.ts:3:\d+$/),
+    ]);
+    await screenshot(page, 'faults');
+    await page.close();
   });
-  try {
+
+  test('makes fields from the schema, takes JSON too, and words a failure', async () => {
+    const { page } = await open(service);
+    await page.getByLabel('Tool').selectOption('notes_echo');
+    await page.getByLabel('size').selectOption('large');
+    await call(page, 'notes_echo', { '<i>Text</i>': '12', count: 3, where: '{"x":1}' });
+    const { structuredContent } = JSON.parse(await page.locator('#result').getByText('large').innerText());
+    expect(structuredContent).toEqual({ text: '12', count: 3, size: 'large', where: { x: 1 } });
+    await screenshot(page, 'fields');
+    await page.locator('#call').getByLabel('Write JSON').check();
+    await page.getByLabel('Arguments').waitFor();
+    expect(JSON.parse(await page.getByLabel('Arguments').inputValue())).toEqual(structuredContent);
+    await call(page, 'notes_echo', { Arguments: '{"count":0}' });
+    expect(await page.locator('#failure').getByText('count').innerText()).toMatch(/^#?\/count: .*1/m);
+    await page.close();
+  });
+
+  test('lists seven tasks at once, each with its progress and a Cancel that ends it', async () => {
+    const { page } = await open(service);
+    const lines = page.locator('#pending li');
+    for (let started = 0; started < 7; started++) {
+      await call(page, 'notes_slow');
+      await lines.nth(started).waitFor();
+    }
+    await lines.getByText('notes_slow, as developer: <b>Half</b> done').first().waitFor();
+    await screenshot(page, 'tasks');
+    await lines
+      .getByRole('button', { name: 'Cancel' })
+      .evaluateAll((buttons: any[]) => buttons.forEach((button) => button.click()));
+    await lines.first().waitFor({ state: 'detached' });
+    expect(await page.getByRole('status').innerText()).toBe('The task was cancelled.');
+    await page.close();
+  });
+
+  test('enforces CSP and visibility, shows a failed rebuild, and then the mended view without calling the tool again', async () => {
     const { page, view } = await open(service);
     await call(page, 'notes_show');
     const first = await view.getByText(/^first /).innerText();
     expect(first).toMatch(/^first \S{36} private yes no yes no$/);
     expect(reached).toEqual(['declared']);
     expect(await view.locator('body').evaluate(() => (globalThis as any).origin)).not.toBe(service.origin);
+    await writeFile(join(folder, 'v.ts'), 'const <b>;');
+    expect(await page.getByRole('alert').innerText()).toMatch(/^The rebuild failed.*v\.ts:1:.*const <b>;/s);
     await writeFile(join(folder, 'v.ts'), script('second'));
     expect(await view.getByText(/^second /).innerText()).toBe(first.replace('first', 'second'));
+    expect(await page.getByRole('alert').count()).toBe(0);
 
     // The page's routes can call as anyone, so they take a request from no other origin, not even the sandbox's.
     const statusFrom = async (origin?: string) =>
@@ -216,7 +324,5 @@ test('the host enforces CSP and visibility, and shows an edited view without cal
         .status;
     const origins = [service.origin, service.origin.replace('127.0.0.1', 'localhost'), undeclared.origin, undefined];
     expect(await Promise.all(origins.map(statusFrom))).toEqual([200, 403, 403, 403]);
-  } finally {
-    await Promise.all([service.close(), declared.close(), undeclared.close()]);
-  }
+  });
 });

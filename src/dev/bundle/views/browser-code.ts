@@ -18,6 +18,8 @@ export interface BrowserCode {
   readonly remote: readonly URL[];
   /** Whether the source has an `import` or an `export`, or JSX, which becomes an `import`. */
   readonly isModule: boolean;
+  /** Compiles the script again, for its source map. */
+  readonly sourceMap: () => Promise<string>;
 }
 
 const mediaExtensions = [...mediaTypes.keys()].flatMap((extension) => [extension, extension.toUpperCase()]);
@@ -46,19 +48,19 @@ async function run(source: Source, options: BuildOptions): Promise<BrowserCode> 
           },
         };
   const absWorkingDir = process.cwd();
-  const built = await build({ ...settings, ...input, ...options, absWorkingDir, write: false, metafile: true }).catch(
-    async (error: unknown) => {
-      const { errors } = error as Partial<BuildFailure>;
-      if (!errors) throw error;
-      throw new Error((await formatMessages(errors, { kind: 'error' })).join('').trim(), { cause: error });
-    },
-  );
-  const output = (extension: string): string =>
-    built.outputFiles.find(({ path }) => path.endsWith(extension))?.text.trim() ?? '';
+  const all = { ...settings, ...input, ...options, absWorkingDir, write: false, metafile: true } as const;
+  const built = await build(all).catch(async (error: unknown) => {
+    const { errors } = error as Partial<BuildFailure>;
+    if (!errors) throw error;
+    throw new Error((await formatMessages(errors, { kind: 'error' })).join('').trim(), { cause: error });
+  });
+  const output = (extension: string, { outputFiles } = built): string =>
+    outputFiles.find(({ path }) => path.endsWith(extension))?.text.trim() ?? '';
   const imports = Object.values(built.metafile.outputs).flatMap((one) => one.imports);
   return {
     script: withoutScriptTags(output('.js')),
     style: output('.css'),
+    sourceMap: async () => output('.js.map', await build({ ...all, sourcemap: 'external', sourcesContent: false })),
     inputs: Object.keys(built.metafile.inputs)
       .filter((path) => !/^[<(]|^[a-z-]{2,}:/.test(path))
       .map((path) => resolve(absWorkingDir, path)),

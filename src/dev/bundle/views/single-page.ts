@@ -15,12 +15,15 @@ export interface SinglePage {
   readonly inputs: readonly string[];
   /** What its elements, scripts and styles still load from the network. */
   readonly remote: readonly URL[];
+  /** The scripts that were compiled into it. */
+  readonly scripts: readonly BrowserCode[];
 }
 
 interface Page {
   readonly file: string;
   readonly inputs: string[];
   readonly remote: URL[];
+  readonly scripts: BrowserCode[];
   /** The names that its import map leaves to the browser. */
   readonly mapped: string[];
 }
@@ -114,12 +117,14 @@ async function inlineScript(page: Page, element: Element): Promise<void> {
   setAttributes(element, { src: undefined, defer: undefined, type: isLate ? 'module' : undefined });
   if (classic && !classic.isModule) {
     page.inputs.push(...classic.inputs);
+    page.scripts.push(classic);
     setText(element, isLate ? deferred(classic.script) : classic.script);
     return;
   }
-  const { script, style } = await bundled(page, source);
-  setText(element, script);
-  if (style) addStyleBefore(element, style);
+  const code = await bundled(page, source);
+  page.scripts.push(code);
+  setText(element, code.script);
+  if (code.style) addStyleBefore(element, code.style);
 }
 
 async function inlineStyleSheet(page: Page, link: Element): Promise<void> {
@@ -148,7 +153,7 @@ async function inlineMedia(page: Page, element: Element, names: readonly string[
 /** Builds an HTML file's scripts, styles and media into it. An error's message shows the source at fault. */
 export async function singlePage(file: string): Promise<SinglePage> {
   if (!(await isFile(file))) throw new Error(`there is no file ${file}. Give its path from the project's folder.`);
-  const page: Page = { file, inputs: [file], remote: [], mapped: [] };
+  const page: Page = { file, inputs: [file], remote: [], scripts: [], mapped: [] };
   const document = parse(await readText(file), { sourceCodeLocationInfo: true });
   for (const element of elementsOf(document)) {
     const { tagName, namespaceURI } = element;
@@ -161,5 +166,10 @@ export async function singlePage(file: string): Promise<SinglePage> {
   }
   // MCP Apps asks for an HTML5 document, which a fragment becomes here.
   const doctype = document.childNodes.some((node) => tree.isDocumentTypeNode(node)) ? '' : '<!DOCTYPE html>';
-  return { html: doctype + serialize(document), inputs: [...new Set(page.inputs)], remote: page.remote };
+  return {
+    html: doctype + serialize(document),
+    inputs: [...new Set(page.inputs)],
+    remote: page.remote,
+    scripts: page.scripts,
+  };
 }

@@ -1,17 +1,44 @@
-import { createMcpClient, parameterHeaders, type McpClient } from '../../client/mcp.js';
+import { pendingCallTools } from '../../../catalog/pending-calls.js';
+import { approvalPages } from '../../../features/approvals/id.js';
+import { createMcpClient, parameterHeaders, type ExchangeOptions, type McpClient } from '../../client/mcp.js';
 import { randomId } from '../../../json/identifiers.js';
 import { objectOf, quote, type JsonObject } from '../../../json/values.js';
 import type { DeployedBuild } from '../deployed-build.js';
 import type { MintOptions } from '../issuer/issuer.js';
-import type { PreviewReply } from './browser/messages.js';
+import type { PreviewPending, PreviewReply } from './browser/messages.js';
 
-/** The MCP requests of the preview page. One that asks a question waits here for the page's answer. */
+/**
+ * The MCP requests of the preview page. One that asks a question waits here for the page's answer. A task is followed
+ * here and polled by the page, as a browser has only six connections to hold.
+ */
 export interface PreviewCalls {
   start(caller: MintOptions, method: string, params: JsonObject): Promise<PreviewReply>;
   answer(id: string, answer: unknown): Promise<PreviewReply>;
+  poll(id: string): PreviewReply;
+  /** Whether the call was stopped. If so, `poll` soon says that. */
+  cancel(id: string): Promise<boolean>;
 }
 
-type Respond = (reply: PreviewReply) => void;
+/** A request whose end the page has not yet heard. */
+interface OpenCall {
+  readonly client: McpClient;
+  runId?: unknown;
+  latest?: PreviewReply;
+  /** Ends the page's HTTP request, if one waits. */
+  respond?: (reply: PreviewReply) => void;
+  resume?: (answer: unknown) => void;
+}
+
+const gone = { error: 'That call is no longer open. Call the tool again.' };
+
+/** What a task's `statusMessage` says, and the page on which someone can let the task go on. */
+function standingIn(message: unknown): Omit<PreviewPending, 'id'> {
+  const progress = typeof message === 'string' ? message : 'Working…';
+  const href = /^Waiting for the user to answer at (https?:\S+)$/.exec(progress)?.[1];
+  if (href) return { progress: 'Waiting for an answer.', link: { href, label: 'Answer' } };
+  const needsApproval = progress.startsWith("Waiting for a second person's approval");
+  return { progress, link: needsApproval ? { href: approvalPages.inbox, label: 'Open approvals' } : undefined };
+}
 
 /** A client whose every request goes through the gateway of the build that is current by then. */
 function clientOf(current: () => DeployedBuild, caller: MintOptions): McpClient {
@@ -33,44 +60,76 @@ async function perform(
   client: McpClient,
   method: string,
   params: JsonObject,
-  answer: (key: string, request: JsonObject) => Promise<unknown>,
+  options: ExchangeOptions,
 ): Promise<unknown> {
-  if (method === 'resources/read') return client.request(method, params, { answer });
+  if (method === 'resources/read') return client.request(method, params, options);
   const tools = await client.list('tools/list', 'tools');
   if (method === 'tools/list') return { tools };
   if (method !== 'tools/call') throw new Error(`The preview does not send ${quote(method)}.`);
   const schema = objectOf(tools.find(({ name }) => name === params.name)?.inputSchema);
-  return client.request(method, params, { answer, headers: parameterHeaders(schema, params.arguments) });
+  return client.request(method, params, { ...options, headers: parameterHeaders(schema, params.arguments) });
 }
 
 /** Makes the page's requests as a client would: with a token, through the gateway, following any task to its end. */
 export function createPreviewCalls(current: () => DeployedBuild): PreviewCalls {
-  const waiting = new Map<string, (answer: unknown, respond: Respond) => void>();
+  const calls = new Map<string, OpenCall>();
+
+  /** Gives the page a reply. After a result or an error it asks no more. */
+  function handOver(id: string, reply: PreviewReply): PreviewReply {
+    if ('result' in reply || 'error' in reply) calls.delete(id);
+    return reply;
+  }
+
+  async function nextReply(id: string, call: OpenCall): Promise<PreviewReply> {
+    return handOver(id, await new Promise((respond) => (call.respond = respond)));
+  }
+
   return {
-    start: (caller, method, params) =>
-      new Promise((first) => {
-        // Each question ends one of the page's HTTP requests, and its answer begins the next.
-        let respond: Respond = first;
-        const ask = (_key: string, request: JsonObject): Promise<unknown> =>
-          new Promise((answered) => {
-            const id = randomId();
-            waiting.set(id, (answer, next) => {
-              respond = next;
-              answered(answer);
-            });
-            respond({ question: { id, method: String(request.method), params: objectOf(request.params) } });
-          });
-        perform(clientOf(current, caller), method, params, ask).then(
-          (result) => respond({ result }),
-          (error: unknown) => respond({ error: (error as Error).message }),
-        );
-      }),
-    answer: (id, answer) =>
-      new Promise((respond) => {
-        const resume = waiting.get(id);
-        waiting.delete(id);
-        if (resume) resume(answer, respond);
-        else respond({ error: 'That question is no longer open. Call the tool again.' });
-      }),
+    start(caller, method, params) {
+      const id = randomId();
+      const call: OpenCall = { client: clientOf(current, caller) };
+      const report = (reply: PreviewReply): void => {
+        call.latest = reply;
+        call.respond?.(reply);
+      };
+      const reportPending = (runId: unknown, standing: Omit<PreviewPending, 'id'>): void => {
+        call.runId = runId;
+        report({ pending: { id, ...standing } });
+      };
+      calls.set(id, call);
+      perform(call.client, method, params, {
+        answer: (_key, request) =>
+          new Promise((resume) => {
+            call.resume = resume;
+            report({ question: { id, method: String(request.method), params: objectOf(request.params) } });
+          }),
+        onTask: ({ taskId, statusMessage }) => reportPending(taskId, standingIn(statusMessage)),
+        onPending: ({ id: runId, progress, link }) =>
+          reportPending(runId, {
+            ...standingIn(progress),
+            ...(typeof link === 'string' && { link: { href: link, label: 'Answer' } }),
+          }),
+      }).then(
+        (result) => report({ result }),
+        (error: unknown) => report({ error: (error as Error).message }),
+      );
+      return nextReply(id, call);
+    },
+    async answer(id, answer) {
+      const call = calls.get(id);
+      if (!call?.resume) return gone;
+      call.resume(answer);
+      call.resume = undefined;
+      return nextReply(id, call);
+    },
+    poll: (id) => handOver(id, calls.get(id)?.latest ?? gone),
+    async cancel(id) {
+      const call = calls.get(id);
+      const told = await call?.client.request('tools/call', {
+        name: pendingCallTools.cancel,
+        arguments: { id: call.runId },
+      });
+      return objectOf(told?.structuredContent).status === 'cancelled';
+    },
   };
 }

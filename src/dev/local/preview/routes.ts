@@ -7,9 +7,17 @@ import { headerOf, jsonResponse, refusal, targetOf } from '../gateway/message.js
 import type { Gateway } from '../gateway/gateway.js';
 import type { GatewayRequest, GatewayResponse } from '../gateway/message.js';
 import { localPaths, mintOptionsOf } from '../own-routes.js';
-import type { PreviewState } from './browser/messages.js';
+import type { Position, PreviewState } from './browser/messages.js';
 import { createPreviewCalls } from './calls.js';
+import { enteredValue, fieldsMarkup } from './fields.js';
+import { placeOf } from './place.js';
 import { sandboxPolicy } from './sandbox-policy.js';
+
+/** The files of the build that is being served, and why they could not be built again, if they could not. */
+export interface Sources {
+  readonly inputs: readonly string[];
+  readonly failure?: string;
+}
 
 const pagePolicy = [
   `default-src 'none'`,
@@ -34,7 +42,7 @@ async function htmlPage(name: string, policy: string): Promise<GatewayResponse> 
  * Serves the preview. MCP Apps wants a host and its sandbox on different origins, so the page is on 127.0.0.1 and the
  * sandbox on localhost. The page can call as anyone, so its requests are taken from no other origin.
  */
-export function createPreview(current: () => DeployedBuild): Gateway {
+export function createPreview(current: () => DeployedBuild, sources: () => Sources): Gateway {
   const calls = createPreviewCalls(current);
   const ids = new WeakMap<DeployedBuild, string>();
 
@@ -43,12 +51,26 @@ export function createPreview(current: () => DeployedBuild): Gateway {
     const build = ids.get(current()) ?? randomId();
     ids.set(current(), build);
     const hasTenants = tenantClaim !== undefined;
-    return { build, title, roles, scopes: scopes.filter((scope) => scope !== baseScope), hasTenants };
+    return {
+      build,
+      title,
+      roles,
+      scopes: scopes.filter((scope) => scope !== baseScope),
+      hasTenants,
+      failure: sources().failure,
+    };
   }
 
   async function fromPage(route: string, request: GatewayRequest): Promise<GatewayResponse> {
-    const { caller, method, params, id, answer } = objectOf(tryParse(request.body.toString()));
+    const body = objectOf(tryParse(request.body.toString()));
+    const { caller, method, params, id, answer, html, stack } = body;
     if (route === '/state') return jsonResponse(200, state());
+    if (route === '/fields') return jsonResponse(200, { html: fieldsMarkup(body) });
+    if (route === '/entered') return jsonResponse(200, enteredValue(body));
+    if (route === '/place')
+      return jsonResponse(200, { place: await placeOf(sources().inputs, String(html), stack as Position[]) });
+    if (route === '/poll') return jsonResponse(200, calls.poll(String(id)));
+    if (route === '/cancel') return jsonResponse(200, { cancelled: await calls.cancel(String(id)) });
     if (route === '/answer') return jsonResponse(200, await calls.answer(String(id), answer));
     if (route !== '/request') return refusal(404);
     const options = mintOptionsOf(caller);

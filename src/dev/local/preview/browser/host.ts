@@ -8,8 +8,10 @@ import {
   type McpUiResourceMeta,
 } from '@modelcontextprotocol/ext-apps/app-bridge';
 import { element } from './elements.js';
+import { listFaults } from './faults.js';
 import type { PreviewCaller } from './messages.js';
-import { basePath, request } from './service.js';
+import { basePath } from './post.js';
+import { request } from './service.js';
 
 /** A call that has been made. */
 export interface FinishedCall {
@@ -32,7 +34,7 @@ const capabilities = {
   updateModelContext: { text: {} },
 };
 
-let open: { bridge: AppBridge; tool: Tool; isReady: boolean } | undefined;
+let open: { bridge: AppBridge; tool: Tool; isReady: boolean; closed: AbortController } | undefined;
 
 function contextFor(tool: Tool): McpUiHostContext {
   const { locale, timeZone } = Intl.DateTimeFormat().resolvedOptions();
@@ -81,12 +83,14 @@ function serveRequests(bridge: AppBridge, caller: PreviewCaller, tools: readonly
 export async function closeView(): Promise<void> {
   const closing = open;
   open = undefined;
+  element('#view-section', HTMLElement).hidden = true;
+  closing?.closed.abort();
   // A view that does not answer is closed all the same.
   if (closing?.isReady) await closing.bridge.teardownResource({}, { timeout: 1000 }).catch(() => undefined);
   await closing?.bridge.close();
   container.replaceChildren();
   activity.replaceChildren();
-  element('#view-section', HTMLElement).hidden = true;
+  element('#faults', HTMLElement).replaceChildren();
 }
 
 /** Shows a call in the view at `uri`, as a host does: through the app bridge, in a sandbox on another origin. */
@@ -109,7 +113,8 @@ export async function openView(uri: string, tool: Tool, call: FinishedCall, tool
   const bridge = new AppBridge(null, { name: 'gatehouse-preview', version: '1' }, capabilities, {
     hostContext: contextFor(tool),
   });
-  const shown = (open = { bridge, tool, isReady: false as boolean });
+  const shown = (open = { bridge, tool, isReady: false as boolean, closed: new AbortController() });
+  listFaults(frame, contents.text, shown.closed.signal);
   serveRequests(bridge, call.caller, tools);
   bridge.addEventListener(
     'sandboxready',

@@ -1,5 +1,5 @@
+import { createEditor } from './editor.js';
 import { element, show } from './elements.js';
-import { blankOf, editJson } from './json-field.js';
 import type { PreviewQuestion } from './messages.js';
 
 /** Where the developer stands in for a client's model or its file system. */
@@ -8,22 +8,24 @@ const samples: Readonly<Record<string, object>> = {
   'roots/list': { roots: [] },
 };
 
+const editor = createEditor('answer');
+
 async function askNow({ method, params }: PreviewQuestion): Promise<unknown> {
   const dialog = element('dialog', HTMLDialogElement);
-  const field = element('#answer', HTMLTextAreaElement);
   const url = typeof params.url === 'string' && /^https?:/.test(params.url) ? params.url : '';
   show('#question', params.message ?? method);
   show('#asked', params);
   Object.assign(element('#link', HTMLAnchorElement), { href: url, textContent: url, hidden: !url });
   element('#answer-field', HTMLElement).hidden = url !== '';
-  editJson(field, samples[method] ?? blankOf(params.requestedSchema ?? {}));
-  dialog.returnValue = 'cancel';
+  await editor.reset(params.requestedSchema, samples[method]);
+  dialog.returnValue = '';
   dialog.showModal();
   await new Promise((closed) => dialog.addEventListener('close', closed, { once: true }));
-  const action = dialog.returnValue;
+  // Escape closes the dialog with no value.
+  const action = dialog.returnValue || 'cancel';
   if (action !== 'accept' && method in samples) throw new Error(`${method} was not answered.`);
   if (action !== 'accept' || url) return { action };
-  const content: unknown = JSON.parse(field.value);
+  const content = await editor.value();
   return method in samples ? content : { action, content };
 }
 

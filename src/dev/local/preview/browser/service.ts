@@ -1,5 +1,7 @@
 import type { CallToolResult, ListToolsResult, ReadResourceResult } from '@modelcontextprotocol/client';
 import type { PreviewCaller, PreviewReply, PreviewState } from './messages.js';
+import { createPendingLine } from './pending.js';
+import { post } from './post.js';
 import { ask } from './question.js';
 
 interface Results {
@@ -8,27 +10,34 @@ interface Results {
   'resources/read': ReadResourceResult;
 }
 
-/** The path of the page, which its other routes are under. */
-export const basePath = location.pathname.replace(/\/$/, '');
-
-async function post(route: string, body: object): Promise<unknown> {
-  const response = await fetch(`${basePath}/${route}`, { method: 'POST', body: JSON.stringify(body) });
-  if (!response.ok) throw new Error(`gatehouse dev answered ${response.status}.`);
-  return response.json();
-}
+const pollMs = 300;
 
 /** The build that is being served. */
 export const currentState = (): Promise<PreviewState> => post('state', {}) as Promise<PreviewState>;
 
-/** Makes an MCP request as this caller, and gives its result after any questions. */
+/** Makes an MCP request as this caller, and gives its result after any questions. A task is listed while it lasts. */
 export async function request<Method extends keyof Results>(
   caller: PreviewCaller,
   method: Method,
-  params: object = {},
+  params: { readonly name?: string; readonly uri?: string; readonly arguments?: unknown } = {},
+  onPending?: () => void,
 ): Promise<Results[Method]> {
-  let reply = (await post('request', { caller, method, params })) as PreviewReply;
-  while ('question' in reply)
-    reply = (await post('answer', { id: reply.question.id, answer: await ask(reply.question) })) as PreviewReply;
-  if ('error' in reply) throw new Error(reply.error);
-  return reply.result as Results[Method];
+  const line = createPendingLine(`${params.name ?? params.uri ?? method}, as ${caller.sub}`);
+  try {
+    let reply = (await post('request', { caller, method, params })) as PreviewReply;
+    while (!('result' in reply)) {
+      if ('error' in reply) throw new Error(reply.error);
+      if ('question' in reply) {
+        reply = (await post('answer', { id: reply.question.id, answer: await ask(reply.question) })) as PreviewReply;
+        continue;
+      }
+      if (!line.isShown()) onPending?.();
+      line.show(reply.pending);
+      await new Promise((elapsed) => setTimeout(elapsed, pollMs));
+      reply = (await post('poll', { id: reply.pending.id })) as PreviewReply;
+    }
+    return reply.result as Results[Method];
+  } finally {
+    line.remove();
+  }
 }

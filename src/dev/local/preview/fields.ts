@@ -1,0 +1,33 @@
+// The preview's forms have the hosted form's fields, for a tool's input as for a question.
+import { objectOf, type JsonObject } from '../../../json/values.js';
+import { markup } from '../../../pages/html.js';
+import { contentOf, fieldsOf, type Field } from '../../../pages/question/fields.js';
+import { control } from '../../../pages/question/form.js';
+import { membersOf } from '../../../schema/shape.js';
+
+const booleans = [true, false].map((value) => ({ value, title: String(value) }));
+
+function adapted(field: Field): Field {
+  const { control, required, description, shape } = field;
+  // A checkbox cannot leave its value out.
+  if (control === 'checkbox' && !required) return { ...field, control: 'one', choices: booleans };
+  const takesJson = control === 'text' && shape?.types?.has('string') === false;
+  return takesJson ? { ...field, description: `${description ?? ''} As JSON.`.trim() } : field;
+}
+
+/** `form` names the form, as the page can show two at once. */
+function fieldsIn({ schema, form }: JsonObject): Field[] {
+  const root = objectOf(schema);
+  const fields = fieldsOf({ ...root, properties: membersOf(root) }, false);
+  return fields.map((field) => adapted({ ...field, id: `${String(form)}-${field.id}` }));
+}
+
+/** The markup of the fields for a `schema`. */
+export function fieldsMarkup(asked: JsonObject): string {
+  return markup`${fieldsIn(asked).map((field) => control(field, false, undefined, false))}`.source;
+}
+
+/** The value that was `entered` in the fields for a `schema`. */
+export function enteredValue(asked: JsonObject): JsonObject {
+  return contentOf(fieldsIn(asked), new URLSearchParams(String(asked.entered)));
+}
