@@ -31,7 +31,7 @@ describe('when it does, and every scope is asked for at sign-in', () => {
     expect((await client.call('system_info')).isError).toBeFalsy();
     expect((await client.call('clients_create', { displayName: `Acme ${version}` })).isError).toBeFalsy();
     const tools = await client.tools();
-    expect(tools).toEqual([...catalogOf(app).tools.keys()]);
+    expect(tools).toEqual([...catalogOf(app).tools.keys(), 'await_call', 'cancel_call']);
     // Input is validated only once access is granted.
     for (const name of tools) {
       const { error } = JSON.parse((await client.call(name)).content[0].text);

@@ -9,7 +9,7 @@ const actionName =
 
 /** Each deployed file that makes an AWS client: the IAM actions that it calls, and the variables that name its resource. */
 const adapters = readdirSync('src', { recursive: true, encoding: 'utf8' })
-  .filter((path) => path.endsWith('.ts') && !path.startsWith('local/'))
+  .filter((path) => path.endsWith('.ts') && !path.startsWith('dev/'))
   .map((path) => ({ path, source: readFileSync(`src/${path}`, 'utf8') }))
   .filter(({ source }) => /(?<!function )createAwsClient\(/.test(source))
   .map(({ path, source }) => {

@@ -126,7 +126,7 @@ test.each<[Settings, RegExp]>([
   [{ stage: '' }, /stage is "". Give up to 64 letters/],
   [{ stage: "Bob's", metricNamespace: 'Billing' }, /stage is "Bob's"/],
   [{ stage: true as never }, /stage is true/],
-  [{ deletionProtection: 'false' as never }, /deletionProtection is "false". Give true or false/],
+  [{ deletionProtection: 'false' as never }, /deletionProtection is "false". Write true or false/],
   [{ encryptionKey: keyArn as never }, /not a KMS key.*Key.fromKeyArn/],
   [(stack) => ({ encryptionKey: Alias.fromAliasName(stack, 'Key', 'alias/mine') }), /is an alias/],
   [(stack) => ({ encryptionKey: new Key(stack, 'Key').addAlias('mine') }), /is an alias/],

@@ -1,11 +1,12 @@
 import { existsSync, readFileSync } from 'node:fs';
 
-/** What the command line reads from Gatehouse's package.json. */
+/** What the command line and the build read from Gatehouse's package.json. */
 export interface OwnPackage {
   readonly name: string;
   readonly version: string;
   readonly engines: Readonly<Record<string, string>>;
   readonly scripts: Readonly<Record<string, string>>;
+  readonly dependencies: Readonly<Record<string, string>>;
   readonly devDependencies: Readonly<Record<string, string>>;
 }
 

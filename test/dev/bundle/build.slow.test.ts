@@ -144,7 +144,11 @@ it.each([
   ['does not parse', 'const = 1', /Expected identifier.*handler\.ts:1:6/s],
   ['exports no handler', 'export const other = 1', /exports no handler/],
   ['exports another handler', 'export const handler = () => 1', /is not lambdaHandler's/],
-  ['has a wrong definition', entrySource({ mail: '' }), /handler\.ts failed: The operation notes\.mail: it has no run/],
+  [
+    'has a wrong definition',
+    entrySource({ mail: '' }),
+    /handler\.ts failed: The operation notes\.mail: run is missing/,
+  ],
 ])('explains an entry that %s', async (_name, source, message) => {
   await expect(builtIn(await project(source === undefined ? {} : { 'handler.ts': source }))).rejects.toThrow(message);
 });

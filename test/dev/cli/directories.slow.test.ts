@@ -10,7 +10,7 @@ test("a new project passes for Claude's directory, and is told what ChatGPT's ne
     code: 0,
     stderr: '',
     stdout: expect.stringMatching(
-      /about \d+ tokens, for 2 tools. Largest: hello_greet \(\d+\), ping.*\nIt passes the checks for Claude's/,
+      /about \d+ tokens, for 3 tools. Largest: read_result \(\d+\), hello_greet \(\d+\), ping.*\nIt passes the checks for Claude's/,
     ),
   });
   const { code, stdout } = await gatehouse(['build', '--for', 'claude', '--for', 'chatgpt', '--json'], {}, project);
