@@ -17,15 +17,28 @@ export interface Session {
   /** What the visitor knows their account as. It is only for showing. */
   readonly name: string;
   readonly signedInAt: number;
-  /** When the visitor's access token expires, and where its claims are. Both are absent if the page asked for none. */
+  /** When the visitor's access token expires. Absent if the page asked for none. */
   readonly tokenExpiresAt?: number;
+  /** Names the session's item in the table, without which the cookie is worth nothing. */
   readonly claimsId?: string;
+}
+
+/** What was typed in a form whose session had ended. The form's token says whose it is, and for which page. */
+interface Draft {
+  readonly csrf: string;
+  readonly text: string;
 }
 
 /** The cookies of one request. A method that returns a string returns the value of a `set-cookie` header. */
 export interface Cookies {
   session(): Promise<Session | undefined>;
   setSession(session: Session): Promise<string>;
+  /** Puts a mark in the session's place, which stays until the next sign-in. */
+  setSignedOut(): string;
+  isSignedOut(): boolean;
+  draft(): Promise<Draft | undefined>;
+  /** Undefined if the text is too long for a cookie. */
+  setDraft(draft: Draft): Promise<string | undefined>;
   /** The sign-in that this browser began with this `state`. Each has a cookie of its own, so that tabs do not collide. */
   attempt(state: string): Promise<Attempt | undefined>;
   setAttempt(state: string, attempt: Attempt): Promise<string>;
@@ -43,6 +56,12 @@ export function endOf({ signedInAt, tokenExpiresAt = Infinity }: Session): numbe
 
 /** The most sign-ins under way in one browser. Each has a cookie, and the gateway refuses over 10 kB of headers. */
 const maxAttempts = 5;
+
+/** The mark of a browser that has signed out, and the longest that browsers keep a cookie. */
+const signedOut = { value: 'signed-out', seconds: 400 * 86_400 } as const;
+
+/** The most characters of a draft and its token. As UTF-16, those of any script fit a cookie's 4 kB when sealed. */
+const maxDraftLength = 1050;
 
 const slotOf = (state: string): string => digest(state).slice(0, 16);
 
@@ -64,6 +83,16 @@ export function cookiesOf({ headers }: Pick<RoutedRequest, 'headers'>, origin: s
   return {
     session: () => read('session'),
     setSession: (session) => write('session', session, Math.ceil((endOf(session) - Date.now()) / 1000)),
+    setSignedOut: () => header('session', signedOut.value, signedOut.seconds),
+    isSignedOut: () => pairs.includes(`${nameOf('session')}=${signedOut.value}`),
+    async draft() {
+      const draft = await read<Draft>('draft');
+      return draft && { csrf: draft.csrf, text: Buffer.from(draft.text, 'base64').toString('utf16le') };
+    },
+    async setDraft({ csrf, text }) {
+      if (csrf.length + text.length > maxDraftLength) return undefined;
+      return write('draft', { csrf, text: Buffer.from(text, 'utf16le').toString('base64') }, lifetimeSeconds.session);
+    },
     attempt: (state) => read(slotOf(state)),
     setAttempt: (state, attempt) => write(slotOf(state), attempt, lifetimeSeconds.attempt),
     makeRoom() {

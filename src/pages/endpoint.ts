@@ -5,6 +5,7 @@ import { noticePage, notices } from './notices.js';
 import { pageRequestOf, serviceNameOf, type PageRequest } from './page-request.js';
 import { questionPage } from './question/page.js';
 import { finishSignIn } from './sign-in.js';
+import { serveSignOut, signOutTicket, withSignOut } from './sign-out.js';
 import type { PageHooks } from './hooks.js';
 
 /** Serves a browser's request. A failure gives a notice, whose link to try again leads to `retry`. */
@@ -14,11 +15,15 @@ export async function serveBrowser(
   serve: (asked: PageRequest) => Promise<HttpResponse>,
   retry = `?${request.query}`,
 ): Promise<HttpResponse> {
-  try {
-    return await serve(await pageRequestOf(invocation, request));
-  } catch (error) {
+  function fail(error: unknown): HttpResponse {
     reportFailure(invocation, error);
     return noticePage(serviceNameOf(invocation.runtime), notices.failed(retry, request.method === 'POST'));
+  }
+  try {
+    const asked = await pageRequestOf(invocation, request);
+    return await withSignOut(asked, await serve(asked).catch(fail));
+  } catch (error) {
+return fail(error);
   }
 }
 
@@ -32,6 +37,7 @@ async function addedPage({ runtime }: Invocation, request: RoutedRequest): Promi
 export async function servePage(invocation: Invocation, request: RoutedRequest): Promise<HttpResponse> {
   const { ticket } = request.parameters;
   if (ticket === undefined) return serveBrowser(invocation, request, finishSignIn);
+  if (ticket === signOutTicket) return serveBrowser(invocation, request, serveSignOut);
   const page = (await addedPage(invocation, request)) ?? questionPage(ticket);
   return serveBrowser(invocation, request, (asked) => serveSignedIn(asked, page), page.path);
 }

@@ -22,6 +22,8 @@ export interface Visit extends Pick<PageRequest, 'runtime' | 'signal' | 'service
   readonly path: string;
   /** The token that the page's forms must send as the field `csrf`. */
   readonly csrf: string;
+  /** What the visitor had typed in the page's `draftField` when their last session ended. */
+  readonly draft?: string;
 }
 
 /**
@@ -31,6 +33,8 @@ export interface Visit extends Pick<PageRequest, 'runtime' | 'signal' | 'service
  */
 export interface Page<Feedback extends Posted = Posted> {
   readonly path: string;
+  /** A field that holds no secret, whose text is kept if the session ends before the form is sent. */
+  readonly draftField?: string;
   show(visit: Visit, feedback: Feedback | undefined): Promise<HttpResponse>;
   submit(visit: Visit, form: URLSearchParams): Promise<Feedback>;
 }
@@ -88,15 +92,25 @@ export function invocationOf({ signedIn }: Visit): CallerInvocation {
   return signedIn;
 }
 
+/** Answers a post whose session has ended. */
+async function notSent(asked: PageRequest, { path, draftField }: Page, form: URLSearchParams): Promise<HttpResponse> {
+  const text = draftField && form.get(draftField)?.replaceAll('\r\n', '\n').trim();
+  const cookie = text && (await asked.cookies.setDraft({ csrf: form.get('csrf') ?? '', text }));
+  const notice = notices.signedOut(path, true);
+  if (!cookie) return noticePage(asked.service, notice);
+  const footnote = `Your ${draftField} is kept, and will be in the form when you have signed in.`;
+  return withCookie(cookie, noticePage(asked.service, { ...notice, footnote }));
+}
+
 async function post<Feedback extends Posted>(asked: PageRequest, page: Page<Feedback>): Promise<HttpResponse> {
   const { request, service, client, cookies, sealer } = asked;
   const { path } = page;
   if (request.headers.get('origin') !== client.origin) return noticePage(service, notices.forged(path));
   const visitor = await visitorOf(asked);
-  if (!visitor) return noticePage(service, notices.signedOut(path, true));
+  const form = new URLSearchParams(Buffer.from(request.body).toString());
+  if (!visitor) return notSent(asked, page, form);
   return admitted(asked, { ...visitor, path, post: { unused: true } }, async (visit) => {
     const { csrf } = visit;
-    const form = new URLSearchParams(Buffer.from(request.body).toString());
     if (!timingSafeEqual(sha256(form.get('csrf') ?? ''), sha256(csrf)))
       return noticePage(service, notices.forged(path));
     const content: SealedFeedback<Feedback> = { csrf, feedback: await page.submit(visit, form) };
@@ -121,7 +135,9 @@ export async function serveSignedIn<Feedback extends Posted>(
   const sealed = await sealer.open<SealedFeedback<Feedback>>(`feedback ${path}`, query.get(feedbackParameter));
   if (visitor && (sealed || isRecent(visitor.session))) {
     const feedback = sealed?.csrf === csrfOf(asked, path, visitor.session) ? sealed.feedback : undefined;
-    return admitted(asked, { ...visitor, path, post: feedback }, (visit) => page.show(visit, feedback));
+    const draft = await asked.cookies.draft();
+    return admitted(asked, { ...visitor, path, post: feedback }, (visit) =>
+ page.show({ ...visit, draft: draft?.csrf === visit.csrf ? draft.text : undefined }, feedback));
   }
   // The Content-Security-Policy's `form-action` would block a redirect to the issuer after a post, so a notice is
   // shown.

@@ -37,6 +37,7 @@ button.quiet { border: 1px solid GrayText; background: none; color: inherit; }
 .note { font-size: 0.9rem; font-weight: 400; opacity: 0.8; margin: 0.25rem 0; }
 pre { margin: 0.5rem 0; padding: 0.75rem; border: 1px solid GrayText; border-radius: 0.4rem; white-space: pre-wrap; font-size: 0.9rem; }
 h2 { font-size: 1.1rem; margin: 1.5rem 0 0.5rem; }
+footer button { width: auto; margin-top: 1.25rem; font-size: 0.9rem; }
 .error { color: light-dark(#b91c1c, #fca5a5); font-weight: 600; }
 `;
 
@@ -99,6 +100,11 @@ ${content}</main></body>
     },
     body: page.source,
   };
+}
+
+/** A page with more at its end. Text is escaped, so the only `</main>` is the layout's. */
+export function withFooter(response: HttpResponse, { source }: Markup): HttpResponse {
+  return { ...response, body: response.body.replace('</main>', () => `<footer>${source}</footer></main>`) };
 }
 
 /** Sends a browser on, with a GET. */

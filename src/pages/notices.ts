@@ -38,8 +38,13 @@ export interface Posted {
   readonly unused?: boolean;
 }
 
+const lacksTenant = ({ problem }: Failed): boolean => problem.slug === 'no-tenant';
+
+const noOrganisation =
+  'This account belongs to no organisation here. Switch to one that does, or ask your administrator to add you.';
+
 function whyRefused(refusal: Failed, post: Posted | undefined): string {
-  const { message } = refusal.problem;
+  const message = lacksTenant(refusal) ? noOrganisation : refusal.problem.message;
   if (!post) return message;
   if (post.unused) return `What you just sent was not used. ${message}`;
   // The message of an outage says that nothing was done, which is not so of the post.
@@ -54,10 +59,10 @@ export const notices = {
   /** One notice for a link that is unknown, expired or another person's, so that it reveals nothing about the link. */
   notYours: (path: string, visitor: Session): Notice => ({
     status: 404,
-    title: 'This link is not open to this account',
-    text: `You are signed in as ${accountOf(visitor)}. A link works only for the account ${visitor.tenant === undefined ? '' : 'and the organisation '}that it was made for.`,
+    title: 'This link has expired, or is for another account',
+    text: `If it has expired, ask your client for a new one.\nYou are signed in as ${accountOf(visitor)}. A link works only for the account ${visitor.tenant === undefined ? '' : 'and the organisation '}that it was made for.`,
     next: { label: 'Switch account', href: `${path}?${switchParameter}` },
-    footnote: 'If this is the right account, the link is incomplete or has expired. Ask your client for a new one.',
+    footnote: 'A link that was copied only in part does not work either.',
   }),
   /** The gate has turned the visitor away. `temporary` is for a switch that is off, or an outage. */
   refused: (path: string, visitor: Session, refusal: Failed, post?: Posted): Notice => ({
@@ -65,6 +70,7 @@ export const notices = {
     title: refusal.temporary ? 'Not available now' : 'Not open to this account',
     text: `You are signed in as ${accountOf(visitor)}. ${whyRefused(refusal, post)}`,
     next: refusal.temporary ? tryAgain(path) : { label: 'Switch account', href: `${path}?${switchParameter}` },
+    footnote: lacksTenant(refusal) ? `For your administrator: ${refusal.problem.message}` : undefined,
   }),
   forged: (path: string): Notice => ({
     status: 403,

@@ -16,22 +16,28 @@ export interface Visitor {
 
 const claimsOf = (table: Table, id: string): Items<Claims> => items(table, `page-session#${id}`);
 
-/** Gives the session's cookie. An access token's claims go in the table, as they can outgrow a cookie's 4 kB. */
-export async function beginSession(asked: PageRequest, { session, claims }: SignedIn): Promise<string> {
+/** Gives the session's cookie. Its item lets the server end it, and holds any claims, which can outgrow a cookie. */
+export async function beginSession(asked: PageRequest, { session, claims = {} }: SignedIn): Promise<string> {
   const { runtime, signal, cookies } = asked;
-  if (!claims) return cookies.setSession(session);
   const claimsId = randomId();
   await claimsOf(await runtime.table(signal), claimsId).put('claims', claims, endOf(session));
   return cookies.setSession({ ...session, claimsId });
 }
 
+/** Ends this browser's session, so that no copy of its cookie works. Gives the cookie that takes its place. */
+export async function endSession({ runtime, signal, cookies }: PageRequest): Promise<string> {
+  const claimsId = (await cookies.session())?.claimsId;
+  if (claimsId !== undefined) await claimsOf(await runtime.table(signal), claimsId).delete('claims');
+  return cookies.setSignedOut();
+}
+
 /** Who is signed in. Where pages need a caller, a session from before they did counts as none. */
 export async function visitorOf({ runtime, signal, cookies }: PageRequest): Promise<Visitor | undefined> {
   const session = await cookies.session();
-  if (!session || !runtime.catalog.needs.pageCaller) return session && { session };
-  if (session.claimsId === undefined) return undefined;
+  if (session?.claimsId === undefined) return undefined;
   const claims = await claimsOf(await runtime.table(signal), session.claimsId).get('claims');
-  const caller = claims && callerFrom(claims, runtime.catalog, runtime.deployment);
+  if (!claims || !runtime.catalog.needs.pageCaller) return claims && { session };
+  const caller = callerFrom(claims, runtime.catalog, runtime.deployment);
   return typeof caller === 'object' ? { session: { ...session, tenant: caller.tenant }, caller } : undefined;
 }
 

@@ -3,7 +3,7 @@ import { redirect, withCookie } from './html.js';
 import { noticePage, notices, switchParameter } from './notices.js';
 import { beginCodeFlow, finishCodeFlow } from './openid.js';
 import type { PageRequest } from './page-request.js';
-import { beginSession, isRecent, visitorOf } from './session.js';
+import { beginSession, endSession, isRecent, visitorOf } from './session.js';
 
 /** Where a sign-in leads. It travels sealed in `state`, so that even a sign-in that lost its cookie has a way back. */
 interface Destination {
@@ -19,11 +19,13 @@ const movedParameter = 'moved';
 /** Sends the visitor to the issuer, to come back to `path`. */
 export async function beginSignIn(page: PageRequest, path: string): Promise<HttpResponse> {
   const { request, query, client, cookies, sealer, signal } = page;
-  const afresh = query.has(switchParameter);
+  // The issuer may still remember the person who signed out, and would let the next one in under their name.
+  const afresh = query.has(switchParameter) || cookies.isSignedOut();
   const again = `${client.origin}${path}?${movedParameter}${afresh ? `&${switchParameter}` : ''}`;
   // A cookie that is set under another name of this host, such as localhost, would not reach the callback.
   const { host } = new URL(client.origin);
   if ((request.headers.get('host') ?? host) !== host && !query.has(movedParameter)) return redirect(again);
+  if (afresh && (await cookies.session())) return withCookie(await endSession(page), redirect(again));
   const cleared = cookies.makeRoom();
   if (cleared) return withCookie(cleared, redirect(again));
   const state = await sealer.seal('state', { path, afresh } satisfies Destination, destinationSeconds);

@@ -1,7 +1,14 @@
 import { markup, type Markup } from './html.js';
 
 /** Characters that show as nothing, or that reorder the text around them. A line feed is left as it is. */
-const hidden = /(?!\n)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
+const hidden = /(?!\n)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/u;
+
+/** A letter or mark of a script whose words are spelt with joiners, such as Persian or Sinhala. */
+const joining = String.raw`[[\u0600-\u0dff]&&[\p{L}\p{M}]]`;
+
+/** Where a hidden character is part of what is seen: in an emoji, and as a joiner within a word. */
+const spelling = String.raw`(?=\p{Emoji}\P{ASCII})\p{RGI_Emoji}|(?<=${joining})[\u200c\u200d](?=${joining})`;
+const spellingOrHidden = new RegExp(`(${spelling})|${hidden.source}`, 'gv');
 
 /** More combining marks than a script puts on one letter. A browser stacks them over the neighbouring lines. */
 const stacked = /\p{M}{6,}/gu;
@@ -11,14 +18,14 @@ const blank = /(?! )[\p{Zs}\u2800]/gu;
 
 /** The blocks of Unicode whose scripts run from right to left. */
 const rightToLeft = String.raw`[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]`;
-const rightToLeftWords = new RegExp(`(${rightToLeft}+(?: ${rightToLeft}+)*)`, 'u');
+const rightToLeftWords = new RegExp(`(${rightToLeft}+(?:[ \u200c\u200d]${rightToLeft}+)*)`, 'u');
 
 const escaped = (text: string): string =>
   text.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
 
 /** The text with its hidden characters as JSON's escapes, so that what an approver reads is all that is there. */
 function visible(text: string): string {
-  return text.replace(hidden, escaped).replace(stacked, escaped);
+  return text.replace(spellingOrHidden, (found, spelt?: string) => spelt ?? escaped(found)).replace(stacked, escaped);
 }
 
 /** As `visible`, for a name within one of a page's own sentences, where a line feed could pass for the next sentence. */

@@ -23,6 +23,6 @@ test('a refund that is rejected stays unpaid', async () => {
   await clerk.call('refunds.request', { order: 'A-2', cents: 90_000 }, confirmed);
   const paying = clerk.call('refunds.pay', { order: 'A-2' }).catch((error: unknown) => error);
   await lead.decide((await lead.nextApproval()).id, { action: 'reject', comment: 'No receipt.' });
-  expect(await paying).toMatchObject({ problem: { detail: 'A lead rejected the refund. No receipt.' } });
+  expect(await paying).toMatchObject({ problem: { detail: 'lena rejected the refund. No receipt.' } });
   expect((await clerk.call('refunds.list', { after: 'A-1' })).refunds).toMatchObject([{ status: 'requested' }]);
 });

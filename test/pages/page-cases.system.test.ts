@@ -113,7 +113,7 @@ test('a double click on Sign in gives the form, and so does Back from there', as
 
 test('another account is named, and can be switched', async () => {
   const page = await signIn(await tab((await service.ask('ada')).link), 'eve');
-  expect(await shows(page, 'This link is not open to this account')).toContain('signed in as eve');
+  expect(await shows(page, 'This link has expired, or is for another account')).toContain('signed in as eve');
   await press(page, 'Switch account');
   await shows(await signIn(page), form);
 });

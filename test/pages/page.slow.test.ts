@@ -136,7 +136,7 @@ test('someone signed in as the wrong person can sign in anew', async () => {
   const { link } = await service.ask('ada');
   const { agent, page } = await visit(link, 'eve');
   const anew = new URL(/href="([^"]+)"/.exec(page.text)![1]!, link).href;
-  expect((await agent.step(anew)).next).toContain('prompt=login');
+  expect((await agent.open(anew, undefined, /client_id=/)).next).toContain('prompt=login');
   expect((await agent.logIn(anew, 'ada')).text).toContain('Connect your account');
 });
 

@@ -40,8 +40,8 @@ test('the owner completes the page; another user, a forged post and a second use
   const { link, finish } = await service.ask('ada', vendor);
 
   const stranger = await visit(link, 'eve');
-  expect(await stranger.page.locator('h1').innerText()).toBe('This link is not open to this account');
-  expect(await stranger.page.content()).not.toMatch(/Connect your account|<form/);
+  expect(await stranger.page.locator('h1').innerText()).toBe('This link has expired, or is for another account');
+  expect(await stranger.page.content()).not.toMatch(/Connect your account|<input/);
 
   const [owner, second] = [await visit(link, 'ada'), await visit(link, 'ada')];
   expect(await owner.page.locator('main').innerText()).toContain(`Enter your key for ${vendor}.`);

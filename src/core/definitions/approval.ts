@@ -20,8 +20,8 @@ export interface Decision {
   readonly comment?: string;
 }
 
-/** How an approval ended. `by` is the approver's subject. */
-export type Verdict = (Decision & { readonly by: string }) | { readonly action: 'expire' };
+/** How an approval ended. `by` is the approver's subject, and `name` what people know them as. */
+export type Verdict = (Decision & { readonly by: string; readonly name: string }) | { readonly action: 'expire' };
 
 /** An approval that is waiting, as its approver sees it. Times are ISO 8601. */
 export interface PendingApproval {

@@ -35,7 +35,7 @@ async function withDecision(
   const question = openQuestionOf(run, approval);
   if (!question) return undefined;
   const approvals = run.approvals?.map((one) => (one.key === approval.key ? { ...one, decision } : one));
-  const result: Verdict = { action: decision.action, by: decision.by, comment };
+  const result: Verdict = { action: decision.action, by: decision.by, name: decision.name, comment };
   return answered(store, { ...run, approvals }, new Map([[question, { result }]]));
 }
 

@@ -1,6 +1,9 @@
+import { isProblem } from '../../core/problem.js';
 import type { Runtime } from '../../pipeline/runtime.js';
 import type { Visitor } from '../access.js';
+import { loadRun, openRuns } from '../run-store.js';
 import type { Run } from '../run.js';
+import { linkTokenOf } from './link.js';
 import { pageOutcomeOf } from './page-outcome.js';
 import { connectionAskedBy } from './question.js';
 import { findByTicket, passOnAgain, recordAnswer } from './ticket.js';
@@ -39,4 +42,17 @@ export async function findConsentQuestion(
       );
     },
   };
+}
+
+/** Answers a run's question about a connection that its visitor has made by another link. False if it has none open. */
+export async function acceptConsentIn(runtime: Runtime, { owner, id }: Pick<Run, 'owner' | 'id'>, connection: string, visitor: Visitor, signal: AbortSignal): Promise<boolean> {
+  const run = await loadRun(await openRuns(runtime, owner, signal), id);
+  const open = run?.questions.find(({ key }) => connectionAskedBy(key) === connection);
+  if (!run || !open) return false;
+  const ticket = [owner, id, linkTokenOf(run, open)].join('.');
+  // A run that the gate refuses goes on waiting, and must not keep the others or the page from the visitor.
+  const question = await findConsentQuestion(runtime, { connection, ticket }, visitor, signal).catch((error: unknown) => {
+    if (!isProblem(error)) throw error;
+  });
+  return question ? question.answer('accept') : false;
 }

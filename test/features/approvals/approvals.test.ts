@@ -40,7 +40,7 @@ test.each(eras)('on %s, a task waits with no worker, and runs once with the inpu
   const decided = await lead.decide(id, { action: 'approve', comment: 'Fine.' });
   expect(decided).toMatchObject({ status: 200, json: { id, action: 'approve', by: 'lead' } });
   await desk.drain();
-  expect((await clerk.ending(task)).data).toEqual({ action: 'approve', by: 'lead', comment: 'Fine.' });
+  expect((await clerk.ending(task)).data).toEqual({ action: 'approve', by: 'lead', name: 'lead', comment: 'Fine.' });
   expect(desk.paid).toEqual([pending.input]);
   expect(desk.links).toHaveLength(1);
   expect(await lead.list()).toEqual([]);
@@ -68,7 +68,7 @@ test('a task on REST, whose caller can take no question, is working until it is 
   expect((await read()).status).toBe('working');
   await lead.decide((await lead.list())[0].id, { action: 'reject' });
   await work(desk);
-  expect((await read()).result).toEqual({ action: 'reject', by: 'lead' });
+  expect((await read()).result).toEqual({ action: 'reject', by: 'lead', name: 'lead' });
   expect(desk.paid).toEqual([]);
 });
 
@@ -92,7 +92,7 @@ test.each(['2026-07-28', '2025-06-18', '2025-03-26'])(
     await work(desk);
     expect(desk.paid).toHaveLength(1);
     const awaited = await clerk.send('tools/call', { name: 'await_call', arguments: { id: pendingCall.id } });
-    expect(envelopeOf(awaited).data).toEqual({ action: 'approve', by: 'lead' });
+    expect(envelopeOf(awaited).data).toEqual({ action: 'approve', by: 'lead', name: 'lead' });
   },
 );
 
@@ -107,7 +107,7 @@ test('an ordinary 2025 call that declares nothing follows the approval by pollin
   await lead.decide((await lead.list())[0].id);
   await work(desk);
   expect(desk.paid).toHaveLength(1);
-  expect(envelopeOf(await clerk.poll(eventId!)).data).toEqual({ action: 'approve', by: 'lead' });
+  expect(envelopeOf(await clerk.poll(eventId!)).data).toEqual({ action: 'approve', by: 'lead', name: 'lead' });
 });
 
 test.each(eras)("on %s, the asker's client cannot answer in the approver's place", async (era) => {

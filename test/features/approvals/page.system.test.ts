@@ -115,7 +115,7 @@ test('the wrong account is told why and can switch, and a cancelled task is not 
     ['carl', tenant, true, 'Not open to this account', /signed in as carl, for shop-\d+\. You asked for this/],
     ['ida', tenant, false, 'Not open to this account', /needs the role finance-lead/],
     ['lena', '', true, 'Not open to this account', /names no tenant/],
-    ['lena', 'another', true, 'This link is not open to this account', /signed in as lena/],
+    ['lena', 'another', true, 'This link has expired, or is for another account', /signed in as lena/],
   ] as const;
   for (const [subject, itsTenant, isLead, heading, reason] of refusals) {
     const text = await shows(await signIn(page, subject, itsTenant, isLead), heading);

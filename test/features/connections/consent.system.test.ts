@@ -116,7 +116,7 @@ test.each([
     const links: string[] = [];
     mcp.on('elicitation/create', async (params) => {
       if (links.push(params.url) === 1)
-        expect(await heading(await signIn(params.url, 'eve'))).toBe('This link is not open to this account');
+        expect(await heading(await signIn(params.url, 'eve'))).toBe('This link has expired, or is for another account');
       await consent(params.url, sub);
       return { action: 'accept' };
     });

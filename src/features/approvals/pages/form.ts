@@ -26,7 +26,7 @@ export function approvalForm(visit: Visit, pending: PendingApproval, { needsClie
   const deadline = Date.parse(pending.expiresAt);
   const who = `${name}${name === subject ? '' : ` (${subject})`}${clientId === undefined ? '' : `, with the client ${clientId}`}`;
   const controls = markup`<div class="field"><label for="comment">Comment <span class="note">(optional, up to ${commentLength} characters)</span></label>
-<textarea id="comment" name="comment" rows="2" maxlength="${commentLength}"></textarea></div>
+<textarea id="comment" name="comment" rows="2" maxlength="${commentLength}">${visit.draft}</textarea></div>
 <button name="action" value="approve">Approve</button>
 <button class="quiet" name="action" value="reject">Reject</button>`;
   const content = markup`${fault !== undefined && markup`<p class="error" role="alert">Nothing was decided. ${fault}</p>`}

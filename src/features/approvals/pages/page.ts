@@ -29,9 +29,8 @@ async function show(id: string, visit: Visit, feedback: Feedback | undefined): P
   const { found, refusal } = await accessApproval(invocationOf(visit), id);
   if (refusal) return noticePage(service, notices.refused(path, visitor, refusal, feedback));
   if (!found) {
-    const text = `You are signed in as ${accountOf(visitor)}. An approval opens only for approvers in its own organisation.`;
-    const footnote = 'If this is the right account, the link is incomplete, or its task has expired.';
-    return noticePage(service, { ...notices.notYours(path, visitor), text, footnote });
+    const text = `A link expires with its task.\nYou are signed in as ${accountOf(visitor)}. An approval opens only for approvers in its own organisation.`;
+    return noticePage(service, { ...notices.notYours(path, visitor), text });
   }
   const pending = await pendingOf(found);
   if (!pending) {
@@ -74,6 +73,7 @@ export function approvalPage(
   const id = runNamedBy(given) ? given : 'unknown';
   return {
     path: approvalPages.of(id),
+    draftField: 'comment',
     show: (visit, feedback) => show(id, visit, feedback),
     submit: (visit, form) => submit(id, visit, form),
   };

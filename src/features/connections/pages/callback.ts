@@ -62,10 +62,10 @@ async function connect(asked: PageRequest, link: Link, code: string, verifier: s
   return undefined;
 }
 
-/** Acts on what the provider has sent back. Gives the notice if the account is not connected afterwards. */
+/** Acts on what the provider has sent back. Gives a notice, unless the link's own page tells the outcome. */
 async function takeAnswer(asked: PageRequest, link: Link, verifier: string, path: string): Promise<Notice | undefined> {
   const { runtime, query, signal } = asked;
-  const { target, holder } = link;
+  const { target, holder, question } = link;
   const { title, connection } = target;
   const [code, error] = [query.get('code'), query.get('error')];
   function unconfirmed(reason: string): Notice {
@@ -74,6 +74,8 @@ async function takeAnswer(asked: PageRequest, link: Link, verifier: string, path
     return notConnected(400, why, path);
   }
   audit(asked, { resource: { type: 'connection', uid: connection.name }, verdict: 'failed' });
+  // A call that waits for this ends as after Decline, and the link's page then says so.
+  if (error === 'access_denied' && (question?.wasDeclined || (await question?.answer('decline')))) return undefined;
   if (error === 'access_denied') return notConnected(403, `You cancelled, or ${title} did not let you in.`, path);
   if (!code)
     return unconfirmed(

@@ -1,6 +1,7 @@
 import { paths } from '../../../catalog/catalog.js';
 import { authorizationUrlOf } from '../user/authorization.js';
-import { readGrant } from '../user/grants.js';
+import { readGrant, type GrantRecord } from '../user/grants.js';
+import { releaseWaiting } from '../user/waiting.js';
 import { audit } from '../../../pipeline/trail.js';
 import type { HttpResponse } from '../../../wire/http.js';
 import { visibleName } from '../../../pages/visible.js';
@@ -10,19 +11,18 @@ import { accountOf, noticePage, notices, switchParameter, type Posted } from '..
 import type { PageRequest } from '../../../pages/page-request.js';
 import { moment } from '../../../pages/time.js';
 import { followLink, pathOf, type Link, type LinkParts } from './link.js';
+import { scopeWarning } from './scopes.js';
 import { newState } from './state.js';
 
 function connectedPage(
   { service, visitor }: Visit,
-  { target: { title }, question }: Link,
-  since: number,
+  { target: { title, auth } }: Link,
+  grant: GrantRecord,
   post: Posted | undefined,
 ): HttpResponse {
-  const next = question
-    ? 'Go back to your client. If it has stopped waiting, ask again.'
-    : 'Go back to your client, and ask again.';
-  const content = markup`<p>Your ${title} account has been connected since ${moment(since)}.${post?.unused && ' Declining does not undo that.'}</p>
-<p>${next}</p>
+  const content = markup`<p>Your ${title} account has been connected since ${moment(grant.connectedAt)}.${post?.unused && ' Declining does not undo that.'}</p>
+${scopeWarning(title, auth.scopes ?? [], grant)}
+<p>Go back to your client. If it does not go on by itself, tell it that you have connected.</p>
 <p><a href="${paths.connections}">See or remove your connections</a></p>
 <p class="note">Signed in as ${accountOf(visitor)}.</p>`;
   return htmlPage({ service, title: 'Connected' }, content);
@@ -60,7 +60,8 @@ async function show(
   if (found) {
     // The person may have connected through another link, while this one's call was waiting.
     await question?.answer('accept');
-    return connectedPage(visit, link, found.grant.data.connectedAt, post);
+    await releaseWaiting(target, holder, visitor, signal);
+    return connectedPage(visit, link, found.grant.data, post);
   }
   if (question?.wasDeclined || (post && !question?.isOpen)) {
     const text = `You declined, and your ${target.title} account is not connected.`;

@@ -10,6 +10,7 @@ import type { Page, Visit } from '../../../pages/flow.js';
 import { htmlPage, markup, postForm, type Markup } from '../../../pages/html.js';
 import { accountOf, switchParameter, type Posted } from '../../../pages/notices.js';
 import { moment } from '../../../pages/time.js';
+import { scopeWarning } from './scopes.js';
 import { connectionsIn } from '../../../core/definitions/connection.js';
 
 /** What a post tells the page that follows it. */
@@ -30,9 +31,12 @@ function titleOf({ runtime }: Visit, connection: string): string {
 function entryOf(visit: Visit, grant: Grant): Markup {
   const { connection, tenant, connectedAt, asked, granted = asked } = grant.data;
   const title = titleOf(visit, connection);
+  const auth = connectionsIn(visit.runtime.catalog.operations).get(connection)?.auth;
+  const warning = auth?.kind === 'user' && scopeWarning(title, auth.scopes ?? [], grant.data);
   const controls = markup`<button class="quiet" name="remove" value="${grant.sort}">Remove ${title}</button>`;
   return markup`<h2>${title}${tenant !== undefined && `, in ${visibleName(tenant)}`}</h2>
 <p class="note">Connected on ${moment(connectedAt)}.${granted.length > 0 && ` Allows: ${granted.join(', ')}.`}</p>
+${warning}
 ${postForm(visit, controls)}`;
 }
 

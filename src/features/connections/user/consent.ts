@@ -2,6 +2,7 @@
 import { holderOf, type UserTarget } from './grants.js';
 import { currentTokens } from './refresh.js';
 import { consentRequired, requireConsentable, userTargetOf } from './source.js';
+import { noteWaiting } from './waiting.js';
 import { digest } from '../../../json/identifiers.js';
 import { objectOf } from '../../../json/values.js';
 import type { Execution } from '../../../pipeline/context/execution.js';
@@ -51,6 +52,7 @@ export async function prepareConsent(execution: Execution, { entries, run }: Rou
       first,
       `This needs the user's ${first.title} account, which is not connected. Nothing was done.`,
     );
+  await Promise.all(missing.map((target) => noteWaiting(target, holderOf(caller), run, context.signal)));
 
   return async (replay) => {
     for (const name of [...answered, ...missing.map(({ connection }) => connection.name)]) {
