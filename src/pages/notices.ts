@@ -38,7 +38,7 @@ export interface Posted {
   readonly unused?: boolean;
 }
 
-const lacksTenant = ({ problem }: Failed): boolean => problem.slug === 'no-tenant';
+const lacksTenant = ({ problem }: Failed): boolean => problem.message.startsWith('The token names no tenant');
 
 const noOrganisation =
   'This account belongs to no organisation here. Switch to one that does, or ask your administrator to add you.';

@@ -1,5 +1,6 @@
 import { testClient } from 'gatehouse-mcp/testing';
 import { app } from '../../docs/example/app.js';
+import { until } from '../support/scratch.js';
 
 const client = testClient(app);
 const clerk = client.as({ sub: 'carl', roles: ['clerk', 'finance-lead'], tenant: 'acme' });
@@ -25,4 +26,30 @@ test('a refund that is rejected stays unpaid', async () => {
   await lead.decide((await lead.nextApproval()).id, { action: 'reject', comment: 'No receipt.' });
   expect(await paying).toMatchObject({ problem: { detail: 'lena rejected the refund. No receipt.' } });
   expect((await clerk.call('refunds.list', { after: 'A-1' })).refunds).toMatchObject([{ status: 'requested' }]);
+});
+
+test('an order that is paid twice has one approval, which shows its reason, and a rejection is final', async () => {
+  await clerk.call('refunds.request', { order: 'A-3', cents: 90_000, reason: 'It broke.' }, confirmed);
+  const pay = (idempotencyKey: string, askAgain = false) =>
+    clerk.call('refunds.pay', { order: 'A-3', askAgain }, { idempotencyKey }).catch((error: unknown) => error);
+  const first = pay('first');
+  const { id, message } = await lead.nextApproval();
+  expect(message).toBe('Refund 900.00 EUR for order A-3?\nReason: It broke.');
+  expect(await pay('second')).toMatchObject({ problem: { code: 'CONFLICT' } });
+  expect(await lead.listApprovals()).toHaveLength(1);
+  await lead.decide(id, { action: 'reject' });
+  for (const result of [await first, await pay('third'), await pay('fourth', true)])
+    expect(result).toMatchObject({ problem: { detail: 'lena rejected the refund.' } });
+});
+
+test('an approval that has been asked for again pays nothing, and the new one pays', async () => {
+  await clerk.call('refunds.request', { order: 'A-4', cents: 90_000 }, confirmed);
+  const first = clerk.call('refunds.pay', { order: 'A-4' }).catch((error: unknown) => error);
+  const { id } = await lead.nextApproval();
+  const second = clerk.call('refunds.pay', { order: 'A-4', askAgain: true });
+  await until(async () => (await lead.listApprovals()).length === 2);
+  await lead.decide(id, { action: 'approve' });
+  expect(await first).toMatchObject({ problem: { code: 'CONFLICT' } });
+  await lead.decide((await lead.nextApproval()).id, { action: 'approve' });
+  expect(await second).toMatchObject({ status: 'paid' });
 });

@@ -69,7 +69,7 @@ function setUp() {
     const browser = await signedInBrowser(rig.runtime, agent, claims);
     const follow = (reply: Reply) => (reply.status === 303 ? browser.get(reply.headers.location!) : reply);
     const use = () => agent.request({ method: 'POST', url: '/use', body: '{}' });
-    const setOut = async () => browser.setOut(JSON.parse((await use()).body).instance);
+    const setOut = async (link?: string) => browser.setOut(link ?? JSON.parse((await use()).body).instance);
     return {
       ...{ ...browser, agent, follow, use, setOut },
       connect: async () => browser.get(await setOut()),
@@ -96,6 +96,8 @@ function setUp() {
 }
 
 const pathIn = ({ inputRequests }: any) => new URL(Object.values<any>(inputRequests)[0].params.url).pathname;
+const resume = (agent: any, name: string, { requestState, inputRequests }: any) =>
+  agent.send('tools/call', { name: `t_${name}`, requestState, inputResponses: { [Object.keys(inputRequests)[0]!]: { action: 'accept' } } });
 const down = (): boolean => {
   throw new Error('The plans cannot be read.');
 };
@@ -143,6 +145,49 @@ test("odd text stays within its place on an approver's pages", async () => {
   expect(textOf(await lena.get(path))).toMatch(/carl\\u000aApproved\..*a(\\u0301){9}/s);
   expect((await lena.get(path)).body).toMatch(/<bdi>\u05d0 \u05d1<\/bdi> 12 34\\u00a0/);
   expect(textOf(await (await account('lena', 'a\u202e\nb')).get(path))).toContain('for a\\u202e\\u000ab.');
+});
+
+test('emoji and joined scripts are shown as written, and the same characters elsewhere are not', async () => {
+  const written = ['\u2764\ufe0f', '\u{1f469}\u200d\u{1f4bb}', '1\ufe0f\u20e3', '\u0645\u06cc\u200c\u062e\u0648\u0627\u0647\u0645'];
+  const { lena, path } = await setUp().approval({ written, odd: 'pay\u200cpal\ufe0f 1\u200d0 \u2764\ufe0f\ufe0f' });
+  const { body } = await lena.get(path);
+  for (const text of [...written, 'pay\\u200cpal\\ufe0f 1\\u200d0 \u2764\ufe0f\\ufe0f']) expect(body).toContain(text);
+});
+
+describe('a call that waits for a connection', () => {
+  test('ends when its person refuses at the provider', async () => {
+    const ann = await setUp().account('ann');
+    const { result } = await ann.agent.call('job');
+    const back = (await ann.get(pathIn(result))).body.match(/state=([^&"]+)/)![1]!;
+    const refuse = async () => ann.follow(await ann.get(`/_connections/crm/callback?error=access_denied&state=${back}`));
+    for (const page of [await refuse(), await refuse()]) expect(textOf(page)).toMatch(/^Declined/);
+    expect(JSON.stringify(await resume(ann.agent, 'job', result))).toContain('CONSENT_REQUIRED');
+  });
+
+  test("goes on when another call's link connects, and another person's does not", async () => {
+    const { account } = setUp();
+    const [ann, bob] = [await account('ann'), await account('bob')];
+    const [first, second] = [(await ann.agent.call('job')).result, (await ann.agent.call('use')).result];
+    const others = (await bob.agent.call('job')).result;
+    const page = textOf(await ann.follow(await ann.get(await ann.setOut(pathIn(first)))));
+    expect(page).toMatch(/^Connected/);
+    expect(page).not.toMatch(/again|did not list/);
+    expect(JSON.stringify(await resume(ann.agent, 'use', second))).toContain('hello from github');
+    expect(textOf(await bob.get(pathIn(others)))).toMatch(/^Connect crm/);
+  });
+});
+
+test('the pages say that a grant has fewer scopes than were asked for, or than are now needed', async () => {
+  const ann = await setUp().account('ann');
+  try {
+    Object.assign(crm.auth, { scopes: ['repo', 'admin:org', 'offline_access'] });
+    for (const page of [await ann.follow(await ann.connect()), await ann.get('/_connections')])
+      expect(textOf(page)).toContain('crm did not list admin:org among');
+    Object.assign(crm.auth, { scopes: ['repo', 'workflow'] });
+    expect(textOf(await ann.get('/_connections'))).toContain('now also needs workflow, so it is not in use');
+  } finally {
+    Object.assign(crm.auth, { scopes: undefined });
+  }
 });
 
 describe('a refusal between the view and the post', () => {

@@ -186,8 +186,11 @@ export function createAsk(asking: Asking): Ask<Questions> {
       if (typeof message !== 'string' || message.trim() === '')
         throw new Error(`The approval "${name}" needs a message that tells the approver what they decide.`);
       const asked = { ...begin(asking, name, 'approval'), notify };
-      const read = (reply: QuestionReply): Promise<Verdict> =>
-        Promise.resolve(throughJson(resultOf(asked, reply)) as Verdict);
+      const read = (reply: QuestionReply): Promise<Verdict> => {
+        const verdict = throughJson(resultOf(asked, reply)) as Partial<Verdict> & { by?: string };
+        // A verdict of format 2 has no name.
+        return Promise.resolve({ ...(verdict.by !== undefined && { name: verdict.by }), ...verdict } as Verdict);
+      };
       return replyTo(asking, asked, { kind: 'approval', message }, read);
     },
     async roots(name: string): Promise<readonly Root[]> {

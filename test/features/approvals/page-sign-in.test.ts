@@ -127,3 +127,53 @@ test("a question's page in the same app opens for the person who was asked, with
   await desk.drain();
   expect((await clerk.ending(task)).data).toEqual({ action: 'accept', content: { key: 'secret' } });
 });
+
+test.each([
+  ['Sign out', '/_ask/sign-out', 'any=thing'],
+  ['Switch account', '/_ask/approvals?switch', undefined],
+])('%s ends the session on the server, and the issuer must then ask who is there', async (_name, url, body) => {
+  const { desk, jar, step, signIn, link } = await waiting();
+  const page = await signIn(link, {});
+  for (const shown of [page, await step('/_ask/approvals'), await step('/_ask/unknown')])
+    expect(shown.body).toContain('action="/_ask/sign-out"');
+  const copy = new Map(jar);
+  await step(url, body);
+  expect((await step('/_ask/sign-out')).body).toContain('<h1>Signed out</h1>');
+  expect((await step(link)).headers.location).toContain('prompt=login');
+  for (const [name, cookie] of copy) jar.set(name, cookie);
+  expect((await page.post('action=approve')).body).toContain('Your sign-in has ended');
+  expect(await (await desk.lead()).list()).toHaveLength(1);
+});
+
+test('another site cannot post a sign-out', async () => {
+  const { clerk, jar, step, signIn, link } = await waiting();
+  await signIn(link, {});
+  const headers = { origin: 'https://other.example', cookie: [...jar.values()].join('; ') };
+  expect((await clerk.request({ method: 'POST', url: '/_ask/sign-out', headers })).status).toBe(403);
+  expect((await step(link)).body).toContain('Approval needed');
+});
+
+test('the longest comment outlasts the end of its session, for its own account only', async () => {
+  const { jar, signIn, link } = await waiting();
+  const page = await signIn(link, {});
+  const comment = `<${'語'.repeat(999)}`;
+  skip(1801);
+  expect((await page.post(`action=reject&comment=${encodeURIComponent(comment)}`)).body).toContain('comment is kept');
+  for (const cookie of jar.values()) expect(cookie.length).toBeLessThan(4000);
+  expect((await signIn(link, {})).body).toContain(`&#60;${comment.slice(1)}</textarea>`);
+  jar.delete('__Host-gatehouse-session');
+  expect((await signIn(link, { sub: 'other' })).body).toContain('"></textarea>');
+});
+
+test('a link that has expired leads with that', async () => {
+  const { signIn, link } = await waiting();
+  skip(3 * 86_400);
+  expect((await signIn(link, {})).body).toContain('<h1>This link has expired');
+});
+
+test('someone with no tenant is told so in their words, and given the detail for their administrator', async () => {
+  const { signIn, link } = await waiting();
+  expect((await signIn(link, { org: undefined })).body).toMatch(
+    /belongs to no organisation here[^]*For your administrator: .*lacks the claim/,
+  );
+});
