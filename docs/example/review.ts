@@ -13,6 +13,7 @@ export const reviewsIn = (storage: Storage): Collection<Review> => storage.colle
 export async function claimReview(storage: Storage, order: string, runId: string, takeOver = false): Promise<Review> {
   const reviews = reviewsIn(storage);
   const found = await reviews.get(order);
-  if (!found || (takeOver && !found.value.rejection)) await reviews.put(order, { runId }, { revision: found?.revision });
+  if (!found || (takeOver && !found.value.rejection))
+    await reviews.put(order, { runId }, { revision: found?.revision });
   return (await reviews.get(order))?.value ?? {};
 }

@@ -23,7 +23,7 @@ export async function serveBrowser(
     const asked = await pageRequestOf(invocation, request);
     return await withSignOut(asked, await serve(asked).catch(fail));
   } catch (error) {
-return fail(error);
+    return fail(error);
   }
 }
 

@@ -137,7 +137,8 @@ export async function serveSignedIn<Feedback extends Posted>(
     const feedback = sealed?.csrf === csrfOf(asked, path, visitor.session) ? sealed.feedback : undefined;
     const draft = await asked.cookies.draft();
     return admitted(asked, { ...visitor, path, post: feedback }, (visit) =>
- page.show({ ...visit, draft: draft?.csrf === visit.csrf ? draft.text : undefined }, feedback));
+      page.show({ ...visit, draft: draft?.csrf === visit.csrf ? draft.text : undefined }, feedback),
+    );
   }
   // The Content-Security-Policy's `form-action` would block a redirect to the issuer after a post, so a notice is
   // shown.

@@ -28,7 +28,8 @@ async function asked(fields: object = properties) {
   const path = new URL((await agent.get(task)).inputRequests.q.params.url).pathname;
   return {
     form: (await browser.get(path)).body,
-    send: async (form: Record<string, string>) => (await browser.get((await browser.post(path, form)).headers.location!)).body,
+    send: async (form: Record<string, string>) =>
+      (await browser.get((await browser.post(path, form)).headers.location!)).body,
     answer: () => rig.drain().then(async () => (await agent.ending(task)).data.content),
   };
 }
@@ -43,7 +44,9 @@ test('only secrets are masked, and a default is shown', async () => {
 });
 
 test('after a mistake, what is no secret is kept', async () => {
-  const page = await (await asked()).send({ 'field-0': 'wrong', 'field-1': 'a@b.example', 'field-2': '3', 'field-4': '1' });
+  const page = await (
+    await asked()
+  ).send({ 'field-0': 'wrong', 'field-1': 'a@b.example', 'field-2': '3', 'field-4': '1' });
   expect(inputsIn(page).map(String)).toEqual(['password,', 'email,a@b.example', 'number,3', 'password,', 'password,']);
 });
 

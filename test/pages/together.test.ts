@@ -97,7 +97,11 @@ function setUp() {
 
 const pathIn = ({ inputRequests }: any) => new URL(Object.values<any>(inputRequests)[0].params.url).pathname;
 const resume = (agent: any, name: string, { requestState, inputRequests }: any) =>
-  agent.send('tools/call', { name: `t_${name}`, requestState, inputResponses: { [Object.keys(inputRequests)[0]!]: { action: 'accept' } } });
+  agent.send('tools/call', {
+    name: `t_${name}`,
+    requestState,
+    inputResponses: { [Object.keys(inputRequests)[0]!]: { action: 'accept' } },
+  });
 const down = (): boolean => {
   throw new Error('The plans cannot be read.');
 };
@@ -148,7 +152,12 @@ test("odd text stays within its place on an approver's pages", async () => {
 });
 
 test('emoji and joined scripts are shown as written, and the same characters elsewhere are not', async () => {
-  const written = ['\u2764\ufe0f', '\u{1f469}\u200d\u{1f4bb}', '1\ufe0f\u20e3', '\u0645\u06cc\u200c\u062e\u0648\u0627\u0647\u0645'];
+  const written = [
+    '\u2764\ufe0f',
+    '\u{1f469}\u200d\u{1f4bb}',
+    '1\ufe0f\u20e3',
+    '\u0645\u06cc\u200c\u062e\u0648\u0627\u0647\u0645',
+  ];
   const { lena, path } = await setUp().approval({ written, odd: 'pay\u200cpal\ufe0f 1\u200d0 \u2764\ufe0f\ufe0f' });
   const { body } = await lena.get(path);
   for (const text of [...written, 'pay\\u200cpal\\ufe0f 1\\u200d0 \u2764\ufe0f\\ufe0f']) expect(body).toContain(text);
@@ -159,7 +168,8 @@ describe('a call that waits for a connection', () => {
     const ann = await setUp().account('ann');
     const { result } = await ann.agent.call('job');
     const back = (await ann.get(pathIn(result))).body.match(/state=([^&"]+)/)![1]!;
-    const refuse = async () => ann.follow(await ann.get(`/_connections/crm/callback?error=access_denied&state=${back}`));
+    const refuse = async () =>
+      ann.follow(await ann.get(`/_connections/crm/callback?error=access_denied&state=${back}`));
     for (const page of [await refuse(), await refuse()]) expect(textOf(page)).toMatch(/^Declined/);
     expect(JSON.stringify(await resume(ann.agent, 'job', result))).toContain('CONSENT_REQUIRED');
   });

@@ -35,16 +35,30 @@ function choicesOf(schema: JsonObject): Choice[] {
   return branches.every((branch) => 'const' in branch) ? branches.map((one) => titled(one.const, one.title)) : [];
 }
 
-function controlOf(shape: Shape | undefined, hasChoices: boolean, isSecret: boolean): Field['control'] {
-  const typed = isSecret ? 'secret' : 'text';
+/** Formats that no secret has. A URL can hold one. */
+const openFormats: readonly unknown[] = ['email', 'date', 'time', 'date-time', 'duration', 'hostname', 'ipv4', 'ipv6'];
+
+/** Whether a schema shows that its text is no secret, even on a page for secrets. */
+function isOpenText({ writeOnly, format, default: preset }: JsonObject): boolean {
+  return writeOnly === false || openFormats.includes(format) || Boolean(preset);
+}
+
+function controlOf(
+  schema: JsonObject,
+  shape: Shape | undefined,
+  hasChoices: boolean,
+  forSecrets: boolean,
+): Field['control'] {
+  const isMarked = schema.format === 'password' || schema.writeOnly === true;
+  const typed = isMarked || (forSecrets && !isOpenText(schema)) ? 'secret' : 'text';
   const has = (type: string): boolean => shape?.types?.has(type) ?? false;
   if (hasChoices) return has('array') ? 'many' : 'one';
   if (has('string')) return typed;
   if (has('boolean')) return 'checkbox';
-  return has('number') || has('integer') ? 'number' : typed;
+  return !isMarked && (has('number') || has('integer')) ? 'number' : typed;
 }
 
-/** The fields of a page's schema, in its order. On a page for secrets, no text is shown as it is typed. */
+/** The fields of a page's schema, in its order. */
 export function fieldsOf(root: object, forSecrets: boolean): Field[] {
   const whole = shapeOf(root);
   return Object.entries(propertiesOf(root)).map(([name, schema], index) => {
@@ -53,7 +67,7 @@ export function fieldsOf(root: object, forSecrets: boolean): Field[] {
     return {
       name,
       id: `field-${index}`,
-      control: controlOf(shape, choices.length > 0, forSecrets || schema.format === 'password'),
+      control: controlOf(schema, shape, choices.length > 0, forSecrets),
       label: textOf(schema.title) ?? name,
       description: textOf(schema.description),
       required: whole.requires(name) && !('default' in schema),
@@ -64,11 +78,15 @@ export function fieldsOf(root: object, forSecrets: boolean): Field[] {
   });
 }
 
-function valueOf({ id, control, choices, shape }: Field, form: URLSearchParams): unknown {
+function valueOf({ id, control, choices, shape, schema, required }: Field, form: URLSearchParams): unknown {
   if (control === 'checkbox') return form.has(id);
   // A choice is posted as its position. Anything else becomes a value that is not one, for the validator to refuse.
   const chosen = (text: string): unknown => (choices.find((_, index) => String(index) === text) ?? { value: {} }).value;
-  if (control === 'many') return form.getAll(id).map(chosen);
+  if (control === 'many') {
+    // With a default, leaving the field out would send the very choices that were unticked.
+    const isSkipped = !form.has(id) && !required && !('default' in schema) && Number(schema.minItems) > 0;
+    return isSkipped ? undefined : form.getAll(id).map(chosen);
+  }
   // A pasted key often brings a space or a line break with it.
   const text = form.get(id)?.trim();
   if (!text) return undefined;
@@ -95,8 +113,12 @@ export function choicesIn(fields: readonly Field[], form: URLSearchParams): Reco
 }
 
 /** What was typed in the fields that are no secret, by the field's id, unless it is too long to travel back in a URL. */
-export function textsIn(fields: readonly Field[], form: URLSearchParams): Record<string, string> | undefined {
+export function textsIn(
+  fields: readonly Field[],
+  form: URLSearchParams,
+  cleared: readonly string[],
+): Record<string, string> | undefined {
   const shown = fields.filter(({ control }) => control === 'text' || control === 'number');
-  const texts = Object.fromEntries(shown.map(({ id }) => [id, form.get(id) ?? '']));
+  const texts = Object.fromEntries(shown.map(({ id }) => [id, cleared.includes(id) ? '' : (form.get(id) ?? '')]));
   return Buffer.byteLength(JSON.stringify(texts)) > maxChoicesText ? undefined : texts;
 }

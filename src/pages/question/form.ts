@@ -9,7 +9,7 @@ import { visibleMessage } from '../visible.js';
 import { fieldsOf, type Field } from './fields.js';
 import { adviceFor, limitsOf } from './rules.js';
 
-/** Why a post was refused. Of a page for secrets, only choices and ticks are shown again. */
+/** Why a post was refused. No secret is shown again. */
 export interface Refusal {
   /** The keyword that each wrong field broke, by the field's id. */
   readonly broken: Readonly<Record<string, string>>;
@@ -19,6 +19,13 @@ export interface Refusal {
   readonly texts?: Readonly<Record<string, string>>;
 }
 
+/** Says what is sent for a field that is left empty. */
+function defaultOf({ control, choices, schema: { default: preset } }: Field): string | undefined {
+  if ((typeof preset !== 'string' && typeof preset !== 'number') || preset === '') return undefined;
+  if (control === 'secret') return 'If left empty, a preset value is sent.';
+  return `If left empty: ${choices.find(({ value }) => value === preset)?.title ?? preset}.`;
+}
+
 /** The `type` of a field's input. A browser has a picker or a keyboard for some formats. */
 function typeOf({ control, schema: { format } }: Field): string {
   if (control !== 'text') return control === 'number' ? 'number' : 'password';
@@ -26,10 +33,10 @@ function typeOf({ control, schema: { format } }: Field): string {
 }
 
 /** One field of a form, with its label and notes. */
-export function control(field: Field, focused: boolean, refused: Refusal | undefined, forSecrets: boolean): Markup {
+export function control(field: Field, focused: boolean, refused?: Refusal): Markup {
   const { id, label, required, schema } = field;
   const broken = refused?.broken[id];
-  const hints = [field.description, broken === undefined ? limitsOf(field) : undefined];
+  const hints = [field.description, broken === undefined ? limitsOf(field) : undefined, defaultOf(field)];
   const notes = markup`<div id="${id}-notes">${hints.flatMap((hint) => (hint ? markup`<p class="note">${hint}</p>` : []))}${
     broken !== undefined && markup`<p class="error">${adviceFor(field, broken)}</p>`
   }</div>`;
@@ -50,7 +57,7 @@ export function control(field: Field, focused: boolean, refused: Refusal | undef
     ({ value, title }, index) => markup`<option value="${index}" ${isOn(index, value) && 'selected'}>${title}</option>`,
   );
   const preset = typeof schema.default === 'string' || typeof schema.default === 'number' ? schema.default : undefined;
-  const value = forSecrets || field.control === 'secret' ? undefined : (refused?.texts?.[id] ?? preset);
+  const value = field.control === 'secret' ? undefined : (refused?.texts?.[id] ?? preset);
   const input =
     field.control === 'one'
       ? markup`<select ${named} ${required && 'required'}><option value="">Choose…</option>${options}</select>`
@@ -70,10 +77,10 @@ export function formPage(visit: Visit, open: OpenPage, refused?: Refusal): HttpR
   const alert = [
     'That was not accepted.',
     refused?.general,
-    forSecrets && 'Typed values are never shown again, so enter them once more.',
+    fields.some((field) => field.control === 'secret') && 'Secrets are never shown again, so enter them once more.',
   ];
   const controls = markup`<input type="hidden" name="nonce" value="${randomId()}">
-${fields.map((field) => control(field, field === focused, refused, forSecrets))}
+${fields.map((field) => control(field, field === focused, refused))}
 <button>Send</button>
 <button class="quiet" name="decline" value="true" formnovalidate>Decline</button>`;
   const content = markup`<p>${forSecrets ? message : visibleMessage(message)}</p>

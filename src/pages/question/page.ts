@@ -54,7 +54,8 @@ async function submit(ticket: string, visit: Visit, form: URLSearchParams): Prom
   const broken = result.some(({ pointer }) => pointer !== '')
     ? await brokenRules(open?.schema ?? {}, fields, content)
     : {};
-  const texts = open?.forSecrets === false ? textsIn(fields, form) : undefined;
+  // On a page for secrets, a value that does not fit its field may be a secret that was pasted in the wrong place.
+  const texts = textsIn(fields, form, open?.forSecrets === false ? [] : Object.keys(broken));
   return { unused: true, refused: { broken, general, choices: choicesIn(fields, form), texts } };
 }
 

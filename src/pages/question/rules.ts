@@ -13,13 +13,31 @@ const rules: Readonly<Record<string, string>> = {
   multipleOf: 'a multiple of #',
   minItems: 'at least # of them',
   maxItems: 'at most # of them',
-  format: 'a value in the format #',
-  pattern: 'a value that matches #',
 };
 
+const formats: Readonly<Record<string, string>> = {
+  email: 'an email address, such as name@example.com',
+  uri: 'a full address, such as https://example.com',
+  date: 'a date, such as 2030-12-31',
+  time: 'a time with its zone, such as 14:30:00Z',
+  'date-time': 'a date and time with its zone, such as 2030-12-31T14:30:00Z',
+  duration: 'a duration, such as PT30M for 30 minutes',
+  hostname: 'a host name, such as example.com',
+  ipv4: 'an IP address, such as 192.0.2.1',
+  ipv6: 'an IP address, such as 2001:db8::1',
+  uuid: 'an id such as 123e4567-e89b-42d3-a456-426614174000',
+};
+
+/** What a field's `format` or `pattern` asks for. Of a pattern, people can read only the plain text that starts it. */
+function formOf({ schema: { format, pattern } }: Field): string | undefined {
+  const named = typeof format === 'string' ? own(formats, format) : undefined;
+  if (named !== undefined || typeof pattern !== 'string' || pattern.includes('|')) return named;
+  const start = /^\^([\w-]+)(?![?*{])/.exec(pattern)?.[1];
+  return start && `the whole value, which starts with "${start}"`;
+}
+
 function ruleOf({ schema }: Field, keyword: string): string | undefined {
-  // The format "password" hides a value, and rules none out.
-  if (!(keyword in schema) || (keyword === 'format' && schema.format === 'password')) return undefined;
+  if (!(keyword in schema)) return undefined;
   return own(rules, keyword)
     ?.replace('#', () => String(schema[keyword]))
     .replace(/ 1 characters$/, ' 1 character');
@@ -27,20 +45,21 @@ function ruleOf({ schema }: Field, keyword: string): string | undefined {
 
 /** A field's limits, to show before the first try. */
 export function limitsOf(field: Field): string | undefined {
-  const text = Object.keys(rules)
-    .flatMap((keyword) => ruleOf(field, keyword) ?? [])
-    .join(', ');
+  const limits = Object.keys(rules).map((keyword) => ruleOf(field, keyword));
+  const text = [formOf(field), ...limits].filter(Boolean).join(', ');
   return text ? `${text.charAt(0).toUpperCase()}${text.slice(1)}.` : undefined;
 }
 
 /** What to do about the one rule that a field's value broke. */
 export function adviceFor(field: Field, keyword: string): string {
   const { control, shape } = field;
-  const rule = ruleOf(field, keyword);
+  const isForm = keyword === 'format' || keyword === 'pattern';
+  const rule = isForm ? formOf(field) : ruleOf(field, keyword);
   if (control === 'one') return 'Choose one.';
   if (control === 'many') return `Choose ${rule ?? 'from these'}.`;
   if (control === 'checkbox') return 'Change this.';
   if (rule) return `Enter ${rule}.`;
+  if (isForm) return 'That is not in the form that this field takes. Check it for a missing or extra character.';
   if (keyword === 'required') return 'Fill this in.';
   if (control !== 'number' || keyword !== 'type') return 'Enter another value.';
   return shape?.types?.has('number') ? 'Enter a number.' : 'Enter a whole number.';

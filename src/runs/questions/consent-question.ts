@@ -45,14 +45,22 @@ export async function findConsentQuestion(
 }
 
 /** Answers a run's question about a connection that its visitor has made by another link. False if it has none open. */
-export async function acceptConsentIn(runtime: Runtime, { owner, id }: Pick<Run, 'owner' | 'id'>, connection: string, visitor: Visitor, signal: AbortSignal): Promise<boolean> {
+export async function acceptConsentIn(
+  runtime: Runtime,
+  { owner, id }: Pick<Run, 'owner' | 'id'>,
+  connection: string,
+  visitor: Visitor,
+  signal: AbortSignal,
+): Promise<boolean> {
   const run = await loadRun(await openRuns(runtime, owner, signal), id);
   const open = run?.questions.find(({ key }) => connectionAskedBy(key) === connection);
   if (!run || !open) return false;
   const ticket = [owner, id, linkTokenOf(run, open)].join('.');
   // A run that the gate refuses goes on waiting, and must not keep the others or the page from the visitor.
-  const question = await findConsentQuestion(runtime, { connection, ticket }, visitor, signal).catch((error: unknown) => {
-    if (!isProblem(error)) throw error;
-  });
+  const question = await findConsentQuestion(runtime, { connection, ticket }, visitor, signal).catch(
+    (error: unknown) => {
+      if (!isProblem(error)) throw error;
+    },
+  );
   return question ? question.answer('accept') : false;
 }

@@ -75,7 +75,12 @@ test('the page asks for an access token, and takes subject, roles and tenant fro
   for (const cookie of jar.values()) expect(cookie.length).toBeLessThan(4096);
   await page.post('action=approve&comment=One%0D%0ATwo');
   await desk.drain();
-  expect((await clerk.ending(task)).data).toEqual({ action: 'approve', by: 'lead', name: 'someone@example.com', comment: 'One\nTwo' });
+  expect((await clerk.ending(task)).data).toEqual({
+    action: 'approve',
+    by: 'lead',
+    name: 'someone@example.com',
+    comment: 'One\nTwo',
+  });
   expect(JSON.stringify([aws.table.requests, desk.logs])).not.toMatch(/eyJhbGci/);
 });
 

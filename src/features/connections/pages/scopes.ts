@@ -8,7 +8,11 @@ const unlisted = ['openid', 'profile', 'email', 'offline_access', 'refresh_token
 const nameOf = (scope: string): string => scope.slice(scope.lastIndexOf('/') + 1).toLowerCase();
 
 /** A warning if a grant lacks any of the scopes that its connection now asks for. */
-export function scopeWarning(title: string, wanted: readonly string[], { asked, granted = asked }: GrantRecord): Markup | undefined {
+export function scopeWarning(
+  title: string,
+  wanted: readonly string[],
+  { asked, granted = asked }: GrantRecord,
+): Markup | undefined {
   const gained = wanted.filter((scope) => !asked.includes(scope));
   if (gained.length > 0)
     return markup`<p class="error">This connection now also needs ${gained.join(', ')}, so it is not in use. Your client gives you a link to connect again when a tool needs it.</p>`;

@@ -18,7 +18,12 @@ export async function noteWaiting(target: UserTarget, holder: Holder, run: Run, 
 }
 
 /** Lets every call go on that waits for a connection which its holder, the visitor, has now made. */
-export async function releaseWaiting(target: UserTarget, holder: Holder, visitor: Visitor, signal: AbortSignal): Promise<void> {
+export async function releaseWaiting(
+  target: UserTarget,
+  holder: Holder,
+  visitor: Visitor,
+  signal: AbortSignal,
+): Promise<void> {
   const { runtime, connection } = target;
   const waiting = waitingFor(await runtime.table(signal), target, holder);
   const release = async (run: Pick<Run, 'id' | 'owner'>): Promise<void> => {
