@@ -121,6 +121,8 @@ export class McpService extends Construct implements IGrantable, IConnectable {
     this.deadLetterQueue = storage.queues?.deadLetters;
     this.auditLog = storage.auditLog;
     this.userPool = signIn.userPool;
+    if (homePage !== false)
+      addOutput(this, 'HomePage', `${origin}/`, 'The page to give people, which says how to connect');
     addOutput(this, 'Url', this.url, 'The URL to give an MCP client');
   }
 

@@ -13,7 +13,8 @@ export const reviewsIn = (storage: Storage): Collection<Review> => storage.colle
 export async function claimReview(storage: Storage, order: string, runId: string, takeOver = false): Promise<Review> {
   const reviews = reviewsIn(storage);
   const found = await reviews.get(order);
+  // A claim ends with its task, which lives for a day.
   if (!found || (takeOver && !found.value.rejection))
-    await reviews.put(order, { runId }, { revision: found?.revision });
+    await reviews.put(order, { runId }, { revision: found?.revision, ttlSeconds: 86_400 });
   return (await reviews.get(order))?.value ?? {};
 }

@@ -53,6 +53,7 @@ describe('an app that stores nothing', () => {
   });
 
   test('gives the URL and the dashboard under names that do not change', () => {
+    expect(template.output('McpHomePage')).toBe('<McpApi.ApiEndpoint>/');
     expect(template.output('McpUrl')).toBe('<McpApi.ApiEndpoint>/mcp');
     expect(template.output('McpDashboardUrl')).toMatch(/^https:.*#dashboards\/dashboard\/<McpDashboard>$/);
   });

@@ -5,7 +5,8 @@ import { printable } from './terminal.js';
 /** What `dev` prints once it is ready. */
 export function banner({ name, url }: { readonly name: string; readonly url: string }, token: string): string {
   const key = name.replace(/[^\w-]+/g, '-');
-  return `${printable(name)} is ready at ${url}
+  return `In a browser, open ${new URL('/', url).href}
+For MCP clients, ${printable(name)} is ready at ${url}
 
 Call its tools and see their views: ${new URL(localPaths.preview, url).href}
 

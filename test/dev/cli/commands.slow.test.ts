@@ -133,7 +133,7 @@ describe('with dev running', () => {
     for (const stream of [dev.stdout, dev.stderr]) stream!.on('data', (chunk) => (output += chunk));
     url = await until(() => {
       if (dev.exitCode !== null) throw new Error(output);
-      return /is ready at (\S+)[^]*mcpServers/.exec(output)?.[1];
+      return /^In a browser, open http:[^/]*\/\/[^/]+\/\n.*is ready at (\S+)[^]*mcpServers/m.exec(output)?.[1];
     });
   });
   afterAll(() => dev.kill('SIGKILL'));

@@ -148,7 +148,7 @@ test('of approvers who race, one decides, and the others are told what was decid
   const first = replies.findIndex(({ status }) => status === 200);
   expect(replies[(first + 1) % 4]!.json.detail).toContain(tries[first]!.by);
   await desk.drain();
-  expect((await clerk.ending(task)).data).toEqual(tries[first]);
+  expect((await clerk.ending(task)).data).toEqual({ ...tries[first], name: tries[first]!.by });
   expect(desk.paid).toHaveLength(tries[first]!.action === 'approve' ? 1 : 0);
 });
 

@@ -110,10 +110,12 @@ describe("the example's refunds table", () => {
   test('pays a large refund from its button once a lead approves, however long that takes', async () => {
     const { page, view, errors } = await open(service);
     await page.clock.install();
-    await call(page, 'refunds_request', { order: 'A-2000', cents: 120_000 });
-    await page.getByLabel('sure').check();
-    await page.getByRole('button', { name: 'Accept' }).click();
-    await page.locator('#result').getByText('"order": "A-2000"').waitFor();
+    for (const order of ['A-2000', 'A-2001']) {
+      await call(page, 'refunds_request', { order, cents: 120_000 });
+      await page.getByLabel('sure').check();
+      await page.getByRole('button', { name: 'Accept' }).click();
+      await page.locator('#result').getByText(`"order": "${order}"`).waitFor();
+    }
     await call(page, 'refunds_list');
     const tenant = await page.getByLabel('Tenant').inputValue();
     const token = await service.token({
@@ -124,8 +126,8 @@ describe("the example's refunds table", () => {
     });
     const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
 
-    async function payAndDecide(action: string) {
-      await view.getByRole('button', { name: 'Pay A-2000' }).click();
+    async function payAndDecide(order: string, action: string) {
+      await view.getByRole('button', { name: `Pay ${order}` }).click();
       await view.getByText('waits for a finance lead').waitFor();
       let items: { id: string }[] = [];
       while (items.length === 0)
@@ -137,9 +139,9 @@ describe("the example's refunds table", () => {
       expect((await fetch(`${service.origin}/_approvals/${items[0]!.id}`, decision)).status).toBe(200);
     }
 
-    await payAndDecide('reject');
+    await payAndDecide('A-2001', 'reject');
     await view.getByText(/rejected the refund/).waitFor();
-    await payAndDecide('approve');
+    await payAndDecide('A-2000', 'approve');
     await view.getByText('The refund for order A-2000 is paid.').waitFor();
     expect(errors).toEqual([]);
   });

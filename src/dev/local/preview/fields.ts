@@ -24,7 +24,7 @@ function fieldsIn({ schema, form }: JsonObject): Field[] {
 
 /** The markup of the fields for a `schema`. */
 export function fieldsMarkup(asked: JsonObject): string {
-  return markup`${fieldsIn(asked).map((field) => control(field, false, undefined, false))}`.source;
+  return markup`${fieldsIn(asked).map((field) => control(field, false))}`.source;
 }
 
 /** The value that was `entered` in the fields for a `schema`. */
