@@ -12,9 +12,14 @@ function waitingFor(table: Table, { connection }: UserTarget, holder: Holder): I
 }
 
 /** Notes that a run is about to ask for consent. */
-export async function noteWaiting(target: UserTarget, holder: Holder, run: Run, signal: AbortSignal): Promise<void> {
-  const { id, owner, answerBy } = run;
-  await waitingFor(await target.runtime.table(signal), target, holder).put(id, { id, owner }, answerBy);
+export async function noteWaiting(
+  target: UserTarget,
+  holder: Holder,
+  { id, owner }: Pick<Run, 'id' | 'owner'>,
+  signal: AbortSignal,
+): Promise<void> {
+  const expiresAt = Date.now() + target.runtime.catalog.limits.runSeconds * 1000;
+  await waitingFor(await target.runtime.table(signal), target, holder).put(id, { id, owner }, expiresAt);
 }
 
 /** Lets every call go on that waits for a connection which its holder, the visitor, has now made. */
