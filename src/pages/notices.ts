@@ -2,24 +2,26 @@ import { isFault, type Failed } from '../core/outcome.js';
 import type { HttpResponse } from '../wire/http.js';
 import { visibleName } from './visible.js';
 import { lifetimeSeconds, type Session } from './cookie.js';
-import { htmlPage, markup } from './html.js';
+import { htmlPage, markup, type Markup } from './html.js';
 
 /** A page that says what happened. It cannot be written without a next step. */
 export interface Notice {
   readonly status: number;
   readonly title: string;
   readonly text: string;
+  /** What the text is about, in someone's own words. */
+  readonly quoted?: Markup;
   /** A link to follow, or what to do outside the browser. */
   readonly next: string | { readonly label: string; readonly href: string };
   readonly footnote?: string;
 }
 
 /** Shows a notice under the name of the service. */
-export function noticePage(service: string, { status, title, text, next, footnote }: Notice): HttpResponse {
+export function noticePage(service: string, { status, title, text, quoted, next, footnote }: Notice): HttpResponse {
   const step =
     typeof next === 'string' ? markup`<p>${next}</p>` : markup`<a class="button" href="${next.href}">${next.label}</a>`;
   const content = markup`<p>${text}</p>
-${step}
+${quoted}${step}
 ${footnote !== undefined && markup`<p class="note">${footnote}</p>`}`;
   return htmlPage({ service, title, status }, content);
 }

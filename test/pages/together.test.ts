@@ -86,7 +86,7 @@ function setUp() {
   async function approval(input = {}, asker = {}) {
     const [carl, lena] = [await account('carl', 'acme', asker), await account('lena')];
     const id = await carl.start('pay', input);
-    const path = /href="(\/_ask\/approvals\.[^"]+)"/.exec((await lena.get('/_ask/approvals')).body)![1]!;
+    const path = /href="(\/_ask\/approvals\.[^"?]+)/.exec((await lena.get('/_ask/approvals')).body)![1]!;
     trail.take();
     return { carl, lena, id, path };
   }
@@ -198,6 +198,37 @@ test('the pages say that a grant has fewer scopes than were asked for, or than a
   } finally {
     Object.assign(crm.auth, { scopes: undefined });
   }
+});
+
+test("an approver finds their decisions, with message and comment, and nobody else's", async () => {
+  const { approval, account, drain, state } = setUp();
+  const { lena, path } = await approval();
+  await lena.post(path, { action: 'reject', comment: 'No <receipt>.' });
+  await drain();
+  const decided = '/_ask/approvals?decided';
+  for (const url of [decided, path])
+    expect(textOf(await lena.get(url))).toMatch(/Rejected.*Pay\?\s+Your comment: No &#60;receipt&#62;\./s);
+  for (const other of [await account('omar'), await account('lena', 'globex')])
+    expect((await other.get(decided)).body + (await other.get(path)).body).not.toContain('receipt');
+  state.policy = () => false;
+  expect((await lena.get(decided)).body).not.toContain('receipt');
+});
+
+test('one of 60 approvals is found by a search, and a decision leads back to the same place', async () => {
+  const { account } = setUp();
+  const [carl, lena] = [await account('carl'), await account('lena')];
+  for (let order = 100; order < 160; order++) await carl.start('pay', { order: `A-${order}` });
+  const linksIn = ({ body }: Reply) =>
+    [...body.matchAll(/href="(\/_ask\/approvals\.[^"]+)"/g)].map(([, href]) => href!);
+  const inbox = await lena.get('/_ask/approvals');
+  expect(linksIn(inbox)).toHaveLength(60);
+  expect(textOf(inbox)).toMatch(/60 are waiting\..*carl asked to run t\.pay on .* UTC/s);
+  expect(linksIn(await lena.get('/_ask/approvals?search=a-157+Carl'))).toHaveLength(1);
+  const link = linksIn(await lena.get('/_ask/approvals?search=A-15'))[3]!.replace('&#38;', '&');
+  const place = field('place', await lena.get(link)).replace('&#38;', '&');
+  const outcome = await lena.follow(await lena.post(link.split('?')[0]!, { action: 'approve', place }));
+  expect(outcome.body).toContain('href="/_ask/approvals?search=A-15#row-3"');
+  expect(textOf(await lena.get('/_ask/approvals?search=A-15'))).toContain('59 are waiting. Found: 9.');
 });
 
 describe('a refusal between the view and the post', () => {

@@ -12,7 +12,9 @@ import { changeRun, chunkGroupOf, type RunStore } from '../../runs/run-store.js'
 import { logFieldsOf, type Run } from '../../runs/run.js';
 import { openQuestionOf, type FoundApproval } from './access.js';
 import type { Approval } from '../../runs/questions/approval.js';
+import { decisionsOf, type PastDecision } from './decisions.js';
 import { inboxOf } from './inbox.js';
+import { pendingOf } from './pending.js';
 
 /** What came of a decision. Unless it `counts`, the approval had closed: by another decision, its time or its task's end. */
 export interface Decided {
@@ -58,6 +60,20 @@ async function auditBefore(invocation: CallerInvocation, { store, run }: FoundAp
   await auditAhead(invocation, { call: { entry, input: await readKept(chunkGroupOf(store, run), run.input) } });
 }
 
+/** Notes a decision for its approver, for as long as its run is stored. The decision stands even if this fails. */
+async function remember(
+  invocation: CallerInvocation,
+  { id, store, run, approval }: FoundApproval,
+  decided: Pick<PastDecision, 'action' | 'comment' | 'message' | 'at'>,
+): Promise<void> {
+  const past = { ...decided, id, entry: run.entry, name: approval.name, asker: approval.requestedBy.name };
+  try {
+    await decisionsOf(store.table, invocation).put(id, past, run.expiresAt);
+  } catch (error) {
+    store.runtime.telemetry.log('warn', 'decision not listed', { ...logFieldsOf(run), error: describeError(error) });
+  }
+}
+
 /** Calls a worker to a task whose approval has been decided. False if the queue refuses, and nothing else will call one. */
 export async function passOn(store: RunStore, run: Run): Promise<boolean> {
   try {
@@ -77,10 +93,11 @@ export async function decide(
   knownAs = displayNameOf(invocation.caller),
 ): Promise<Decided> {
   const { caller, runtime } = invocation;
-  const { run: read, approval: asked } = found;
+  const { approval: asked } = found;
   const details = { question: asked.name, requested_by: asked.requestedBy.subject, comment };
   audit(invocation, { operation: `approval.${action}`, activity: 'update', details });
-  if (openQuestionOf(read, asked)) await auditBefore(invocation, found);
+  const pending = await pendingOf(found);
+  if (pending) await auditBefore(invocation, found);
   const by = caller.subject;
   const name = clip(knownAs);
   const decision = { action, by, name, at: Date.now(), digest: digest([by, action, comment ?? null]) };
@@ -94,6 +111,10 @@ export async function decide(
   const tidying = inboxOf(found.store.table, approval.tenant)
     .delete(found.id)
     .catch(() => undefined);
-  const [isPassedOn] = await Promise.all([passOn(found.store, run), tidying]);
+  const noting =
+    isNew && pending
+      ? remember(invocation, found, { action, comment, message: clip(pending.message, 1000), at: decision.at })
+      : undefined;
+  const [isPassedOn] = await Promise.all([passOn(found.store, run), tidying, noting]);
   return { counts, approval, mustRepeat: !isPassedOn };
 }

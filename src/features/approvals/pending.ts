@@ -39,7 +39,11 @@ export async function pendingOf({ id, store, run, approval }: FoundApproval): Pr
   };
 }
 
-function mayDecide(invocation: CallerInvocation, { entry, name, person }: InboxItem): boolean {
+/** Whether the gate lets the caller see approvals of this kind, and they are not the `person` who asked. */
+export function mayDecide(
+  invocation: CallerInvocation,
+  { entry, name, person }: Pick<InboxItem, 'entry' | 'name'> & Partial<InboxItem>,
+): boolean {
   const guard = approverGuard(invocation.runtime, entry, name);
   return guard !== undefined && !checkSecondPerson(invocation, person) && !gateForList(invocation, guard);
 }
@@ -69,12 +73,16 @@ async function readInboxes(invocation: CallerInvocation, after: string | undefin
 }
 
 /** The open approvals that the caller may decide, those of the oldest tasks first. */
-export async function listPending(invocation: CallerInvocation, after?: string): Promise<PendingApprovals> {
+export async function listPending(
+  invocation: CallerInvocation,
+  after?: string,
+  most = pageSize,
+): Promise<PendingApprovals> {
   const read = await readInboxes(invocation, after);
   const left = read.filter((item) => mayDecide(invocation, item));
   const items: PendingApproval[] = [];
-  while (left.length > 0 && items.length < pageSize) {
-    const batch = left.splice(0, pageSize - items.length);
+  while (left.length > 0 && items.length < most) {
+    const batch = left.splice(0, Math.min(pageSize, most - items.length));
     items.push(...(await Promise.all(batch.map((item) => pendingAt(invocation, item)))).flat());
   }
   const last = left.length > 0 ? items.at(-1) : read.length === mostRead ? read.at(-1) : undefined;

@@ -1,12 +1,9 @@
 import type { FoundApproval } from '../access.js';
-import { approvalPages } from '../id.js';
 import { callStateOf, type CallState } from '../../../runs/questions/page-outcome.js';
 import { hasLapsed } from '../../../runs/run.js';
 import type { Notice } from '../../../pages/notices.js';
 import { moment } from '../../../pages/time.js';
 import { visibleName } from '../../../pages/visible.js';
-
-const next = { label: 'All approvals', href: approvalPages.inbox };
 
 /** What follows an approval. The page knows how the task stands, but not its result. */
 const afterApproval: Readonly<Record<CallState, string>> = {
@@ -27,18 +24,18 @@ function undecided({ run, approval: { expiresAt, withdrawn } }: FoundApproval): 
 }
 
 /** Says what became of an approval, to the visitor with this subject. `late` is for one whose post came after that. */
-export function outcomeNotice(found: FoundApproval, subject: string, late: boolean): Notice {
+export function outcomeNotice(found: FoundApproval, subject: string, late: boolean): Omit<Notice, 'next'> {
   const { run, approval } = found;
   const { decision } = approval;
   const request = `request of ${visibleName(approval.requestedBy.name)} to run ${run.entry}`;
   const unused = late ? ' What you just sent was not used.' : '';
   if (!decision) {
     const [title, what] = undecided(found);
-    return { status: 410, title, text: `The ${request} ${what}, with no decision.${unused}`, next };
+    return { status: 410, title, text: `The ${request} ${what}, with no decision.${unused}` };
   }
   const approved = decision.action === 'approve';
   const who = decision.by === subject ? 'You' : visibleName(decision.name);
   const done = `${who} ${approved ? 'approved' : 'rejected'} the ${request} on ${moment(decision.at)}.${unused}`;
   const title = late ? 'Already decided' : approved ? 'Approved' : 'Rejected';
-  return { status: 200, title, text: approved ? `${done}\n${afterApproval[callStateOf(run)]}` : done, next };
+  return { status: 200, title, text: approved ? `${done}\n${afterApproval[callStateOf(run)]}` : done };
 }

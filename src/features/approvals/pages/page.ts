@@ -3,18 +3,22 @@ import { audit } from '../../../pipeline/trail.js';
 import { accessApproval } from '../access.js';
 import { approvalPages, runNamedBy } from '../id.js';
 import { decide, passOn } from '../decide.js';
+import { decisionsOf } from '../decisions.js';
 import { pendingOf } from '../pending.js';
 import type { HttpResponse, RoutedRequest } from '../../../wire/http.js';
 import { invocationOf, type Page, type Visit } from '../../../pages/flow.js';
 import { accountOf, noticePage, notices, type Notice, type Posted } from '../../../pages/notices.js';
+import { whatWasDecided } from './decided.js';
 import { approvalForm } from './form.js';
 import { inboxPage } from './inbox.js';
 import { outcomeNotice } from './outcome.js';
+import { inboxAt, placeIn, type Place } from './place.js';
 
 /** What a post tells the page that follows it. */
 interface Feedback extends Posted {
   readonly fault?: string;
   readonly mustRepeat?: boolean;
+  readonly place?: Place;
 }
 
 const notPassedOn = (path: string): Notice => ({
@@ -24,7 +28,7 @@ const notPassedOn = (path: string): Notice => ({
   next: { label: 'Send it again', href: path },
 });
 
-async function show(id: string, visit: Visit, feedback: Feedback | undefined): Promise<HttpResponse> {
+async function show(id: string, visit: Visit, feedback: Feedback | undefined, place: Place): Promise<HttpResponse> {
   const { service, visitor, path } = visit;
   const { found, refusal } = await accessApproval(invocationOf(visit), id);
   if (refusal) return noticePage(service, notices.refused(path, visitor, refusal, feedback));
@@ -39,9 +43,12 @@ async function show(id: string, visit: Visit, feedback: Feedback | undefined): P
       return noticePage(service, notPassedOn(path));
     // A post with a fault led back to the form, and Back can bring its address up after a later one has decided.
     const isLate = feedback?.unused === true && feedback.fault === undefined;
-    return noticePage(service, outcomeNotice(found, visitor.subject, isLate));
+    const past = await decisionsOf(found.store.table, invocationOf(visit)).get(id);
+    const next = { label: 'All approvals', href: inboxAt(place) };
+    const quoted = past && whatWasDecided(past);
+    return noticePage(service, { ...outcomeNotice(found, visitor.subject, isLate), next, quoted });
   }
-  return approvalForm(visit, pending, { needsClient: found.run.stage === 'request', fault: feedback?.fault });
+  return approvalForm(visit, pending, { needsClient: found.run.stage === 'request', fault: feedback?.fault, place });
 }
 
 async function submit(id: string, visit: Visit, form: URLSearchParams): Promise<Feedback> {
@@ -74,7 +81,10 @@ export function approvalPage(
   return {
     path: approvalPages.of(id),
     draftField: 'comment',
-    show: (visit, feedback) => show(id, visit, feedback),
-    submit: (visit, form) => submit(id, visit, form),
+    show: (visit, feedback) => show(id, visit, feedback, feedback?.place ?? placeIn(new URLSearchParams(query))),
+    submit: async (visit, form) => ({
+      ...(await submit(id, visit, form)),
+      place: placeIn(new URLSearchParams(form.get('place') ?? '')),
+    }),
   };
 }
