@@ -23,6 +23,8 @@ export interface PreviewCalls {
 interface OpenCall {
   readonly client: McpClient;
   runId?: unknown;
+  /** The page of the latest question, if that was accepted and is answered on a page. */
+  link?: PreviewPending['link'];
   latest?: PreviewReply;
   /** Ends the page's HTTP request, if one waits. */
   respond?: (reply: PreviewReply) => void;
@@ -31,14 +33,14 @@ interface OpenCall {
 
 const gone = { error: 'That call is no longer open. Call the tool again.' };
 
-/** What a task's `statusMessage` says, and the page on which someone can let the task go on. */
-function standingIn(message: unknown): Omit<PreviewPending, 'id'> {
-  const progress = typeof message === 'string' ? message : 'Working…';
-  const href = /^Waiting for the user to answer at (https?:\S+)$/.exec(progress)?.[1];
-  if (href) return { progress: 'Waiting for an answer.', link: { href, label: 'Answer' } };
-  const needsApproval = progress.startsWith("Waiting for a second person's approval");
-  return { progress, link: needsApproval ? { href: approvalPages.inbox, label: 'Open approvals' } : undefined };
-}
+const answerAt = (url: unknown): PreviewPending['link'] =>
+  typeof url === 'string' && /^https?:/.test(url) ? { href: url, label: 'Open the question' } : undefined;
+
+/** The inbox, if a task's `statusMessage` says that it waits for an approval. */
+const approveAt = (message: unknown): PreviewPending['link'] =>
+  String(message).startsWith("Waiting for a second person's approval")
+    ? { href: approvalPages.inbox, label: 'Open approvals' }
+    : undefined;
 
 /** A client whose every request goes through the gateway of the build that is current by then. */
 function clientOf(current: () => DeployedBuild, caller: MintOptions): McpClient {
@@ -92,23 +94,26 @@ export function createPreviewCalls(current: () => DeployedBuild): PreviewCalls {
         call.latest = reply;
         call.respond?.(reply);
       };
-      const reportPending = (runId: unknown, standing: Omit<PreviewPending, 'id'>): void => {
+      const reportPending = (runId: unknown, message: unknown, link = call.link): void => {
         call.runId = runId;
-        report({ pending: { id, ...standing } });
+        report({ pending: { id, progress: typeof message === 'string' ? message : 'Working…', link } });
+      };
+      const answer = async (_key: string, request: JsonObject): Promise<unknown> => {
+        const asked = objectOf(request.params);
+        const given = await new Promise((resume) => {
+          call.resume = resume;
+          report({ question: { id, method: String(request.method), params: asked } });
+        });
+        call.link = objectOf(given).action === 'accept' ? answerAt(asked.url) : undefined;
+        // A call that is no task now waits for that page in silence. Only the link's ticket, `owner.run.token`, names its run.
+        if (call.link) reportPending(call.runId ?? call.link.href.split('.').at(-2), 'Waiting for an answer.');
+        return given;
       };
       calls.set(id, call);
       perform(call.client, method, params, {
-        answer: (_key, request) =>
-          new Promise((resume) => {
-            call.resume = resume;
-            report({ question: { id, method: String(request.method), params: objectOf(request.params) } });
-          }),
-        onTask: ({ taskId, statusMessage }) => reportPending(taskId, standingIn(statusMessage)),
-        onPending: ({ id: runId, progress, link }) =>
-          reportPending(runId, {
-            ...standingIn(progress),
-            ...(typeof link === 'string' && { link: { href: link, label: 'Answer' } }),
-          }),
+        answer,
+        onTask: ({ taskId, statusMessage }) => reportPending(taskId, statusMessage, approveAt(statusMessage)),
+        onPending: ({ id: runId, progress, link }) => reportPending(runId, progress, answerAt(link)),
       }).then(
         (result) => report({ result }),
         (error: unknown) => report({ error: (error as Error).message }),
