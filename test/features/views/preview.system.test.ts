@@ -226,12 +226,14 @@ describe('an app that is being edited', () => {
     text: { type: 'string', title: '<i>Text</i>' },
     count: { type: 'integer', minimum: 1 },
     size: { enum: ['small', 'large'] },
+    tags: { type: 'array', items: { enum: ['a', 'b'] } },
     urgent: { type: 'boolean' },
     where: { type: 'object' },
   };
   const operations = {
     broken: `view: defineView({ name: 'broken', file: 'broken.html' }), run: () => ({})`,
     echo: `input: ${JSON.stringify({ type: 'object', properties })}, run: (input) => input`,
+    key: `asks: { key: { page: { title: 'Key', fields: { type: 'object', properties: { key: { type: 'string' } } } } } }, run: (_, { ask }) => ask.url('key', { message: 'Your key?' })`,
     slow: `task: 'required', run: async (_, context) => { context.progress(1, 2, '<b>Half</b> done'); await context.step('wait', () => new Promise((done) => context.signal.addEventListener('abort', () => done(null)))); return {}; }`,
     show: `view, run: () => content([], { id: crypto.randomUUID() }, { _meta: { note: 'private' } })`,
     own: `visibility: ['app'], run: () => ({})`,
@@ -304,6 +306,20 @@ describe('an app that is being edited', () => {
       .evaluateAll((buttons: any[]) => buttons.forEach((button) => button.click()));
     await lines.first().waitFor({ state: 'detached' });
     expect(await page.getByRole('status').innerText()).toBe('The task was cancelled.');
+    await page.close();
+  });
+
+  test("lists a call that waits for a question's page, with its link and a Cancel", async () => {
+    const { page } = await open(service);
+    await call(page, 'notes_key');
+    const link = await page.getByRole('dialog').getByRole('link').getAttribute('href');
+    await page.getByRole('button', { name: 'Accept' }).click();
+    expect(await page.getByRole('link', { name: 'Open the question' }).getAttribute('href')).toBe(link);
+    await page.locator('#pending').getByRole('button', { name: 'Cancel' }).click();
+    await page
+      .locator('#failure')
+      .getByText(/cancelled/i)
+      .waitFor();
     await page.close();
   });
 

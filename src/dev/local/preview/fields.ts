@@ -29,5 +29,8 @@ export function fieldsMarkup(asked: JsonObject): string {
 
 /** The value that was `entered` in the fields for a `schema`. */
 export function enteredValue(asked: JsonObject): JsonObject {
-  return contentOf(fieldsIn(asked), new URLSearchParams(String(asked.entered)));
+  const form = new URLSearchParams(String(asked.entered));
+  // To a tool, an empty list can mean something else than none, so an optional choice that is left alone is absent.
+  const isGiven = ({ id, required, schema }: Field): boolean => form.has(id) || required || 'default' in schema;
+  return contentOf(fieldsIn(asked).filter(isGiven), form);
 }
