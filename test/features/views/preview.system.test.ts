@@ -54,7 +54,7 @@ describe("the example's refunds table", () => {
     ]) {
       await call(page, 'refunds_request', refund);
       await page.getByRole('dialog').getByText(`for order ${refund.order}?`).first().waitFor();
-      await page.getByLabel('sure').check();
+      await page.getByRole('checkbox', { name: 'sure' }).check();
       await screenshot(page, 'question');
       await page.getByRole('button', { name: 'Accept' }).click();
       await page.locator('#result').getByText(`"order": "${refund.order}"`).waitFor();
@@ -112,7 +112,7 @@ describe("the example's refunds table", () => {
     await page.clock.install();
     for (const order of ['A-2000', 'A-2001']) {
       await call(page, 'refunds_request', { order, cents: 120_000 });
-      await page.getByLabel('sure').check();
+      await page.getByRole('checkbox', { name: 'sure' }).check();
       await page.getByRole('button', { name: 'Accept' }).click();
       await page.locator('#result').getByText(`"order": "${order}"`).waitFor();
     }
@@ -149,7 +149,7 @@ describe("the example's refunds table", () => {
   test('does not take a pending call for a payment, but waits for it', async () => {
     const { page, view } = await open(service);
     await call(page, 'refunds_request', { order: 'A-3000', cents: 500 });
-    await page.getByLabel('sure').check();
+    await page.getByRole('checkbox', { name: 'sure' }).check();
     await page.getByRole('button', { name: 'Accept' }).click();
     await page.locator('#result').getByText('"order": "A-3000"').waitFor();
     await call(page, 'refunds_list');
