@@ -24,7 +24,7 @@ async function textOf(response: IncomingMessage): Promise<string> {
 }
 
 /** The real network. It uses `node:https`, as `fetch` cannot be told which address to connect to. */
-export const network: Network = {
+const network: Network = {
   resolve: async (host) => (await lookup(host, { all: true })).map(({ address }) => address),
   async post({ url, addresses, headers, body, signal }) {
     // With no agent, each request has a connection of its own, which is made to an address that was just checked.
