@@ -4,7 +4,7 @@ import { isOwnPackage, ownModule } from './own-modules.js';
 
 const xraySdkFile = /[\\/]aws-xray-sdk-core[\\/]dist[\\/]/;
 
-/** Resolves two imports that concern the X-Ray SDK. The SDK's own files are bundled as they are published. */
+/** Resolves three imports that concern the X-Ray SDK. The SDK's own files are bundled as they are published. */
 export const xraySdk: Plugin = {
   name: 'xray-sdk',
   setup(build) {
@@ -12,6 +12,16 @@ export const xraySdk: Plugin = {
     build.onResolve({ filter: /^cls-hooked\/context$/ }, ({ importer }) =>
       xraySdkFile.test(importer) ? { path: ownModule('aws/xray-namespace') } : undefined,
     );
+    // The SDK loads all of semver for one comparison, which it makes only to trace version 2 of the AWS SDK.
+    build.onResolve({ filter: /^semver$/ }, ({ importer, resolveDir }) =>
+      xraySdkFile.test(importer) && importer.endsWith('aws_p.js')
+        ? { namespace: 'semver-gte', path: 'gte', pluginData: resolveDir }
+        : undefined,
+    );
+    build.onLoad({ filter: /^/, namespace: 'semver-gte' }, ({ pluginData }) => ({
+      contents: `exports.gte = (...versions) => require('semver/functions/gte')(...versions);`,
+      resolveDir: pluginData as string,
+    }));
     // Gatehouse waits on the emitter that Powertools Tracer sends through. Tracer accepts a range of SDK versions, so a
     // project can hold a second copy for it, beside the exact version that Gatehouse asks for.
     build.onResolve(

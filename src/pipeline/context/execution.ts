@@ -89,7 +89,6 @@ export function createExecution(call: Call, storage?: typeof createStorage): Exe
     await (await import('./sleep.js')).sleepInPlace(seconds, deadline, AbortSignal.any([storageSignal(), lost]));
   }
   const steps = { done: [], underWay: 0 };
-  let runId: string | undefined;
   const context: Context<Questions> = {
     caller,
     correlationId,
@@ -97,9 +96,8 @@ export function createExecution(call: Call, storage?: typeof createStorage): Exe
     startedVersion: runtime.catalog.app.version,
     // A run stores its key, and only an idempotent operation refuses a long one.
     idempotencyKey: typeof key !== 'string' ? undefined : key.length > longestKey ? digest(key) : key,
-    get runId() {
-      return (runId ??= randomId());
-    },
+    // Not a getter: V8 would keep each call in memory until its next full collection.
+    runId: randomId(),
     logger,
     signal,
     storage: storageFor(call, storageSignal, storage),

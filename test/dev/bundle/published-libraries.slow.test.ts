@@ -13,6 +13,10 @@ import { entrySource, linesOf, project } from './project.js';
 const ownCode = `import http from 'node:http';
   import { Logger } from '@aws-lambda-powertools/logger';
   import cls from 'cls-hooked/context.js';
+  import xray from 'aws-xray-sdk-core';
+  function tracesAwsSdk(VERSION) {
+    try { return Boolean(xray.captureAWS({ VERSION })); } catch { return false; }
+  }
   export function look() {
     const logger = new Logger({ serviceName: 'mine' });
     logger.info('mine', { count: 10n, nested: { error: Object.assign(new Error('failed'), { stack: '' }) } });
@@ -20,6 +24,7 @@ const ownCode = `import http from 'node:http';
       printsThroughNodeConsole: logger.console instanceof console.Console,
       http: http === process.getBuiltinModule('http'),
       clsHooked: Object.keys(cls).sort(),
+      tracesAwsSdk: ['2.7.9', '2.10.0'].map(tracesAwsSdk),
     };
   }`;
 
@@ -42,7 +47,12 @@ describe('an author’s own imports', () => {
   it('give the published Logger, cls-hooked and node:http, as they do without a bundle', async () => {
     const { stdout } = await promisify(execFile)(process.execPath, [join(folder, 'unbundled.mjs')], { env: {} });
     const [line, seen] = linesOf(stdout);
-    expect(seen).toEqual({ printsThroughNodeConsole: true, http: true, clsHooked: expect.arrayContaining(['reset']) });
+    expect(seen).toEqual({
+      printsThroughNodeConsole: true,
+      http: true,
+      clsHooked: expect.arrayContaining(['reset']),
+      tracesAwsSdk: [false, true],
+    });
     expect(JSON.parse(report.answers[0]!.body).result.structuredContent).toEqual(seen);
     expect(linesOf(report.output).find(({ message }) => message === 'mine')).toEqual({
       ...line,
